@@ -1,17 +1,38 @@
 """A rubric's ${NAME} parameters."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from donegate.errors import BadInput
 from donegate.manifests.scalars import resolve
-from donegate.manifests.yaml import Document
+from donegate.manifests.yaml import Document, parse
 from donegate.objects import Obj
 from donegate.verify.compile import Path
 from donegate.verify.complaints import suggestion
 
 _PARAMETER = re.compile(r"(\$?)\$\{([A-Za-z_]\w*)\}")
+# Keys of a rubric in which ${...} is plain text.
+_VERBATIM = ("parameters", "invariants", "provenance")
+
+
+def names_in(text: str, source: str = "the rubric") -> set[str]:
+    """The names that `--set` can fill in a rubric file. Comments and the escaped $${NAME} do not count."""
+    names: set[str] = set()
+    for document in parse(text, source):
+        if isinstance(document.value, dict):
+            names.update(_names([value for key, value in document.value.items() if key not in _VERBATIM]))
+    return names
+
+
+def _names(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from (name for escape, name in _PARAMETER.findall(value) if not escape)
+    elif isinstance(value, dict):
+        yield from _names(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _names(item)
 
 
 class Parameters:
@@ -24,11 +45,10 @@ class Parameters:
         self.used: set[str] = set()
 
     def filled_in(self) -> Obj:
-        opaque = ("parameters", "invariants", "provenance")
         # A generated rubric quotes other people's text, in which ${...} means nothing to us.
         if "provenance" in self.document.value and not self.values:
             return dict(self.document.value)
-        value = {k: v if k in opaque else self.fill(v, (k,)) for k, v in self.document.value.items()}
+        value = {k: v if k in _VERBATIM else self.fill(v, (k,)) for k, v in self.document.value.items()}
         # A misspelt name would leave the default in force, and the previous version would pass.
         for name in self.given.keys() - self.used:
             raise BadInput(f"{self.source} has no ${{{name}}} to set{suggestion(name, sorted(self.used))}")
