@@ -18,6 +18,15 @@ FOLDER = Path(__file__).with_name(f"v{FORMAT}")
 STREAMS = ("PRIVATE", "PARTS", "KV_RUBRICS", "GOALS")
 
 
+def as_line(message):
+    headers = {name: value for name, value in message.headers.items() if not name.startswith("Nats-")}
+    if message.data.startswith(b"{"):
+        body = {"json": json.loads(message.data)}
+    else:
+        body = {"base64": b64encode(message.data).decode()}
+    return json.dumps({"subject": message.subject, "headers": headers} | body) + "\n"
+
+
 async def test_record(start_stack, model_server, sandbox):
     assert not FOLDER.exists(), "a stored format never changes"
     stack, cast = await start_stack(**MODELS), Cast(model_server)
@@ -41,13 +50,4 @@ async def test_record(start_stack, model_server, sandbox):
     with (FOLDER / "store.jsonl").open("w") as file:
         for stream in STREAMS:
             async for message in stored.scan(admin, stream, ">", bulk=stream == "GOALS"):
-                headers = {
-                    name: value for name, value in message.headers.items() if not name.startswith("Nats-")
-                }
-                is_json = message.data.startswith(b"{")
-                body = (
-                    {"json": json.loads(message.data)}
-                    if is_json
-                    else {"base64": b64encode(message.data).decode()}
-                )
-                file.write(json.dumps({"subject": message.subject, "headers": headers} | body) + "\n")
+                file.write(as_line(message))

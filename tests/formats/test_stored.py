@@ -1,12 +1,12 @@
 """What any release has stored opens whole. The folders here are never changed: migrate instead."""
 
-import json
-from base64 import b64decode
 from pathlib import Path
 
 import pytest
 
+from donegate.bus.accounts import SERVICES
 from donegate.goal.events import FORMAT
+from tests.formats.fixtures import keeps, load
 from tests.support.manifests import service, text, workload
 from tests.support.scripts import MODELS, Cast, apply, stage
 
@@ -14,33 +14,14 @@ STORES = [Path(__file__).with_name(f"v{number}") / "store.jsonl" for number in r
 
 
 @pytest.fixture(params=STORES, ids=lambda path: path.parent.name)
-async def reopened(request, nats, start_stack, model_server):
-    stack = await start_stack(**MODELS)
-    await stack.stop("worker")
-    cluster, admin = (await stack.client.setup()).cluster, await nats.bus("admin")
+async def reopened(request, start_stack, model_server):
+    stack = await start_stack(["planner"], **MODELS)
+    cluster = (await stack.client.setup()).cluster
     await stack.stop("planner")
-    await stack.stop("grader")
-    events = []
-    for line in map(json.loads, request.param.read_text().splitlines()):
-        if "cluster" in line.get("json", {}):
-            line["json"]["cluster"] = cluster.model_dump()  # The one that they were stored for is gone.
-        data = json.dumps(line["json"]).encode() if "json" in line else b64decode(line["base64"])
-        await admin.store(
-            line["subject"].replace("donegate.goal.", "donegate.append."), data, line["headers"] or None
-        )
-        events += [line["json"]] if line["subject"].startswith("donegate.goal.") else []
-    for name in ("planner", "worker", "grader"):
+    events = await load(stack.nats, request.param, cluster=cluster)
+    for name in SERVICES:
         await stack.start(name)
     return stack, events
-
-
-def keeps(now, stored):
-    """New fields may have come, but none may be lost or changed."""
-    if isinstance(stored, dict):
-        return all(name in now and keeps(now[name], value) for name, value in stored.items())
-    if isinstance(stored, list):
-        return len(now) == len(stored) and all(map(keeps, now, stored))
-    return now == stored
 
 
 async def test_a_finished_goal_and_a_rubric_open_whole(reopened):

@@ -1,0 +1,206 @@
+"""Records goals that cover every event type, for later releases to open. Run it once for each new format:
+
+pytest tests/formats/record_goals.py
+"""
+
+import inspect
+import io
+import json
+import tarfile
+import threading
+from base64 import b64encode
+from pathlib import Path
+
+from donegate.bus import stored
+from donegate.bus.backup import back_up
+from donegate.goal.events import EVENTS, FORMAT
+from tests.formats.record import as_line
+from tests.support.manifests import config_map, files, secret, service, text, workload
+from tests.support.model_server import Failure, call, vote
+from tests.support.scripts import HEALTHY, MODELS, WIRED, Cast, apply, criterion, propose, stage
+from tests.support.waiting import eventually
+
+FOLDER = Path(__file__).with_name(f"v{FORMAT}")
+CHART = Path(__file__).parents[1] / "cli/chart"
+SETTINGS = criterion("set", "matches", "ConfigMap", "settings", fields={"data": {"a": "1"}})
+RUNBOOK = {"id": "runbook", "text": "It explains", "evidence": [{"kind": "ConfigMap", "name": "settings"}]}
+
+
+class Scenarios:
+    """Each scenario drives one goal in its own namespace, and returns it."""
+
+    def __init__(self, stack, sandbox, cast):
+        self.stack, self.client, self.sandbox, self.cast = stack, stack.client, sandbox, cast
+        self.goals = {}
+
+    def set_a(self, namespace, value):
+        self.sandbox.kubectl(
+            "patch", "cm/settings", "-n", namespace, "-p", json.dumps({"data": {"a": value}})
+        )
+
+    async def manifests(self, namespace):
+        before = text(config_map(a="old"), secret(key="first-not-a-real-key"))
+        self.sandbox.kubectl("apply", "-n", namespace, "-f-", input=before)
+        wanted = files(
+            config_map(a="new", b="more"), secret(key="second-not-a-real-key"), workload(), service()
+        )
+        return await self.stack.run(files=wanted, namespace=namespace, keep=0)
+
+    async def helm(self, namespace):
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+            tar.add(CHART, "shop", filter=lambda member: member.replace(uid=0, gid=0, uname="", gname=""))
+        self.chart = {"release": "shop", "name": "shop", "archive": b64encode(archive.getvalue()).decode()}
+        values = {"values.yaml": "password: first-not-a-real-password\n"}
+        return await self.stack.run(chart=self.chart | {"values": values}, namespace=namespace, keep=0)
+
+    async def helm_upgrade(self, _):
+        values = {"values.yaml": "password: second-not-a-real-password\n", "more.yaml": "replicas: 2\n"}
+        return await self.stack.run(chart=self.chart | {"values": values}, namespace="stored-helm", keep=0)
+
+    async def helm_proposal(self, namespace):
+        return await self.stack.propose(
+            chart=self.chart | {"values": {"values.yaml": "replicas: 2\n"}}, namespace=namespace, keep=0
+        )
+
+    async def proposal(self, namespace):
+        wanted = files(config_map(a="1"), secret(key="not-a-real-key"))
+        return await self.stack.propose(files=wanted, namespace=namespace, keep=0)
+
+    async def undo_offer(self, namespace):
+        goal = await self.manifests(namespace)
+        await self.client.undo(goal.id)
+        return await self.stack.settled(goal.id)
+
+    async def undone(self, namespace):
+        goal = await self.undo_offer(namespace)
+        await self.client.confirm(goal.id, goal.offer.offer)
+        return await self.stack.settled(goal.id)
+
+    async def chat(self, namespace):
+        self.cast.worker(apply(config_map(a="1")), "I have made it.")
+        goal = await self.stack.propose("Make a ConfigMap", chat=True, namespace=namespace)
+        await self.client.confirm(goal.id, goal.offer.offer)
+        return await self.stack.settled(goal.id)
+
+    async def question(self, namespace):
+        self.cast.server.always(Failure(503), model="planner")
+        goal_id = await self.client.submit("Is anything running?", namespace=namespace)
+        await self.stack.logged(goal_id, "StepFailed")
+        self.cast.server.always(call("answer", text="Nothing is."), model="planner")
+        return await self.stack.settled(goal_id)
+
+    async def dismissed(self, namespace):
+        self.cast.planner(propose(HEALTHY), propose(HEALTHY, WIRED), propose(HEALTHY, WIRED))
+        goal = await self.stack.propose("Run web", namespace=namespace)
+        await self.client.reject(goal.id, 1, "Expose it too")
+        await self.stack.settled(goal.id)
+        await self.client.edit(goal.id, 2, criteria=[WIRED])
+        await self.stack.settled(goal.id)
+        await self.client.amend(goal.id, "Check the pods too")
+        await self.stack.settled(goal.id)
+        await self.client.dismiss(goal.id)
+        return await self.stack.settled(goal.id)
+
+    async def agent(self, namespace):
+        checklist = call("checklist", items=[{"text": "Expose it", "status": "pending"}])
+        self.cast.planner(propose(HEALTHY, WIRED))
+        self.cast.worker(
+            [apply(workload()), checklist, call("report_blocked", question="Which port?")],
+            [apply(service(app="wbe")), stage()],
+            [apply(service()), stage()],
+        )
+        goal = await self.stack.run("Run web", namespace=namespace, keep=0)
+        await self.client.reply(goal.id, "Port 80")
+        return await self.stack.settled(goal.id)
+
+    async def cleared(self, namespace):
+        asked, paused = threading.Event(), threading.Event()
+        self.cast.worker(lambda _: asked.set() or (paused.wait(60) and "Thinking."))
+        goal = await self.stack.propose(criteria=[SETTINGS], namespace=namespace)
+        await self.client.approve(goal.id, 1)
+        await eventually(asked.is_set)
+        await self.client.pause(goal.id)
+        await self.stack.logged(goal.id, "WorkReleased")
+        paused.set()
+        self.cast.worker(call("report_blocked", question="Which value?"))
+        await self.client.resume(goal.id)
+        await self.stack.settled(goal.id)
+        await self.client.clear(goal.id)
+        return await self.stack.settled(goal.id)
+
+    async def paused(self, namespace):
+        goal = await self.proposal(namespace)
+        await self.client.pause(goal.id)
+        return await self.stack.settled(goal.id)
+
+    async def outdated(self, namespace):
+        self.sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(config_map(a="old")))
+        goal = await self.proposal(namespace)
+        self.set_a(namespace, "theirs")
+        return await self.stack.approve(goal)
+
+    async def unverifiable(self, namespace):
+        self.cast.server.always(Failure(400), model="juror")
+        self.cast.worker([apply(config_map(a="1")), stage()])
+        goal = await self.stack.run(criteria=[SETTINGS, RUNBOOK], namespace=namespace)
+        self.cast.server.always(vote("PASS"), model="juror")
+        return goal
+
+    async def judged(self, namespace):
+        self.cast.worker([apply(config_map(a="1")), stage()])
+        return await self.stack.run(criteria=[SETTINGS, RUNBOOK], namespace=namespace, keep=0)
+
+    async def slow(self, namespace):
+        goal = await self.stack.propose(files=files(workload()), namespace=namespace, keep=0)
+        with self.sandbox.frozen_controllers():
+            await self.client.approve(goal.id, 1)
+            await self.stack.logged(goal.id, "OutcomesObserved")
+        return await self.stack.settled(goal.id)
+
+    async def watched(self, namespace):
+        goal = await self.stack.run(files=files(config_map(a="1")), namespace=namespace)
+        self.set_a(namespace, "2")
+        await self.stack.logged(goal.id, "GoalRegressed")
+        self.set_a(namespace, "1")
+        await self.stack.logged(goal.id, "GoalRecovered")
+        return goal
+
+    async def successor(self, _):
+        goal = await self.stack.run(files=files(config_map(a="3")), namespace="stored-watched", keep=0)
+        await self.stack.logged(self.goals["watched"], "WatchEnded")
+        return goal
+
+    async def large(self, namespace):
+        """Its proposal is too large for one message."""
+        criteria = [{"id": f"c{number}", "text": "It is so. " * 200} for number in range(420)]
+        return await self.stack.propose(files=files(config_map()), criteria=criteria, namespace=namespace)
+
+
+async def test_record(start_stack, model_server, sandbox):
+    assert not (FOLDER / "goals.jsonl").exists(), "a stored format never changes"
+    stack = await start_stack(**MODELS, regression_grace=0.3)
+    scenarios = Scenarios(stack, sandbox, Cast(model_server))
+    goals = scenarios.goals
+    for name in [name for name, value in vars(Scenarios).items() if inspect.iscoroutinefunction(value)]:
+        namespace = f"stored-{name.replace('_', '-')}"
+        sandbox.kubectl("create", "namespace", namespace)
+        goal = await getattr(scenarios, name)(namespace)
+        goals[name] = goal.id
+    for name in ("worker", "grader"):
+        await stack.stop(name)
+    seen = {event for goal_id in goals.values() for event in await stack.types(goal_id)}
+    assert seen == set(EVENTS)
+
+    summaries = {}
+    for name, goal_id in goals.items():
+        goal = await stack.client.goal(goal_id)
+        summaries[name] = {"id": goal.id, "status": goal.status, "position": goal.position}
+    (FOLDER / "goals.json").write_text(json.dumps(summaries, indent=2) + "\n")
+    admin = await stack.nats.bus("admin")
+    with (FOLDER / "backup.zip").open("wb") as file:
+        await back_up(admin, file)
+    with (FOLDER / "goals.jsonl").open("w") as file:
+        for stream in ("PRIVATE", "PARTS", "GOALS"):
+            async for message in stored.scan(admin, stream, ">", bulk=stream == "GOALS"):
+                file.write(as_line(message))
