@@ -20,10 +20,32 @@ Allow = Annotated[
 ]
 Rubric = Annotated[str | None, Option(metavar="FILE", help="Criteria of your own.")]
 Parameters = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fill in a rubric's ${NAME}. Repeatable.")
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Set a chart's value, or a rubric's ${NAME}. Repeatable."),
 ]
 Workspace = Annotated[
     str | None, Option(metavar="DIR", help="A repository for the models to search and read.")
 ]
 ViaGit = Annotated[bool, Option("--via-git", help="Write nothing: you commit the change, and it is graded.")]
 Detach = Annotated[bool, Option("--detach", help="Do not stay to watch. Needs a running stack.")]
+
+# Helm's options, with Helm's names.
+Chart = Annotated[str | None, Option(help="A Helm chart: a folder, a .tgz, REPO/NAME or oci://...")]
+Values = Annotated[list[str] | None, Option(metavar="FILE", help="The chart's values. Repeatable.")]
+SetString = Annotated[list[str] | None, Option(metavar="KEY=TEXT", help="Set a chart's value to a string.")]
+SetJson = Annotated[list[str] | None, Option(metavar="KEY=JSON", help="Set a chart's value from JSON.")]
+SetFile = Annotated[list[str] | None, Option(metavar="KEY=FILE", help="Set a chart's value from a file.")]
+SetLiteral = Annotated[
+    list[str] | None, Option(metavar="KEY=TEXT", help="Set a chart's value to exactly this text.")
+]
+ReuseValues = Annotated[
+    bool, Option("--reuse-values", help="Add to the release's values, and keep the old chart's defaults.")
+]
+ResetValues = Annotated[bool, Option("--reset-values", help="Drop the release's values.")]
+ResetThenReuseValues = Annotated[
+    bool,
+    Option("--reset-then-reuse-values", help="Add to the release's values, over the new chart's defaults."),
+]
+Release = Annotated[str | None, Option(help="The release's name. The chart's by default.")]
+Repo = Annotated[str | None, Option(metavar="URL", help="The chart's repository.")]
+ChartVersion = Annotated[str | None, Option("--version", help="The chart's version.")]

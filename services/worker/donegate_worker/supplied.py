@@ -14,6 +14,7 @@ from donegate.wording import listed
 from donegate_worker import audit
 from donegate_worker.changes import guards, objects
 from donegate_worker.changes.objects import Planned
+from donegate_worker.changes.other_goals import require_sole_writer
 from donegate_worker.changes.unsticking import deletions_after
 from donegate_worker.claim import Claim
 from donegate_worker.preview import chart_write, restarts_due, supplied_writes, was_made
@@ -67,7 +68,7 @@ class Applier:
             changes, goal = guards.changes_in(plans), self._claim.goal
             guards.require_as_previewed(changes, self._revision.changes, loosely=chart)
             guards.require_scope(goal, changes, supplied=True)
-            await guards.require_sole_writer(goal, changes, self._shop.writers, self._shop.goals)
+            await require_sole_writer(goal, changes, self._shop.writers, self._shop.goals)
 
         if made := await self._path.commit(plans, guard, revision=self._revision.revision, supplied=True):
             changed = [f"{change.verb} {change.ref}" for change in guards.changes_in(made)]

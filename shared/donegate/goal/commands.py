@@ -7,6 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from donegate.duration import Seconds
+from donegate.goal.charts import Chart
 from donegate.goal.criteria import Criterion
 from donegate.goal.scope import NamespaceName, Scope
 from donegate.objects import Data
@@ -18,18 +19,6 @@ GoalId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]
 Text = Annotated[str, Field(max_length=100_000)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", description="SHA-256, in hex")]
-
-
-class Chart(Data):
-    """A Helm chart to install or upgrade."""
-
-    release: str = Field(pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$", max_length=53)
-    name: str = Field(max_length=256)
-    version: str | None = Field(None, max_length=256)
-    archive: str = Field(
-        pattern=r"^([A-Za-z0-9+/_-]{4})*[A-Za-z0-9+/_=-]{4}$", description="The .tgz, in base64"
-    )
-    values: dict[str, str] = Field({}, description="Values files by name; a later one wins")
 
 
 class Materials(Data):

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from donegate.goal.commands import Chart, Materials
+from donegate.goal.charts import Chart
+from donegate.goal.commands import Materials
 from donegate.goal.scope import Previewed
 from donegate.objects import Data, Obj
 

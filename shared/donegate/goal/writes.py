@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from donegate.goal.commands import Chart
+from donegate.goal.charts import Chart
 from donegate.objects import Data, Obj, Ref
 
 # The apiVersion under which a Helm release appears among changes.

@@ -7,7 +7,7 @@ from typing import Any
 
 from donegate.cluster.helm.chart import Chart as Archive
 from donegate.errors import BadInput
-from donegate.goal.commands import Chart
+from donegate.goal.charts import Chart
 from donegate.goal.events import Opened
 from donegate.goal.work_order import Supplied
 from donegate.manifests.place import FindKind, Placed, place

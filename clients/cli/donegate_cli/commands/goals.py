@@ -12,22 +12,26 @@ app = typer.Typer()
 
 @app.command()
 def run(
+    ctx: typer.Context,
     task: Annotated[
         str, Argument(metavar="[TASK]", help="What to do, or a question.", show_default=False)
     ] = "",
     files: o.Files = None,
     namespace: o.Namespace = None,
     rubric: o.Rubric = None,
+    chart: o.Chart = None,
+    values: o.Values = None,
     parameters: o.Parameters = None,
-    chart: Annotated[
-        str | None, Option(help="A Helm chart: a folder, a .tgz, REPO/NAME or oci://...")
-    ] = None,
-    values: Annotated[
-        list[str] | None, Option(metavar="FILE", help="The chart's values. Repeatable.")
-    ] = None,
-    release: Annotated[str | None, Option(help="The release's name. The chart's by default.")] = None,
-    repo: Annotated[str | None, Option(metavar="URL", help="The chart's repository.")] = None,
-    version: Annotated[str | None, Option(help="The chart's version.")] = None,
+    set_string: o.SetString = None,
+    set_json: o.SetJson = None,
+    set_file: o.SetFile = None,
+    set_literal: o.SetLiteral = None,
+    reuse_values: o.ReuseValues = False,
+    reset_values: o.ResetValues = False,
+    reset_then_reuse_values: o.ResetThenReuseValues = False,
+    release: o.Release = None,
+    repo: o.Repo = None,
+    version: o.ChartVersion = None,
     workspace: o.Workspace = None,
     allow: o.Allow = None,
     via_git: o.ViaGit = False,
@@ -49,13 +53,12 @@ def run(
     \b
     donegate run -f k8s/ -n shop
     donegate run "Find out why checkout is crashing, and fix it" -n shop
-    donegate run --chart ./chart --values prod.yaml -n shop --yes
+    donegate run --chart ./chart --values prod.yaml --set image.tag=1.4 -n shop --yes
     """
     from donegate_cli.goals import inputs, starting
     from donegate_cli.goals.driver import Choices
 
-    charted = inputs.ChartOptions(chart, values or [], release, repo, version)
-    given = inputs.Given(files or [], rubric, parameters or [], workspace, charted)
+    given = inputs.Given.of(ctx.params)
     choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
     raise typer.Exit(starting.run(task, given, namespace, label or [], timeout, keep, choices, context))
 

@@ -63,10 +63,12 @@ def reject(
 
 @app.command()
 def amend(
+    ctx: typer.Context,
     goal: o.GoalId,
     text: Words = "",
     files: o.Files = None,
     rubric: o.Rubric = None,
+    parameters: o.Parameters = None,
     allow: o.Allow = None,
     yes: o.Yes = False,
     detach: o.Detach = False,
@@ -82,21 +84,28 @@ def amend(
     from donegate_cli.goals.driver import Choices
 
     choices = Choices.of(yes=yes, allow=allow, detach=detach, as_json=as_json)
-    raise typer.Exit(
-        deciding.tell(goal, text, inputs.Given(files or [], rubric), choices, context, amend=True)
-    )
+    raise typer.Exit(deciding.tell(goal, text, inputs.Given.of(ctx.params), choices, context, amend=True))
 
 
 @app.command()
 def reply(
+    ctx: typer.Context,
     goal: o.GoalId,
     text: Words = "",
     files: o.Files = None,
-    chart: Annotated[str | None, Option(help="The chart again, corrected or with other values.")] = None,
-    values: Annotated[
-        list[str] | None, Option(metavar="FILE", help="The chart's values. Repeatable.")
-    ] = None,
-    release: Annotated[str | None, Option(help="The release's name. The chart's by default.")] = None,
+    chart: o.Chart = None,
+    values: o.Values = None,
+    parameters: o.Parameters = None,
+    set_string: o.SetString = None,
+    set_json: o.SetJson = None,
+    set_file: o.SetFile = None,
+    set_literal: o.SetLiteral = None,
+    reuse_values: o.ReuseValues = False,
+    reset_values: o.ResetValues = False,
+    reset_then_reuse_values: o.ResetThenReuseValues = False,
+    release: o.Release = None,
+    repo: o.Repo = None,
+    version: o.ChartVersion = None,
     allow: o.Allow = None,
     via_git: o.ViaGit = False,
     yes: o.Yes = False,
@@ -113,7 +122,7 @@ def reply(
     from donegate_cli.goals import deciding, inputs
     from donegate_cli.goals.driver import Choices
 
-    given = inputs.Given(files or [], chart=inputs.ChartOptions(chart, values or [], release))
+    given = inputs.Given.of(ctx.params)
     choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
     raise typer.Exit(deciding.tell(goal, text, given, choices, context, amend=False))
 
@@ -154,8 +163,19 @@ def resume(
 
 
 @app.command()
-def undo(goal: o.GoalId, yes: o.Yes = False, context: o.Context = None) -> None:
+def undo(
+    goal: o.GoalId,
+    allow: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SCOPE",
+            help="delete: let --yes delete volumes' data. override: also revert what others have changed.",
+        ),
+    ] = None,
+    yes: o.Yes = False,
+    context: o.Context = None,
+) -> None:
     """Restore what a goal changed, after showing the diff. What others have changed since is left alone."""
     from donegate_cli.goals import deciding
 
-    raise typer.Exit(deciding.undo(goal, yes, context))
+    raise typer.Exit(deciding.undo(goal, allow or [], yes, context))

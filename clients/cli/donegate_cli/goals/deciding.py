@@ -11,7 +11,7 @@ from donegate.goal.events import GoalProposed
 from donegate.goal.state import Goal
 from donegate_cli.console import say
 from donegate_cli.goals import inputs, review, views
-from donegate_cli.goals.asking import can_ask, choose
+from donegate_cli.goals.asking import can_ask
 from donegate_cli.goals.driver import Choices, Driver
 from donegate_cli.goals.finding import find
 from donegate_cli.goals.narrator import show
@@ -105,7 +105,9 @@ def stop(start: str, how: Literal["pause", "clear", "dismiss"]) -> None:
     asyncio.run(run())
 
 
-def undo(start: str, yes: bool, context: str | None) -> int:
+def undo(start: str, allow: list[str], yes: bool, context: str | None) -> int:
+    allowed = review.allowed_for_undo(allow)
+
     async def run() -> int:
         async with session(context=context) as client:
             goal = await find(client, start)
@@ -114,10 +116,10 @@ def undo(start: str, yes: bool, context: str | None) -> int:
             goal = await client.wait(goal.id)
             if offer := goal.offer:
                 show(views.offer(goal, offer))
-                agreed = yes or (can_ask() and await choose("Undo?", "yes", "no") == "yes")
+                agreed = await review.agrees_to_undo(offer, allowed, yes=yes)
                 await client.confirm(goal.id, offer.offer, agreed)
                 if not agreed:
-                    say("note", "Nothing was undone." + ("" if can_ask() else " Pass --yes to go ahead."))
+                    say("note", "Nothing was undone.")
                     return 1
                 goal = await client.wait(goal.id)
             if goal.conclusion is None:

@@ -1,23 +1,17 @@
 """Reads what the person names on the command line into what a command carries."""
 
-from base64 import urlsafe_b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Self
 
 from donegate.errors import BadInput
-from donegate.goal.commands import Chart, Materials
+from donegate.goal.commands import Materials
 from donegate.manifests.files import read_paths
 from donegate.payloads import build
+from donegate.verify.parameters import names_in
 from donegate.verify.rubric_file import Rubric, read_rubric
-
-
-@dataclass(frozen=True)
-class ChartOptions:
-    name: str | None = None
-    values: list[str] = field(default_factory=list)
-    release: str | None = None
-    repo: str | None = None
-    version: str | None = None
+from donegate_cli.goals.charts import ChartOptions, read_chart
 
 
 @dataclass(frozen=True)
@@ -28,6 +22,17 @@ class Given:
     workspace: str | None = None
     chart: ChartOptions = field(default_factory=ChartOptions)
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From a command's parsed options. It need not have all of them."""
+        return cls(
+            files=list(options.get("files") or ()),
+            rubric=options.get("rubric"),
+            parameters=list(options.get("parameters") or ()),
+            workspace=options.get("workspace"),
+            chart=ChartOptions.of(options),
+        )
+
 
 def pairs(flag: str, assignments: list[str]) -> dict[str, str]:
     if wrong := [text for text in assignments if "=" not in text]:
@@ -35,15 +40,30 @@ def pairs(flag: str, assignments: list[str]) -> dict[str, str]:
     return dict(text.split("=", 1) for text in assignments)
 
 
-def rubric_in(path: str, namespace: str | None = None, parameters: dict[str, str] | None = None) -> Rubric:
+def rubric_in(path: str, namespace: str | None = None) -> Rubric:
+    name, text = _rubric_file(path)
+    return read_rubric(text, name, namespace=namespace, default_namespace=None)
+
+
+def _rubric_file(path: str) -> tuple[str, str]:
     if Path(path).is_dir():
         raise BadInput(f"{path} is a folder, and a rubric is one file")
-    name, text = read_paths([path]).popitem()
-    return read_rubric(text, name, namespace=namespace, default_namespace=None, parameters=parameters)
+    return read_paths([path]).popitem()
+
+
+def _rubric_and_other_assignments(given: Given, namespace: str | None) -> tuple[Rubric | None, list[str]]:
+    """Beside a chart, --set fills in the names that the rubric has, and the rest are the chart's values."""
+    if not given.rubric:
+        return None, given.parameters
+    name, text = _rubric_file(given.rubric)
+    names = names_in(text)
+    others = [one for one in given.parameters if given.chart.name and one.partition("=")[0] not in names]
+    parameters = pairs("--set", [one for one in given.parameters if one not in others])
+    return read_rubric(text, name, namespace=namespace, default_namespace=None, parameters=parameters), others
 
 
 async def read(given: Given, namespace: str | None) -> tuple[Materials, Rubric | None]:
-    rubric = rubric_in(given.rubric, namespace, pairs("--set", given.parameters)) if given.rubric else None
+    rubric, for_chart = _rubric_and_other_assignments(given, namespace)
     workspace = {}
     if given.workspace:
         from donegate.tools.workspace import snapshot_workspace
@@ -52,27 +72,7 @@ async def read(given: Given, namespace: str | None) -> tuple[Materials, Rubric |
     fields = {
         "files": read_paths(given.files) if given.files else {},
         "workspace": workspace,
-        "chart": await _chart(given.chart),
+        "chart": await read_chart(given.chart, for_chart),
         "criteria": rubric.criteria if rubric else None,
     }
     return build(Materials, fields), rubric
-
-
-async def _chart(options: ChartOptions) -> Chart | None:
-    """Fetched here, where the person's repositories and logins are, and sent as bytes."""
-    if options.name is None:
-        if options.values or options.release or options.repo or options.version:
-            raise BadInput("--values, --release, --repo and --version go with --chart")
-        return None
-    from donegate.cluster.helm import chart, reader
-    from donegate_local.services import helm
-
-    values = {name: text for path in options.values for name, text in read_paths([path]).items()}
-    if options.name.startswith((".", "/")) or (Path(options.name).exists() and not options.repo):
-        packed = await reader.pack_chart(helm, Path(options.name))
-    else:
-        source = build(chart.Chart, {"name": options.name, "repo": options.repo, "version": options.version})
-        packed = await reader.pull_chart(helm, source)
-    archive = urlsafe_b64encode(packed.archive or b"").decode()
-    about = {"name": packed.name, "version": packed.version, "release": options.release or packed.name}
-    return build(Chart, about | {"archive": archive, "values": values})

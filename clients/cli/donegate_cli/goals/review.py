@@ -5,7 +5,7 @@ import asyncio
 from donegate.client import Client
 from donegate.errors import BadInput
 from donegate.goal.criteria import Criterion
-from donegate.goal.events import GoalProposed
+from donegate.goal.events import ChangesOffered, GoalProposed
 from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
@@ -48,6 +48,21 @@ async def at_terminal(client: Client, goal: Goal, proposal: GoalProposed) -> boo
         else:
             return choice != "not now"
     return False
+
+
+def allowed_for_undo(flags: list[str]) -> Scope:
+    allowed = Scope.from_flags(flags)
+    if unused := allowed.beyond(Scope(delete=True, override=True)):
+        raise BadInput(f"{unused.as_options()} has no effect on undo, which takes delete and override")
+    return allowed
+
+
+async def agrees_to_undo(offer: ChangesOffered, allowed: Scope, *, yes: bool) -> bool:
+    if not yes and can_ask():
+        return await choose("Undo?", "yes", "no") == "yes"
+    if not yes:
+        say("note", "Pass --yes to go ahead.")
+    return yes
 
 
 async def edited(goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:

@@ -9,6 +9,7 @@ from donegate.wording import listed
 from donegate_worker.agent.briefing import PROMPTS
 from donegate_worker.changes import guards
 from donegate_worker.changes.objects import Planned, as_creation
+from donegate_worker.changes.other_goals import require_sole_writer
 from donegate_worker.changes.path import WriteFailed
 from donegate_worker.changes.rehearsal import exists, rehearse
 from donegate_worker.changes.unsticking import deletions_after
@@ -32,7 +33,7 @@ async def under_goal(
         if theirs := [change.ref for change in changes if change.ref.key in protected and not change.restart]:
             raise Refused(PROMPTS["protected"].format(refs=listed(theirs)))
         guards.require_scope(claim.goal, changes, supplied=False)
-        await guards.require_sole_writer(claim.goal, changes, shop.writers, shop.goals)
+        await require_sole_writer(claim.goal, changes, shop.writers, shop.goals)
 
     made: list[Planned] = []
     try:

@@ -11,7 +11,7 @@ from pydantic import Field
 from donegate.cluster.helm.chart import Chart as ChartSource
 from donegate.cluster.masking import remember
 from donegate.errors import BadInput
-from donegate.goal.commands import Chart
+from donegate.goal.charts import Chart
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
 from donegate.manifests.order import waves
 from donegate.manifests.place import place
