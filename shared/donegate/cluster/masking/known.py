@@ -3,6 +3,8 @@
 import json
 import re
 from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from donegate.cluster.masking.names import is_literal
@@ -66,3 +68,9 @@ def _heads_in(text: str) -> list[str]:
     words = " ".join({word for word in text.split() if len(word) >= _HEAD})
     heads = {words[at : at + _HEAD] for at in range(len(words))}
     return [head for head in heads | {""} if head in _distinctive]
+
+
+@contextmanager
+def masking_scope() -> Iterator[None]:
+    """Marks the work on one goal or request."""
+    yield
