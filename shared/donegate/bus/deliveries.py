@@ -15,6 +15,7 @@ from nats.aio.msg import Msg
 from donegate import telemetry
 from donegate.bus.connection import Bus
 from donegate.bus.layout import DEAD, MAX_PAYLOAD
+from donegate.cluster.masking import mask_text, masking_scope
 from donegate.errors import DonegateError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ def backoff(first: float, failures: int) -> float:
 
 async def bury(bus: Bus, service: str, delivery: Delivery, reason: str) -> None:
     """Keep a message that could not be dealt with, so that it can be listed and replayed."""
+    reason = mask_text(reason)
     headers = {
         "Donegate-Subject": delivery.subject,
         # A header is one line of ASCII, and a reason is any text.
@@ -112,11 +114,12 @@ class Slots:
             metadata.sequence.stream,
             metadata.num_delivered,
         )
-        try:
-            delay = await self._attempt(delivery)
-        except Unavailable as error:
-            log.warning("%s will be tried again: %s", delivery.subject, error)
-            delay = backoff(self._retry_delay, delivery.count - 1)
+        with masking_scope():
+            try:
+                delay = await self._attempt(delivery)
+            except Unavailable as error:
+                log.warning("%s will be tried again: %s", delivery.subject, error)
+                delay = backoff(self._retry_delay, delivery.count - 1)
         # A lost acknowledgement only means another delivery. A nak always has a delay, or it would spin.
         with suppress(nats.errors.Error):
             await (message.ack() if delay is None else message.nak(max(delay, 0.01)))

@@ -19,6 +19,7 @@ from donegate.bus.connection import Bus, NoAnswer
 from donegate.bus.deliveries import Handler, Slots
 from donegate.bus.handover import handing_over
 from donegate.bus.layout import MAX_PAYLOAD, Consumer
+from donegate.cluster.masking import mask_text, masking_scope
 from donegate.concurrency import cancellable
 from donegate.errors import BadInput, DonegateError, Refused, Unavailable
 from donegate.settings import Settings
@@ -181,14 +182,17 @@ class Service:
             await asyncio.sleep(max(self.settings.retry_delay, 1) * 5)
 
     async def _reply(self, request: Msg, answerer: Answerer) -> None:
-        try:
-            with telemetry.continuing(request.headers):
-                data = await _answered(request, answerer)
-        except DonegateError as error:
-            data = _refusal(error)
-        except Exception as error:
-            log.exception("failed on %s", request.subject)
-            data = _refusal(Unavailable(f"{self.name} failed with {type(error).__name__}", code="internal"))
+        with masking_scope():
+            try:
+                with telemetry.continuing(request.headers):
+                    data = await _answered(request, answerer)
+            except DonegateError as error:
+                data = _refusal(error)
+            except Exception as error:
+                log.exception("failed on %s", request.subject)
+                data = _refusal(
+                    Unavailable(f"{self.name} failed with {type(error).__name__}", code="internal")
+                )
         if request.reply:
             with suppress(nats.errors.Error):
                 await self.bus.nc.publish(request.reply, data)
@@ -209,4 +213,4 @@ async def _answered(request: Msg, answerer: Answerer) -> bytes:
 def _refusal(error: DonegateError) -> bytes:
     # The service's own request went unanswered, so the command may have been stored: it is to be sent again.
     code = Unavailable.code if isinstance(error, NoAnswer) else error.code
-    return json.dumps({"error": {"code": code, "message": error.message[:20_000]}}).encode()
+    return json.dumps({"error": {"code": code, "message": mask_text(error.message)[:20_000]}}).encode()
