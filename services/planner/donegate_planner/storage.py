@@ -15,11 +15,11 @@ from donegate.errors import Refused, Unavailable
 from donegate.goal import duties
 from donegate.goal.state import Goal
 from donegate_planner.desk import Desk
-from donegate_planner.index import Entry, Index
+from donegate_planner.index import FINISHED, Entry, Index
+from donegate_planner.uploads import erase_uploads
 
 log = logging.getLogger(__name__)
 
-_FINISHED = ("complete", "dismissed", "cleared", "answered")
 _STORES = ("PRIVATE", "PARTS")
 # A submit stores its files before it opens its goal, but never this long before.
 _ORPHANED_AFTER = 3600
@@ -68,7 +68,7 @@ async def _left_in_account(bus: Bus) -> float:
 
 def require_kept(goal: Goal, retention: float) -> None:
     """A purge cannot be made conditional, so orders stop a while before it: none is acknowledged and lost."""
-    if 0 < retention < -clock.until(goal.updated_at) and goal.status in _FINISHED and _is_at_rest(goal):
+    if 0 < retention < -clock.until(goal.updated_at) and goal.status in FINISHED and _is_at_rest(goal):
         raise Refused(f"goal {goal.id} is past its retention", code="not_found")
 
 
@@ -82,7 +82,7 @@ async def sweep(desk: Desk, index: Index) -> None:
     await index.catch_up()
     age = desk.settings.retention + min(desk.settings.retention, _LAST_ORDERS)
     for goal_id, entry in list(index.entries.items()):
-        if entry.status in _FINISHED and -clock.until(entry.updated_at) > age:
+        if entry.status in FINISHED and -clock.until(entry.updated_at) > age:
             try:
                 await _remove_if_at_rest(desk, index, goal_id, entry)
             except Refused as error:
@@ -96,21 +96,48 @@ def _is_at_rest(goal: Goal) -> bool:
 
 
 async def _remove_if_at_rest(desk: Desk, index: Index, goal_id: str, entry: Entry) -> None:
-    """The log goes first, in one step: a goal is never left with a part missing."""
-    bus, subject = desk.bus, f"{layout.GOAL}.{goal_id}.*"
     if (goal := await desk.goals.find(goal_id)) and not _is_at_rest(goal):
         return
+    if await remove_goal(desk, goal_id, if_last_sequence=entry.sequence):
+        index.forget(goal_id)
+        log.info("removed goal %s, which is past its retention", goal_id)
+
+
+async def remove_goal(desk: Desk, goal_id: str, *, if_last_sequence: int | None = None) -> bool:
+    """Removes a goal's log, private records, parts, uploads and dead letters, and says if it had a log.
+
+    It does not read the log, so a damaged goal goes too. After an interruption, call it again.
+    With `if_last_sequence`, a goal that has had another event since then is kept.
+    """
+    bus, subject = desk.bus, f"{layout.GOAL}.{goal_id}.*"
     # Once the log is gone, the same request may open this goal anew. What that one stores must stay.
     ends = {store: (await bus.call(f"STREAM.INFO.{store}"))["state"]["last_seq"] for store in _STORES}
-    if last := await stored.last(bus, "GOALS", subject):
-        if last.sequence != entry.sequence:
-            return
+    last = await stored.last(bus, "GOALS", subject)
+    if if_last_sequence is not None and (last is None or last.sequence != if_last_sequence):
+        return False
+    if last:
+        # The log goes first, in one step: a goal is never left with a part missing.
         await bus.call("STREAM.PURGE.GOALS", {"filter": subject})
-        for store, end in ends.items():
-            await _purge(bus, store, goal_id, end)
-        log.info("removed goal %s, which is past its retention", goal_id)
     desk.goals.forget(goal_id)
-    index.forget(goal_id)
+    await _remove_records(bus, goal_id, ends)
+    return last is not None
+
+
+async def _remove_records(bus: Bus, goal_id: str, ends: dict[str, int]) -> None:
+    """`ends` is the last sequence to remove from each store."""
+    try:
+        await stored.erase(bus, "PRIVATE", _parts("PRIVATE", goal_id), up_to=ends.get("PRIVATE", 0))
+        await erase_uploads(bus, goal_id)
+        async for letter in stored.scan(bus, "DEAD", f"{layout.DEAD}.>", bulk=False):
+            if letter.headers.get("Donegate-Subject", "").startswith(f"{layout.GOAL}.{goal_id}."):
+                await stored.erase_one(bus, "DEAD", letter)
+    except Refused as error:
+        # An earlier release's server configuration lets the planner purge, but not erase.
+        log.warning(
+            "goal %s was not overwritten on disk (%s): run `donegate bus config` again", goal_id, error
+        )
+    for store, end in ends.items():
+        await _purge(bus, store, goal_id, end)
 
 
 async def _remove_orphans(bus: Bus, store: str, index: Index) -> None:
@@ -120,7 +147,7 @@ async def _remove_orphans(bus: Bus, store: str, index: Index) -> None:
         newest = (await bus.call(f"STREAM.MSG.GET.{store}", query))["message"]
         is_old = -clock.until(datetime.fromisoformat(newest["time"])) > _ORPHANED_AFTER
         if is_old and not await stored.last(bus, "GOALS", f"{layout.GOAL}.{goal_id}.*"):
-            await _purge(bus, store, goal_id, newest["seq"])
+            await _remove_records(bus, goal_id, {store: newest["seq"]})
 
 
 async def _owners(bus: Bus, store: str) -> set[str]:

@@ -8,8 +8,11 @@ from donegate.bus import stored
 from donegate.bus.blobs import CHUNK
 from donegate.bus.connection import Bus
 from donegate.errors import BadInput
-from donegate.goal.commands import MAX_UPLOAD, Materials, Upload, WithMaterials
+from donegate.goal.commands import MAX_UPLOAD, Materials, Order, Submit, Upload, WithMaterials
 from donegate.payloads import parse
+
+# Records which goal used an upload, so that the upload can be removed with the goal.
+_USED_BY = "donegate.uploads.used-by"
 
 
 async def keep(bus: Bus, upload: Upload) -> None:
@@ -34,4 +37,13 @@ async def materials_of(bus: Bus, command: WithMaterials) -> Materials:
     content = b"".join(chunks)
     if hashlib.sha256(content).hexdigest() != command.upload:
         raise BadInput(f"upload: the {len(chunks)} chunks that have arrived do not have this digest")
+    if isinstance(command, Submit | Order):
+        await bus.store(f"{_USED_BY}.{command.goal_id}.{command.upload}", b"")
     return parse(Materials, content)
+
+
+async def erase_uploads(bus: Bus, goal_id: str) -> None:
+    async for use in stored.scan(bus, "UPLOADS", f"{_USED_BY}.{goal_id}.*", bulk=False):
+        digest = use.subject.rpartition(".")[2]
+        await stored.erase(bus, "UPLOADS", f"donegate.uploads.{digest}.*")
+        await stored.erase(bus, "UPLOADS", use.subject)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO, Any
 
-from donegate.bus import snapshots
+from donegate.bus import integrity, snapshots
 from donegate.bus.connection import Bus, JetStreamError
 from donegate.bus.layout import GOAL_CONSUMERS
 from donegate.bus.provision import provision, stream_info, streams
@@ -49,6 +49,8 @@ async def restore(
             await bus.call(f"STREAM.DELETE.{name}")
     for name in order:
         saved = described[name]
+        if name == "GOALS":
+            await integrity.drop_checkpoints_after(bus, saved["state"]["last_seq"])
         with archive.open(name) as member:
             await snapshots.put(
                 bus, name, saved["config"] | {"num_replicas": replicas}, saved["state"], member

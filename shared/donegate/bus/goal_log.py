@@ -1,24 +1,31 @@
 """A goal is its events. This reads them, and appends one at a time on condition that nobody else did."""
 
 import asyncio
+import logging
 import secrets
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from donegate import clock
-from donegate.bus import stored, wire
+from donegate.bus import integrity, stored, wire
 from donegate.bus.blobs import Blobs
 from donegate.bus.connection import Bus, JetStreamError
+from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import APPEND, GOAL
+from donegate.bus.stored import Stored
+from donegate.cluster.masking import mask_fields
 from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import Event, Opened
 from donegate.goal.evolve import evolve
 from donegate.goal.reports import admits
 from donegate.goal.state import Goal
 from donegate.telemetry.goals import appended
+
+log = logging.getLogger(__name__)
 
 _PATIENCE = 20
 _CACHED_GOALS = 512
@@ -36,6 +43,13 @@ class _Known:
     sent: set[str] = field(default_factory=set)
     landed: bool = False
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def position(self) -> int:
+        return self.goal.position if self.goal else 0
+
+    def reset(self) -> None:
+        self.goal, self.sequence = None, 0
 
 
 class GoalLog:
@@ -57,6 +71,36 @@ class GoalLog:
 
     async def load(self, goal_id: str) -> Goal:
         return _existing(goal_id, await self.find(goal_id))
+
+    async def find_undamaged(self, goal_id: str) -> Goal | None:
+        """For looking at other goals: nobody works on a damaged one, so it is in nobody's way."""
+        try:
+            return await self.find(goal_id)
+        except DamagedLog:
+            return None
+
+    async def messages(self, goal_id: str, after: int = 0) -> AsyncGenerator[tuple[Stored, dict[str, Any]]]:
+        """Each event after a stream sequence, as its message and its fields, for a client to fold."""
+        await self.load(goal_id)
+        known = self._recall(goal_id)
+        if after and after >= known.sequence:
+            return
+        # The goal may come from the cache, so the stored log is checked again as it is read.
+        last_seen, position = known.sequence, None if after else 0
+        # Reading starts one event early, whose position shows whether the next one is missing.
+        start = max(after - 1, 0)
+        async for message in stored.scan(self.bus, "GOALS", _subject(goal_id), start, bulk=not after):
+            if fields := wire.genuine(message.subject, message.data):
+                if position is not None:
+                    integrity.require_position(goal_id, position + 1, fields.get("position"))
+                position = fields["position"]
+                if message.sequence > after:
+                    after = message.sequence
+                    yield message, fields
+        if after < last_seen:
+            async with known.lock:
+                await self._require_last_event(goal_id, known)
+                _existing(goal_id, known.goal)
 
     async def open(self, goal_id: str, event: Opened) -> Goal:
         """If another has opened this goal first, theirs is returned."""
@@ -102,9 +146,12 @@ class GoalLog:
                     if event and await self._store(goal_id, known, event):
                         return _existing(goal_id, known.goal), True
                     # An append that timed out may be stored all the same.
+                    tried_after = known.sequence
                     await self._catch_up(goal_id, known)
                     if known.landed:
                         return _existing(goal_id, known.goal), True
+                    if event and known.sequence == tried_after:
+                        await self._require_last_event(goal_id, known)
                 except Unavailable as error:
                     if error.code == "storage_full" or time.monotonic() > deadline:
                         raise
@@ -120,14 +167,14 @@ class GoalLog:
         stamp = {
             "goal_id": goal_id,
             "event_id": secrets.token_hex(16),
-            "position": known.goal.position + 1 if known.goal else 1,
+            "position": known.position + 1,
         }
-        event = event.model_copy(update=stamp | {"at": clock.now()})
+        event = mask_fields(event).model_copy(update=stamp | {"at": clock.now()})
         goal = evolve(known.goal, event)
         data = await wire.encode(event, partial(self.parts.put, goal_id))
         condition = {
             "Nats-Expected-Last-Subject-Sequence": str(known.sequence),
-            "Nats-Expected-Last-Subject-Sequence-Subject": f"{GOAL}.{goal_id}.*",
+            "Nats-Expected-Last-Subject-Sequence-Subject": _subject(goal_id),
         }
         known.sent.add(event.event_id)
         try:
@@ -139,21 +186,74 @@ class GoalLog:
         except JetStreamError as error:
             if not error.is_conflict:
                 raise
-            if error.message.endswith("wrong last sequence: 0"):
-                known.goal, known.sequence = None, 0  # The sweeper has removed it.
             return False
         appended(known.goal, event, goal)
         known.goal, known.sequence = goal, sequence
+        if isinstance(event, integrity.CHECKPOINTED):
+            try:
+                await integrity.write_checkpoint(self.bus, goal, sequence)
+            except Unavailable as error:
+                # The event itself is stored, so the command has succeeded.
+                log.warning("the checkpoint of goal %s was not stored: %s", goal_id, error)
         return True
 
     async def _catch_up(self, goal_id: str, known: _Known) -> None:
-        subject = f"{GOAL}.{goal_id}.*"
-        async for message in stored.scan(self.bus, "GOALS", subject, known.sequence, bulk=not known.sequence):
-            if fields := wire.genuine(message.subject, message.data):
-                event = await wire.decode(fields, self.parts.get)
-                known.goal = evolve(None if isinstance(event, Opened) else known.goal, event)
-                known.landed |= event.event_id in known.sent
+        is_first_read = not known.sequence
+        try:
+            await self._fold_new_events(goal_id, known)
+            if is_first_read and known.goal and known.goal.ending != "cleared":
+                await self._require_checkpoint(goal_id, known, known.goal)
+        except BaseException as error:
+            # An append is tried from the cached state, so only a checked log may stay in the cache.
+            if is_first_read or isinstance(error, DamagedLog):
+                known.reset()
+            raise
+
+    async def _fold_new_events(self, goal_id: str, known: _Known) -> None:
+        cached, ends_unreadable = known.goal, False
+        async for message in stored.scan(
+            self.bus, "GOALS", _subject(goal_id), known.sequence, bulk=not cached
+        ):
+            # A message that is no event does no harm if the events around it have no gap.
+            fields = wire.genuine(message.subject, message.data)
+            ends_unreadable = fields is None
+            if fields is None:
+                continue
+            event = await wire.decode(fields, self.parts.get)
+            if isinstance(event, Opened) and known.goal is cached:
+                known.reset()  # The cached goal was removed, and the same request has come again.
+            integrity.require_position(goal_id, known.position + 1, event.position)
+            try:
+                known.goal = evolve(known.goal, event)
+            except (ValueError, IndexError):
+                raise DamagedLog(goal_id, f"event {event.position} cannot be a {event.type}") from None
             known.sequence = message.sequence
+            known.landed |= event.event_id in known.sent
+        if ends_unreadable:
+            raise DamagedLog(goal_id, f"event {known.position + 1} is unreadable")
+
+    async def _require_checkpoint(self, goal_id: str, known: _Known, goal: Goal) -> None:
+        reached = await integrity.checkpointed_position(self.bus, goal)
+        if known.position < reached:
+            # It may have been appended since we read the log.
+            await self._fold_new_events(goal_id, known)
+        if known.position < reached:
+            raise DamagedLog(goal_id, f"event {known.position + 1} is missing")
+
+    async def _require_last_event(self, goal_id: str, known: _Known) -> None:
+        """Checks that the last event that we saw is still stored. A removed goal leaves the cache."""
+        last = await stored.last(self.bus, "GOALS", _subject(goal_id))
+        if last is None:
+            known.reset()
+        elif last.sequence < known.sequence:
+            info = await self.bus.call("STREAM.INFO.GOALS")
+            if info["config"]["num_replicas"] > 1 and info["state"]["last_seq"] < known.sequence:
+                raise Unavailable(f"the bus answered with an outdated log of goal {goal_id}")
+            raise DamagedLog(goal_id, f"event {known.position} is missing")
+
+
+def _subject(goal_id: str) -> str:
+    return f"{GOAL}.{goal_id}.*"
 
 
 def _existing(goal_id: str, goal: Goal | None) -> Goal:

@@ -1,16 +1,19 @@
-"""Reading stored messages without a consumer."""
+"""Reading and erasing stored messages without a consumer."""
 
 import asyncio
 import json
 from base64 import b64decode
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 import nats.errors
 from nats.aio.msg import Msg
 
 from donegate.bus.connection import Bus, JetStreamError
+from donegate.bus.layout import STREAMS
 from donegate.errors import Unavailable
 
 _NO_MESSAGE = 10037
@@ -50,8 +53,27 @@ async def scan(
             # A replica may lag, so only the leader can say that there is no more.
             if not (newer := await following(bus, stream, subject, after)):
                 return
-            after, bulk = newer.sequence, True
+            after, bulk = newer.sequence, STREAMS.get(stream, {}).get("allow_direct", False)
             yield newer
+
+
+async def erase(bus: Bus, stream: str, subject: str, up_to: float = inf) -> None:
+    """Removes the messages on a subject, and overwrites them on disk. A purge leaves their bytes there."""
+    async with aclosing(scan(bus, stream, subject, bulk=False)) as messages:
+        async for message in messages:
+            if message.sequence > up_to:
+                return
+            await erase_one(bus, stream, message)
+
+
+async def erase_one(bus: Bus, stream: str, message: Stored) -> None:
+    try:
+        await bus.call(f"STREAM.MSG.DELETE.{stream}", {"seq": message.sequence})
+    except JetStreamError:
+        # Another planner may have been first. The server has no error code of its own for that.
+        remaining = await following(bus, stream, message.subject, message.sequence - 1)
+        if remaining and remaining.sequence == message.sequence:
+            raise
 
 
 def _next(subject: str, after: int) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """An event as a message: plain JSON, with CloudEvents attributes as headers."""
 
 import json
+import zlib
 from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import Any
 
 from donegate import telemetry
+from donegate.bus.integrity import DamagedLog
 from donegate.errors import Refused
 from donegate.goal.events import EVENTS, FORMAT, Event
 from donegate.goal.state import Goal
@@ -37,20 +39,27 @@ def genuine(subject: str, data: bytes) -> dict[str, Any] | None:
     """An event's fields. Permissions go by subject, so a body that claims another type or goal is void."""
     try:
         fields = json.loads(data)
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     claimed = [fields.get("goal_id"), fields.get("type")] if isinstance(fields, dict) else None
     return fields if claimed == subject.split(".")[2:] else None
 
 
 async def decode(fields: dict[str, Any], fetch_whole: Callable[[str, str], Awaitable[bytes]]) -> Event:
-    if fields.get("format", FORMAT) > FORMAT or fields["type"] not in EVENTS:
-        raise Refused(f"goal {fields['goal_id']} was written by a newer donegate: upgrade", code="too_new")
-    if "whole" in fields:
-        return EVENTS[fields["type"]].model_validate_json(
-            await fetch_whole(fields["goal_id"], fields["whole"])
-        )
-    return EVENTS[fields["type"]].model_validate(fields)
+    goal_id, version = fields["goal_id"], fields.get("format", FORMAT)
+    if (isinstance(version, int) and version > FORMAT) or fields["type"] not in EVENTS:
+        raise Refused(f"goal {goal_id} was written by a newer donegate: upgrade", code="too_new")
+    model, name = EVENTS[fields["type"]], f"its {fields['type']} event"
+    try:
+        if "whole" in fields:
+            return model.model_validate_json(await fetch_whole(goal_id, str(fields["whole"])))
+        return model.model_validate(fields)
+    except (ValueError, zlib.error):
+        raise DamagedLog(goal_id, f"{name} is unreadable") from None
+    except Refused as error:
+        if error.code != "not_found":
+            raise
+        raise DamagedLog(goal_id, f"part of {name} is missing") from None
 
 
 def headers(event: Event, source: str, goal: Goal) -> dict[str, str]:
