@@ -29,7 +29,7 @@ ENV PATH=/opt/donegate/bin:$PATH PYTHONUNBUFFERED=1 DONEGATE_HOME=/var/lib/doneg
     XDG_CACHE_HOME=/tmp/cache XDG_CONFIG_HOME=/tmp/config XDG_DATA_HOME=/tmp/data
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
-# A donegate.toml that is mounted here is read.
+# A donegate.toml that is mounted here is the system's settings file.
 WORKDIR /etc/donegate
 ENTRYPOINT ["donegate"]
 CMD ["--help"]

@@ -24,4 +24,5 @@ def isolated(monkeypatch, tmp_path):
         ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "no-kubeconfig"))
+    monkeypatch.setenv("DONEGATE_CONFIG", os.devnull)
     monkeypatch.setenv("DONEGATE_HOME", str(tmp_path / "home"))

@@ -13,5 +13,6 @@ def test_a_file_saved_on_windows_is_read(tmp_path, monkeypatch):
 def test_a_mistake_is_named_by_its_whole_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "donegate.toml").write_text("[health_rules.Database]\nbroken = 'false'")
+    monkeypatch.setenv("DONEGATE_CONFIG", "donegate.toml")
     with pytest.raises(BadInput, match=r"health_rules\.Database\.healthy"):
         load_settings()

@@ -44,7 +44,8 @@ async def configured(folder, *options, size=1, provisioned=True, **env):
             await succeeds("bus", "config", home, *place, *member, *shared, *options, **env)
             await exits.enter_async_context(serving(home / "server" / "nats.conf", port))
         if provisioned:
-            await succeeds("bus", "provision", "--wait=90s", cwd=folder / "0" / "users" / "admin", **env)
+            admin = folder / "0" / "users" / "admin" / "donegate.toml"
+            await succeeds("bus", "provision", "--wait=90s", DONEGATE_CONFIG=admin, **env)
         passwords = {path.name: path.read_text() for path in (folder / "0" / "passwords").iterdir()}
         yield Nats(Access(ports[0][0], passwords), exits)
 

@@ -1,6 +1,9 @@
+from typing import Annotated
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from donegate.duration import Seconds
+from donegate.settings.trust import InFolder
 
 
 class HealthRule(BaseModel):
@@ -11,10 +14,20 @@ class HealthRule(BaseModel):
 
 
 class CheckSettings(BaseModel):
-    stability_window: Seconds = Field(10, description="How long a pod must be ready without a restart")
-    max_stability_window: Seconds = Field(120, description="The longest window asked after a crash")
-    fail_early: bool = Field(True, description="Do not wait out the timeout for what will not mend itself")
-    broken_grace: Seconds = Field(2, description="How long a state must stay broken to fail early")
-    arrival_grace: Seconds = Field(10, description="How long `verify` waits for a change to be applied")
+    stability_window: Annotated[Seconds, InFolder.HIGHER] = Field(
+        10, description="How long a pod must be ready without a restart"
+    )
+    max_stability_window: Annotated[Seconds, InFolder.HIGHER] = Field(
+        120, description="The longest window asked after a crash"
+    )
+    fail_early: Annotated[bool, InFolder.ANY] = Field(
+        True, description="Do not wait out the timeout for what will not mend itself"
+    )
+    broken_grace: Annotated[Seconds, InFolder.ANY] = Field(
+        2, description="How long a state must stay broken to fail early"
+    )
+    arrival_grace: Annotated[Seconds, InFolder.ANY] = Field(
+        10, description="How long `verify` waits for a change to be applied"
+    )
     health_rules: dict[str, HealthRule] = Field({}, description="Your own health, by Kind or Kind.group")
     prometheus_url: str | None = Field(None, description="Where `promql` asks when it names no Service")

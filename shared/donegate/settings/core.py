@@ -1,31 +1,48 @@
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from donegate.duration import Seconds
+from donegate.settings.trust import InFolder, LocalPath
 
 
 class CoreSettings(BaseModel):
-    home: Path = Field(Path("~/.local/state/donegate").expanduser(), description="Local state")
+    home: Annotated[Path, LocalPath] = Field(
+        Path("~/.local/state/donegate").expanduser(), description="Local state"
+    )
     nats_url: str | None = Field(None, description="An existing NATS server, or several with commas")
-    nats_creds: Path | None = Field(None, description="A NATS credentials file")
-    nats_ca: Path | None = Field(None, description="The authority that signed the NATS server's certificate")
+    nats_creds: Annotated[Path | None, LocalPath] = Field(None, description="A NATS credentials file")
+    nats_ca: Annotated[Path | None, LocalPath] = Field(
+        None, description="The authority that signed the NATS server's certificate"
+    )
     nats_replicas: int = Field(1, ge=1, le=5, description="Copies of each stream")
-    kubeconfig: str | None = Field(None, description="Takes the place of KUBECONFIG")
+    kubeconfig: Annotated[str | None, LocalPath] = Field(None, description="Takes the place of KUBECONFIG")
     context: str | None = Field(None, description="The kube context; the current one by default")
-    grader_kubeconfig: str | None = Field(None, description="A read-only account for the grader")
-    slots: int = Field(256, ge=1, description="Goals that one service works on at once")
+    grader_kubeconfig: Annotated[str | None, LocalPath] = Field(
+        None, description="A read-only account for the grader"
+    )
+    slots: Annotated[int, InFolder.ANY] = Field(
+        256, ge=1, description="Goals that one service works on at once"
+    )
     lease: Seconds = Field(20, description="How long a silent service keeps its work")
-    retry_delay: Seconds = Field(2, description="The first wait after a failure; it doubles")
-    max_failures: int = Field(8, ge=1, description="Failures in a row before a goal is blocked")
-    max_attempts: int = Field(3, ge=1, description="Failed verdicts before a goal is blocked")
-    regression_grace: Seconds = Field(
+    retry_delay: Annotated[Seconds, InFolder.ANY] = Field(
+        2, description="The first wait after a failure; it doubles"
+    )
+    max_failures: Annotated[int, InFolder.ANY] = Field(
+        8, ge=1, description="Failures in a row before a goal is blocked"
+    )
+    max_attempts: Annotated[int, InFolder.ANY] = Field(
+        3, ge=1, description="Failed verdicts before a goal is blocked"
+    )
+    regression_grace: Annotated[Seconds, InFolder.LOWER] = Field(
         60, description="How long a complete goal may fail before it has regressed"
     )
     retention: Seconds = Field(0, description="How long finished goals are kept; 0 is for ever")
-    min_free_bytes: int = Field(256 << 20, ge=0, description="Storage below which new tasks are refused")
-    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None = Field(
+    min_free_bytes: Annotated[int, InFolder.HIGHER] = Field(
+        256 << 20, ge=0, description="Storage below which new tasks are refused"
+    )
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None, InFolder.ANY] = Field(
         None, description="INFO for `serve`, which logs each event, and WARNING for `up`"
     )
     health_port: int | None = Field(None, description="Where `serve` answers GET /healthz")

@@ -5,6 +5,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_settings import NoDecode
 
 from donegate.duration import Seconds
+from donegate.settings.trust import InFolder
 
 
 def _panel(value: object) -> object:
@@ -28,9 +29,17 @@ class JurySettings(BaseModel):
     jurors: Annotated[dict[str, str], NoDecode, BeforeValidator(_panel)] = Field(
         default_factory=dict, description="The panel in the order asked: name=model,... or names alone"
     )
-    jury_ask_all: bool = Field(False, description="Ask every juror at once, not just a majority first")
-    jury_late: Seconds = Field(60, description="How long a juror may take before the next is asked too")
-    jury_timeout: Seconds = Field(240, description="How long the panel may take to reach a majority")
+    jury_ask_all: Annotated[bool, InFolder.ANY] = Field(
+        False, description="Ask every juror at once, not just a majority first"
+    )
+    jury_late: Annotated[Seconds, InFolder.ANY] = Field(
+        60, description="How long a juror may take before the next is asked too"
+    )
+    jury_timeout: Annotated[Seconds, InFolder.ANY] = Field(
+        240, description="How long the panel may take to reach a majority"
+    )
     # JSON may spell a character in six bytes, and a ballot must fit in a message.
     jury_evidence_chars: int = Field(100_000, ge=1000, le=100_000, description="Evidence on one ballot")
-    juror_slots: int = Field(16, ge=1, description="Ballots that one juror process works on at once")
+    juror_slots: Annotated[int, InFolder.ANY] = Field(
+        16, ge=1, description="Ballots that one juror process works on at once"
+    )

@@ -1,6 +1,9 @@
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
 from donegate.duration import Seconds
+from donegate.settings.trust import InFolder
 
 
 class ModelSettings(BaseModel):
@@ -10,14 +13,30 @@ class ModelSettings(BaseModel):
     rubric_model: str | None = Field(None, description="The model that writes rubrics")
     fallback_model: str | None = Field(None, description="Used when a role's model stays out of reach")
     model_api_base: str | None = Field(None, description="A gateway or local server for `model`'s provider")
-    model_timeout: Seconds = Field(180, description="How long one model call may take")
-    model_retries: int = Field(3, ge=0, le=20, description="Further tries after a rate limit or an outage")
-    model_retry_delay: Seconds = Field(1, description="The first wait between those tries; it doubles")
-    max_output_tokens: int = Field(16_000, ge=1, description="The longest reply")
-    context_tokens: int = Field(100_000, ge=500, description="A longer transcript is compacted")
-    max_result_chars: int = Field(20_000, ge=200, description="A longer tool result is trimmed")
-    max_steps: int = Field(60, ge=1, description="Model calls for one goal and role")
-    max_tokens: int = Field(2_000_000, ge=1, description="Tokens for one goal and role")
-    max_cost: float = Field(10, gt=0, description="US dollars for one goal and role")
-    max_time: Seconds = Field(3600, description="Working time for one goal and role")
-    max_repeats: int = Field(3, ge=1, description="Turns in a row that only repeat calls and their results")
+    model_timeout: Annotated[Seconds, InFolder.ANY] = Field(
+        180, description="How long one model call may take"
+    )
+    model_retries: Annotated[int, InFolder.ANY] = Field(
+        3, ge=0, le=20, description="Further tries after a rate limit or an outage"
+    )
+    model_retry_delay: Annotated[Seconds, InFolder.ANY] = Field(
+        1, description="The first wait between those tries; it doubles"
+    )
+    max_output_tokens: Annotated[int, InFolder.ANY] = Field(16_000, ge=1, description="The longest reply")
+    context_tokens: Annotated[int, InFolder.ANY] = Field(
+        100_000, ge=500, description="A longer transcript is compacted"
+    )
+    max_result_chars: Annotated[int, InFolder.ANY] = Field(
+        20_000, ge=200, description="A longer tool result is trimmed"
+    )
+    max_steps: Annotated[int, InFolder.ANY] = Field(60, ge=1, description="Model calls for one goal and role")
+    max_tokens: Annotated[int, InFolder.LOWER] = Field(
+        2_000_000, ge=1, description="Tokens for one goal and role"
+    )
+    max_cost: Annotated[float, InFolder.LOWER] = Field(
+        10, gt=0, description="US dollars for one goal and role"
+    )
+    max_time: Annotated[Seconds, InFolder.ANY] = Field(3600, description="Working time for one goal and role")
+    max_repeats: Annotated[int, InFolder.ANY] = Field(
+        3, ge=1, description="Turns in a row that only repeat calls and their results"
+    )

@@ -1,19 +1,30 @@
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
 from donegate.duration import Seconds
+from donegate.settings.trust import InFolder
 
 
 class RubricSettings(BaseModel):
     rubric_interval: Seconds = Field(
         86400, description="How often rubrics are generated; 0 is only on demand"
     )
-    rubric_window: Seconds = Field(86400, description="How far back generation reads the audit stream")
-    rubric_min_samples: int = Field(5, ge=1, description="Successful calls that a cluster needs for a rubric")
-    rubric_max_clusters: int = Field(200, ge=1, description="The most used clusters that one run considers")
-    rubric_trial_rows: int = Field(
+    rubric_window: Annotated[Seconds, InFolder.ANY] = Field(
+        86400, description="How far back generation reads the audit stream"
+    )
+    rubric_min_samples: Annotated[int, InFolder.HIGHER] = Field(
+        5, ge=1, description="Successful calls that a cluster needs for a rubric"
+    )
+    rubric_max_clusters: Annotated[int, InFolder.ANY] = Field(
+        200, ge=1, description="The most used clusters that one run considers"
+    )
+    rubric_trial_rows: Annotated[int, InFolder.HIGHER] = Field(
         3, ge=1, le=5, description="Good calls on which a jury tries a new rubric, beside two bad ones"
     )
-    rubric_max_cost: float = Field(5, ge=0, description="US dollars after which a run calls no more models")
-    rubric_max_tokens: int = Field(
+    rubric_max_cost: Annotated[float, InFolder.LOWER] = Field(
+        5, ge=0, description="US dollars after which a run calls no more models"
+    )
+    rubric_max_tokens: Annotated[int, InFolder.LOWER] = Field(
         1_000_000, ge=0, description="Tokens after which a run calls no more models"
     )

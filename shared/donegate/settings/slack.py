@@ -5,6 +5,7 @@ from pydantic import BaseModel, BeforeValidator, Field, SecretStr
 from pydantic_settings import NoDecode
 
 from donegate.duration import Seconds
+from donegate.settings.trust import InFolder
 
 
 def _member_ids(value: object) -> object:
@@ -26,5 +27,7 @@ class SlackSettings(BaseModel):
         (), description="The member ids of those who may decide in Slack; with none, nobody can"
     )
     slack_self_approval: bool = Field(True, description="Whether approvers may confirm their own requests")
-    slack_interval: Seconds = Field(1.2, description="The least time between two like calls to Slack")
+    slack_interval: Annotated[Seconds, InFolder.ANY] = Field(
+        1.2, description="The least time between two like calls to Slack"
+    )
     slack_api_url: str = Field("https://slack.com/api/", description="Slack's Web API")

@@ -3,6 +3,8 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field, IPvAnyNetwork, SecretStr
 from pydantic_settings import NoDecode
 
+from donegate.settings.trust import InFolder
+
 
 def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
@@ -13,7 +15,7 @@ _COMMAS = BeforeValidator(_split)
 
 class WebSettings(BaseModel):
     web_host: str = Field("127.0.0.1", min_length=1, description="The address that the dashboard listens on")
-    web_port: int | None = Field(
+    web_port: Annotated[int | None, InFolder.ANY] = Field(
         None, ge=0, le=65535, description="0 is any free port. By default 8470, or any if that is taken"
     )
     web_approver_token: SecretStr | None = Field(None, description="May give orders. Generated if not set")
