@@ -1,4 +1,4 @@
-"""Scripted models behind a real HTTP server, in the OpenAI, Anthropic and Gemini wire formats.
+"""Scripted models behind a real HTTP server, in the OpenAI, Anthropic, Gemini and Ollama wire formats.
 
     model_server.script(call("get", kind="Pod"), [call("apply", ...), call("stage")], "All done.")
     settings = Settings(model="openai/scripted")        # or anthropic/NAME, gemini/NAME
@@ -6,7 +6,7 @@
 A reply is text, a dict or pydantic model (sent as JSON text, for `Model.ask`), a `call`, a list of calls,
 a `Failure`, or a function from the `Request` to one of those. A function runs in the request's own thread,
 so it may block. `vote("PASS")` is a juror's reply to any ballot.
-The fixture points all three providers at the server, for subprocesses too.
+The fixture points all these providers at the server, for subprocesses too.
 """
 
 import json
@@ -59,9 +59,9 @@ class Failure:
 
 @dataclass
 class CutOff:
-    """Text that ended at the output limit."""
+    """Text, a call or a list of calls that ended at the output limit."""
 
-    text: str
+    reply: str | Call | list
 
 
 @dataclass
@@ -116,6 +116,7 @@ class ModelServer(ThreadingHTTPServer):
         self.env = {
             "OPENAI_API_BASE": f"{self.url}/v1",
             "OPENAI_BASE_URL": f"{self.url}/v1",
+            "OLLAMA_API_BASE": self.url,
             "ANTHROPIC_API_BASE": self.url,
             "GEMINI_API_BASE": f"{self.url}/v1beta",
             **{f"{name}_API_KEY": f"{name.lower()}-test-key" for name in ("OPENAI", "ANTHROPIC", "GEMINI")},
@@ -172,8 +173,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
         body = json.loads(raw)
+        if self.path.endswith("/api/show"):  # litellm asks Ollama what a model can do.
+            self._send(200, {"template": "tools", "capabilities": ["tools"]}, {})
+            return
         gemini = re.search(r"/models/(.+):generateContent", self.path)
-        wire = "gemini" if gemini else "anthropic" if "/messages" in self.path else "openai"
+        wire = "gemini" if gemini else _PATHS.get(self.path.rpartition("/")[2], "openai")
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(wire, gemini[1] if gemini else body["model"], body, headers, len(raw))
         reply = self.server.reply_to(request)
@@ -183,6 +187,8 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             text, calls = _parts(reply)
             tokens = (request.size // 4, len(f"{text}{calls}") // 4 + 1)
+            if wire == "ollama" and isinstance(reply, CutOff):
+                tokens = (tokens[0], body["options"]["num_predict"])
             self._send(
                 200, _FORMATS[wire](request.model, text, calls, isinstance(reply, CutOff), *tokens), {}
             )
@@ -208,7 +214,7 @@ def _parts(reply):
     if isinstance(reply, Call | list):
         return "", reply if isinstance(reply, list) else [reply]
     if isinstance(reply, CutOff):
-        return reply.text, []
+        return _parts(reply.reply)
     if hasattr(reply, "model_dump_json"):
         return reply.model_dump_json(), []
     return reply if isinstance(reply, str) else json.dumps(reply), []
@@ -279,7 +285,20 @@ def _gemini(model, text, calls, cut_off, tokens_in, tokens_out):
     }
 
 
-_FORMATS = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}
+def _ollama(model, text, calls, cut_off, tokens_in, tokens_out):
+    uses = [{"function": {"name": one.name, "arguments": one.arguments}} for one in calls]
+    return {
+        "model": model,
+        "message": {"role": "assistant", "content": text} | ({"tool_calls": uses} if uses else {}),
+        "done": True,
+        "done_reason": "length" if cut_off else "stop",
+        "prompt_eval_count": tokens_in,
+        "eval_count": tokens_out,
+    }
+
+
+_FORMATS = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini, "ollama": _ollama}
+_PATHS = {"messages": "anthropic", "chat": "ollama"}
 
 
 @pytest.fixture

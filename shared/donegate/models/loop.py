@@ -95,7 +95,12 @@ class _Run:
         self.usages.append(completion.usage)
         calls = [self.toolbox.call(request) for request in completion.message.get("tool_calls", ())]
         try:
-            ending = await self._act(calls) if calls else self._hear(completion)
+            if not calls:
+                ending = self._hear(completion)
+            elif completion.cut_off:
+                ending = self._reject_cut_off(calls)
+            else:
+                ending = await self._act(calls)
         except Exception:  # Not a cancellation: that run may have a successor, with its own transcript.
             await self._record(completion, calls)
             raise
@@ -107,6 +112,12 @@ class _Run:
         stop = next((call.stop for call in calls if call.stop), None)
         fault = next((call.result for call in calls if call.malformed), None)
         return stop or self._correct(fault) or self._notice_repeats(calls)
+
+    def _reject_cut_off(self, calls: list[Call]) -> Stop | None:
+        """Cut-off arguments can still be valid, and earlier calls may rely on lost ones. So none is run."""
+        for call in calls:
+            call.result = PROMPTS["calls_cut"]
+        return self._correct("its reply was cut off; DONEGATE_MAX_OUTPUT_TOKENS allows a longer one")
 
     def _hear(self, completion: Completion) -> Stop | None:
         text = _text(completion)

@@ -67,14 +67,14 @@ async def _request(
     role: str, model: str, messages: Sequence[Message], tools: Sequence[str], settings: ModelSettings
 ) -> Completion:
     litellm = _litellm()
-    known = _facts(model)
+    max_tokens = min(settings.max_output_tokens, _facts(model).get("max_output_tokens") or 1 << 30)
     try:
         async with asyncio.timeout(settings.model_timeout):
             response = await litellm.acompletion(
                 model=model,
                 messages=outgoing(messages, cache_marks="claude" in model.lower()),
                 tools=[json.loads(tool) for tool in tools] or None,
-                max_tokens=min(settings.max_output_tokens, known.get("max_output_tokens") or 1 << 30),
+                max_tokens=max_tokens,
                 timeout=settings.model_timeout,
                 max_retries=0,  # Hidden retries differ by provider, and would multiply ours.
                 **_address(model, settings),
@@ -85,7 +85,19 @@ async def _request(
     except Exception as error:
         raise _explained(litellm, model, error) from None
     message = incoming(choice.message.model_dump(exclude_none=True))
-    return Completion(message, _usage(role, model, response), choice.finish_reason == "length")
+    usage = _usage(role, model, response)
+    # With a tool call, litellm drops Ollama's reason for stopping. The token count still shows it.
+    used_every_token = "tool_calls" in message and usage.output_tokens == max_tokens
+    return Completion(message, usage, _stopped_early(choice) or used_every_token)
+
+
+def _stopped_early(choice: Any) -> bool:
+    """With a tool call, litellm reports Gemini's reason as `tool_calls`, and keeps the real one aside."""
+    from litellm.litellm_core_utils.core_helpers import map_finish_reason
+
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    reasons = {choice.finish_reason, map_finish_reason(native or "stop")}
+    return not reasons.isdisjoint({"length", "content_filter"})
 
 
 async def load() -> Any:
