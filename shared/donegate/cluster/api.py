@@ -36,7 +36,6 @@ _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\ufff
 
 async def connect(kubeconfig: str | None = None, context: str | None = None) -> "Api":
     """Nothing is sent until the first request."""
-    _allow_many_sockets()
     return Api(resolve_context(kubeconfig, context))
 
 
@@ -51,6 +50,7 @@ def _allow_many_sockets() -> None:
 
 class Api:
     def __init__(self, context: KubeContext) -> None:
+        _allow_many_sockets()
         self.context = context
         self.default_namespace = context.namespace
         self.discovery = Discovery(self.request)
