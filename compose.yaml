@@ -1,12 +1,19 @@
 # docker compose up. Every variable is optional: docs/deploy.md lists them.
 name: donegate
 
-x-jurors: &jurors
-  claude=${DONEGATE_CLAUDE_MODEL:-anthropic/claude-sonnet-5-5},gpt=${DONEGATE_GPT_MODEL:-openai/gpt-5.6},gemini=${DONEGATE_GEMINI_MODEL:-gemini/gemini-3.8-flash}
+# The panel is the models that you name. A juror whose model you do not name is sent nothing.
+x-panel: &panel >-
+  ${DONEGATE_CLAUDE_MODEL:+claude=${DONEGATE_CLAUDE_MODEL:-},}
+  ${DONEGATE_GPT_MODEL:+gpt=${DONEGATE_GPT_MODEL:-},}
+  ${DONEGATE_GEMINI_MODEL:+gemini=${DONEGATE_GEMINI_MODEL:-},}
+  ${DONEGATE_MODEL:+default=${DONEGATE_MODEL:-}}
+
+# Each has a NATS user and a consumer, on the panel or not.
+x-jurors: &jurors claude,gpt,gemini,default
 
 x-settings: &settings
   DONEGATE_HEALTH_PORT: 8080
-  DONEGATE_JURORS: *jurors
+  DONEGATE_JURORS: *panel
   # A variable with no value is passed on from your shell or .env, if it is set there.
   DONEGATE_MODEL:
   DONEGATE_PLANNER_MODEL:
@@ -89,6 +96,7 @@ services:
       - juror-claude:/bus/users/juror-claude
       - juror-gpt:/bus/users/juror-gpt
       - juror-gemini:/bus/users/juror-gemini
+      - juror-default:/bus/users/juror-default
 
   nats:
     <<: *hardened
@@ -107,7 +115,7 @@ services:
   provision: &admin
     <<: [*image, *hardened]
     command: [bus, provision, --wait, 1m]
-    environment: *settings
+    environment: {<<: *settings, DONEGATE_JURORS: *jurors}
     volumes: [admin:/etc/donegate:ro]
     depends_on:
       nats: {condition: service_healthy}
@@ -132,21 +140,27 @@ services:
 
   juror-claude:
     <<: *service
-    command: [serve, grader, --juror, claude]
+    command: [serve, grader, --juror, claude, --model, "${DONEGATE_CLAUDE_MODEL:-none}"]
     environment: {<<: *settings, ANTHROPIC_API_KEY: null}
     volumes: [juror-claude:/etc/donegate:ro]
 
   juror-gpt:
     <<: *service
-    command: [serve, grader, --juror, gpt]
+    command: [serve, grader, --juror, gpt, --model, "${DONEGATE_GPT_MODEL:-none}"]
     environment: {<<: *settings, OPENAI_API_KEY: null}
     volumes: [juror-gpt:/etc/donegate:ro]
 
   juror-gemini:
     <<: *service
-    command: [serve, grader, --juror, gemini]
+    command: [serve, grader, --juror, gemini, --model, "${DONEGATE_GEMINI_MODEL:-none}"]
     environment: {<<: *settings, GEMINI_API_KEY: null}
     volumes: [juror-gemini:/etc/donegate:ro]
+
+  juror-default:
+    <<: *service
+    command: [serve, grader, --juror, default, --model, "${DONEGATE_MODEL:-none}"]
+    environment: {<<: [*settings, *keys]}
+    volumes: [juror-default:/etc/donegate:ro]
 
   rubric-gen:
     <<: *service
@@ -248,6 +262,7 @@ volumes:
   juror-claude:
   juror-gpt:
   juror-gemini:
+  juror-default:
   web-tokens:
   cluster-writer:
   cluster-reader:

@@ -32,12 +32,10 @@ env: []
 # The planner, the worker and rubric-gen get it.
 modelSecret: ""
 
-# In the order asked. `secret` is an existing Secret with that juror's key, which no other pod gets.
-# A juror without a key is silent. Each may also have any field of `defaults`.
-jurors:
-  - {name: claude, model: anthropic/claude-sonnet-5-5, secret: ""}
-  - {name: gpt, model: openai/gpt-5.6, secret: ""}
-  - {name: gemini, model: gemini/gemini-3.8-flash, secret: ""}
+# The panel, in the order asked: [{name: gpt, model: openai/gpt-5.6, secret: openai}]
+# `secret` is an existing Secret with that juror's key, which no other pod gets. A juror without a key is silent.
+# Each may also have any field of `defaults`. If empty, `settings.model` is the only juror, with `modelSecret`.
+jurors: []
 
 # For every service. Each of the sections below it may set its own.
 defaults:

@@ -96,6 +96,23 @@ async def test_each_service_gets_its_own_secrets_and_no_others():
     }
 
 
+@pytest.mark.parametrize(
+    ("values", "panel"),
+    [({}, ""), ({"settings": {"model": "anthropic/x"}, "modelSecret": "key"}, "default=anthropic/x")],
+)
+async def test_only_a_named_model_is_a_juror(values, panel):
+    objects = await render(values)
+    deployments = of_kind(objects, "Deployment")
+    assert {"name": "DONEGATE_JURORS", "value": panel} in main_container(deployments["grader"])["env"]
+    jurors = [name for name in deployments if name.startswith("juror-")]
+    assert jurors == (["juror-default"] if panel else [])
+    for name in jurors:
+        assert main_container(deployments[name])["envFrom"] == [{"secretRef": {"name": "key"}}]
+        assert name in of_kind(objects, "Secret")["nats"]["data"]
+        bus = of_kind(objects, "StatefulSet")["nats"]["spec"]["template"]["spec"]
+        assert {"name": "DONEGATE_JURORS", "value": panel} in bus["initContainers"][0]["env"]
+
+
 async def test_settings_arrive_as_they_were_given(monkeypatch):
     for variable in main_container(of_kind(await render(EVERYTHING), "Deployment")["grader"])["env"]:
         monkeypatch.setenv(variable["name"], variable.get("value", ""))

@@ -35,8 +35,16 @@ def test_a_juror_has_one_providers_key_and_the_grader_has_none():
     def keys(name):
         return [variable for variable in SERVICES[name]["environment"] if variable.endswith("_API_KEY")]
 
-    assert [keys(f"juror-{name}") for name in JURORS] == [[key] for key in keys("worker")]
+    assert [keys(f"juror-{name}") for name in ("claude", "gpt", "gemini")] == [
+        [key] for key in keys("worker")
+    ]
+    assert keys("juror-default") == keys("worker")
     assert keys("grader") == keys("web") == []
+
+
+def test_no_model_has_a_default():
+    assert set(re.findall(r"_MODEL:-([^}]*)\}", TEXT)) == {"", "none"}
+    assert set(SERVICES["setup"]["environment"]["DONEGATE_JURORS"].split(",")) == set(JURORS)
 
 
 def test_ports_are_on_loopback():

@@ -61,11 +61,11 @@ async def test_compose_starts_with_nothing_set_completes_a_goal_and_restores_it(
     url = (await compose("run", "--rm", "-T", "url", "approver")).decode().strip()
     async with await Client.connect(url) as client:
         verdict = await client.request("donegate.evaluate", {"candidate": "4", "criteria": ["It is 4"]}, 200)
-    assert (verdict["verdict"], "has no valid key" in json.dumps(verdict)) == ("UNKNOWN", True), verdict
+    assert (verdict["verdict"], "none is configured" in json.dumps(verdict)) == ("UNKNOWN", True), verdict
     containers = json.loads(await output("docker", "inspect", *(await compose("ps", "-q")).decode().split()))
     assert [(one["RestartCount"], one["State"]["Health"]["Status"]) for one in containers] == [
         (0, "healthy")
-    ] * 9
+    ] * 10
 
     [network] = containers[0]["NetworkSettings"]["Networks"].values()
     async with relayed(sandbox, tmp_path, network["Gateway"]) as relay:

@@ -14,13 +14,24 @@ namespace: {{ (first .).Release.Namespace | quote }}
 labels: {{- include "donegate.selector" . | nindent 2 }}
 {{- end }}
 
+{{/* The panel, as JSON: `jurors`, or else the one model in `settings`. */}}
+{{- define "donegate.jurors" -}}
+{{- $settings := .Values.settings }}
+{{- $model := coalesce $settings.model $settings.worker_model $settings.planner_model $settings.rubric_model }}
+{{- if and $model (not .Values.jurors) }}
+{{- list (dict "name" "default" "model" $model "secret" .Values.modelSecret) | toJson }}
+{{- else }}
+{{- toJson .Values.jurors }}
+{{- end }}
+{{- end }}
+
 {{/* Every service that runs, by the name of its NATS user, with its values. */}}
 {{- define "donegate.services" -}}
 {{- $all := dict "planner" .Values.planner "worker" .Values.worker "grader" .Values.grader }}
 {{- range $name, $own := dict "rubric-gen" .Values.rubricGen "web" .Values.web "slack" .Values.slack }}
 {{- if $own.enabled }}{{ $_ := set $all $name $own }}{{ end }}
 {{- end }}
-{{- range .Values.jurors }}{{ $_ := set $all (print "juror-" .name) . }}{{ end }}
+{{- range include "donegate.jurors" . | fromJsonArray }}{{ $_ := set $all (print "juror-" .name) . }}{{ end }}
 {{- range $name, $own := $all }}
 {{ $name }}: {{ mergeOverwrite (deepCopy $.Values.defaults) $own | toJson }}
 {{- end }}

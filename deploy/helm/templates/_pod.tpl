@@ -32,7 +32,7 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 
 {{- define "donegate.settings" -}}
 {{- $panel := list }}
-{{- range .Values.jurors }}{{ $panel = append $panel (print .name "=" .model) }}{{ end -}}
+{{- range include "donegate.jurors" . | fromJsonArray }}{{ $panel = append $panel (print .name "=" .model) }}{{ end -}}
 - {name: DONEGATE_JURORS, value: {{ join "," $panel | quote }}}
 - {name: DONEGATE_NATS_REPLICAS, value: {{ .Values.nats.replicas | quote }}}
 {{- range $name, $value := .Values.settings }}

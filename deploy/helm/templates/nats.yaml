@@ -14,7 +14,7 @@
 {{- $clustered := gt (int $nats.replicas) 1 }}
 {{- if not $nats.existingSecret }}
 {{- $users := list "admin" "route" "planner" "worker" "grader" "rubric-gen" "web" "slack" "subscriber" "submitter" "approver" }}
-{{- range .Values.jurors }}{{ $users = append $users (print "juror-" .name) }}{{ end }}
+{{- range include "donegate.jurors" . | fromJsonArray }}{{ $users = append $users (print "juror-" .name) }}{{ end }}
 {{- include "donegate.generatedSecret" (list . "nats" $users) }}
 {{- end }}
 ---
@@ -82,7 +82,7 @@ spec:
           env:
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             # Only these, so that other settings can change without restarting the bus.
-            {{- $values := dict "jurors" .Values.jurors "nats" $nats "settings" (pick .Values.settings "min_free_bytes") }}
+            {{- $values := dict "jurors" (include "donegate.jurors" . | fromJsonArray) "nats" $nats "settings" (pick .Values.settings "min_free_bytes") }}
             {{- include "donegate.settings" (dict "Values" $values) | nindent 12 }}
           resources: {{ toJson $nats.resources }}
           volumeMounts:

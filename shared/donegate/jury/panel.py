@@ -1,7 +1,6 @@
 """The jury as its callers see it."""
 
 import asyncio
-import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +16,7 @@ from donegate.goal.outcomes import Outcome
 from donegate.goal.usage import Usage, merged
 from donegate.jury.ballot import Matter, Task
 from donegate.jury.case import Case, Evidence, Exhibit
-from donegate.models.names import family, provider, same_model
+from donegate.models.names import family, same_model
 from donegate.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,28 +24,20 @@ if TYPE_CHECKING:
 
 NO_PANEL = "needs a jury, and none is configured: set DONEGATE_JURORS or DONEGATE_MODEL"
 
-_DEFAULT_JURORS = {
-    "anthropic": ("ANTHROPIC_API_KEY", "anthropic/claude-sonnet-5-5"),
-    "openai": ("OPENAI_API_KEY", "openai/gpt-5.6"),
-    "gemini": ("GEMINI_API_KEY", "gemini/gemini-3.8-flash"),
-}
-_SELF_HOSTED = ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile", "litellm_proxy")
+_KNOWN_FAMILIES = ("anthropic", "openai", "gemini")
 _CRITERIA_ON_A_BALLOT = 8
 
 
 def configured_panel(settings: Settings) -> dict[str, str]:
-    """Each juror's model, in the order asked. The model is empty where only the name is known."""
+    """Each juror's model, in the order asked. The model is empty where only the name is known.
+
+    Jurors are sent cluster evidence, so only a model that the user named is one. An API key names nothing.
+    """
     model = settings.model or settings.worker_model or settings.planner_model or settings.rubric_model
     if settings.jurors or not model:
         return dict(settings.jurors)
-    own = family(model) if family(model) in _DEFAULT_JURORS else "default"
-    # Whoever chose a server of their own does not expect a stray key to send evidence elsewhere.
-    private = settings.model_api_base or provider(model) in _SELF_HOSTED
-    others = {
-        name: juror for name, (key, juror) in _DEFAULT_JURORS.items() if name != own and os.environ.get(key)
-    }
-    # The model that may have done the work comes last, so it only breaks ties.
-    return dict([*({} if private else others).items(), (own, model)][:3])
+    name = family(model) if family(model) in _KNOWN_FAMILIES else "default"
+    return {name: model}
 
 
 class Decision(NamedTuple):
