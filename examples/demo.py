@@ -17,6 +17,7 @@ def comment(text):
 
 def donegate(*arguments, env, expect):
     # At a terminal you are asked, as you would be on your own cluster.
+    arguments += ("--sandbox",)
     arguments += () if sys.stdin.isatty() and sys.stderr.isatty() else ("--yes",)
     print(f"$ donegate {' '.join(arguments)}", file=sys.stderr, flush=True)
     done = subprocess.run(
@@ -40,7 +41,7 @@ def tour(env):
 def main():
     with TemporaryDirectory(prefix="donegate-demo-") as home:
         env = {name: value for name, value in os.environ.items() if not name.startswith("DONEGATE_")}
-        env |= {"DONEGATE_HOME": home, "KUBECONFIG": f"{home}/sandbox/kubeconfig", "DONEGATE_WEB_PORT": "0"}
+        env |= {"DONEGATE_HOME": home, "DONEGATE_WEB_PORT": "0"}
         print("$ donegate up --sandbox", file=sys.stderr, flush=True)
         command = [DONEGATE, "up", "--sandbox"]
         with subprocess.Popen(

@@ -20,6 +20,7 @@ from donegate.errors import BadInput, Refused, Unavailable
 from donegate.goal import commands as c
 from donegate.goal.events import Event
 from donegate.goal.evolve import evolve, fold
+from donegate.goal.lease import LeaseRequest
 from donegate.goal.queries import EventsPage, Page, Setup, TextPage
 from donegate.goal.state import Goal, Status
 from donegate.payloads import build
@@ -39,6 +40,8 @@ class Client:
         self.bus = bus
         self.by = by or getpass.getuser()
         self.request = bus.request
+        # If set, it goes with each command, and the goal is paused unless `renew` is called in time.
+        self.lease: LeaseRequest | None = None
 
     @classmethod
     async def connect(
@@ -95,6 +98,15 @@ class Client:
 
     async def confirm(self, goal_id: str, offer: int, accept: bool = True, **fields: Any) -> None:
         await self._send(c.Confirm, goal_id=goal_id, offer=offer, accept=accept, **fields)
+
+    async def renew(self, goal_id: str) -> None:
+        assert self.lease
+        payload = {"goal_id": goal_id, "holder": self.lease.holder}
+        await self.request(f"{COMMAND}.renew", payload, self.lease.seconds / 2)
+
+    async def delete(self, goal_id: str, **fields: Any) -> None:
+        """Removes its log, files, transcripts and prior values for good. The cluster is not changed."""
+        await self._send(c.Delete, goal_id=goal_id, **fields)
 
     # Questions
 
@@ -188,9 +200,11 @@ class Client:
             async for heard in messages:
                 yield await self._decoded(heard.fields)
 
-    async def _send(self, command: type[c.Submit | c.Order], **fields: Any) -> dict[str, Any]:
+    async def _send(self, command: type[c.Submit | c.Order | c.Delete], **fields: Any) -> dict[str, Any]:
         given = {name: value for name, value in fields.items() if value is not None}
-        message = build(command, {"by": self.by, "request_id": uuid.uuid4().hex} | given)
+        defaults = {"by": self.by, "request_id": uuid.uuid4().hex, "lease": self.lease}
+        defaults = {name: value for name, value in defaults.items() if name in command.model_fields}
+        message = build(command, defaults | given)
         payload = message.model_dump(mode="json", exclude_none=True)
         if isinstance(message, c.WithMaterials):
             payload = await self._with_upload(payload, message)

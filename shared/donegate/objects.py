@@ -55,12 +55,38 @@ class ClusterIdentity(Data):
     name: str = Field(description="The context's name, for people")
     server: str
     uid: str | None = Field(None, description="The uid of kube-system, where the account may read it")
+    root_ca: str | None = Field(None, description="A digest of its ConfigMap kube-root-ca.crt, likewise")
     authority: str | None = Field(None, description="A digest of the certificate authority")
 
     def same_as(self, other: Self) -> bool:
         if self.uid and other.uid:
             return self.uid == other.uid
+        if self.root_ca and other.root_ca:
+            return self.root_ca == other.root_ca
         return (self.server, self.authority) == (other.server, other.authority)
+
+
+class Target(Data):
+    """Where a kube context writes, and as whom."""
+
+    cluster: ClusterIdentity
+    user: str | None = Field(None, max_length=1024, description="As the API server names it; null if unknown")
+    namespace: str | None = Field(None, max_length=63, description="The context's, for when none is given")
+
+    def same_as(self, other: Self) -> bool:
+        """The namespaces may differ, because a goal records its own."""
+        if not self.cluster.same_as(other.cluster):
+            return False
+        if not (self.user and other.user):
+            return True
+        # If the user can read nothing that identifies the cluster, one address may hide two clusters.
+        ours, theirs = self.cluster, other.cluster
+        identified = bool((ours.uid and theirs.uid) or (ours.root_ca and theirs.root_ca))
+        return self.user == other.user and (identified or ours.name == theirs.name)
+
+    def __str__(self) -> str:
+        cluster = f"{self.cluster.name} ({self.cluster.server})"
+        return f"{cluster} as {self.user}" if self.user else cluster
 
 
 def dig(value: Any, *path: str, default: Any = None) -> Any:

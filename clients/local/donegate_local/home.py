@@ -11,6 +11,12 @@ from donegate.errors import Refused
 from donegate_local.locks import locked
 from donegate_local.private import write_private
 
+SANDBOX_CONTEXT = "donegate-sandbox"
+
+
+def sandbox_folder(home: Path) -> Path:
+    return home / "sandbox"
+
 
 @dataclass(frozen=True)
 class Notice:

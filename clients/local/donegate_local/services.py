@@ -3,38 +3,41 @@
 from functools import partial
 
 from donegate.bus.service import Service
+from donegate.goal.assignment import Assignment
 from donegate.settings import Settings
 from donegate_local.programs import program
 
 helm = partial(program, "helm")
 
 
-async def connect_service(name: str, url: str, settings: Settings, *, model: str = "") -> Service:
+async def connect_service(
+    name: str, url: str, settings: Settings, *, model: str = "", temporary: bool = False
+) -> Service:
     """Ready to be entered. A juror's name is `juror-NAME`, and it takes a model."""
     service = await Service.connect(name, url, settings)
     try:
-        _register(service, settings, model)
+        _register(service, settings, model, Assignment(temporary))
     except BaseException:
         await service.bus.close()
         raise
     return service
 
 
-def _register(service: Service, settings: Settings, model: str) -> None:
+def _register(service: Service, settings: Settings, model: str, assignment: Assignment) -> None:
     # A process imports only the service that it runs.
     match service.name:
         case "planner":
             from donegate_planner import service as planner
 
-            planner.register(service, settings, helm)
+            planner.register(service, settings, helm, assignment)
         case "worker":
             from donegate_worker import service as worker
 
-            worker.register(service, settings, helm)
+            worker.register(service, settings, helm, assignment)
         case "grader":
             from donegate_grader import service as grader
 
-            grader.register(service, settings)
+            grader.register(service, settings, assignment)
         case "rubric-gen":
             from donegate_rubric_gen import service as rubric_gen
 

@@ -25,7 +25,9 @@ class Stack:
 
 
 @asynccontextmanager
-async def stack(settings: Settings, services: Sequence[str] = SERVICES) -> AsyncIterator[Stack]:
+async def stack(
+    settings: Settings, services: Sequence[str] = SERVICES, *, temporary: bool = False
+) -> AsyncIterator[Stack]:
     """The caller holds the lock on `settings.home`. Jurors run beside whatever asks them."""
     panel = configured_panel(settings)
     async with AsyncExitStack() as exits:
@@ -42,7 +44,9 @@ async def stack(settings: Settings, services: Sequence[str] = SERVICES) -> Async
         }
         # The planner starts last: once it answers, all the others do.
         for name in sorted([*services, *jurors], key=lambda name: name == "planner"):
-            service = await connect_service(name, running.url(name), settings, model=jurors.get(name, ""))
+            service = await connect_service(
+                name, running.url(name), settings, model=jurors.get(name, ""), temporary=temporary
+            )
             await exits.enter_async_context(service)
         yield running
 

@@ -15,7 +15,7 @@ from donegate_slack.transcript import transcript
 log = logging.getLogger(__name__)
 
 SUBSCRIPTION = "slack"
-_UNSEEN = (e.WorkClaimed, e.WorkReleased, e.BaselineRecorded, e.WatchEnded)
+_UNSEEN = (e.WorkClaimed, e.WorkReleased, e.LeaseRenewed, e.BaselineRecorded, e.WatchEnded)
 _SHOWN = [kind for kind in e.EVENTS.values() if kind not in _UNSEEN]
 _REMEMBERED = 10_000
 _LONGEST_WAIT = 30

@@ -119,7 +119,8 @@ class _Teller:
     ) -> list[Message]:
         opened = self.goal.opened
         place = f"cluster {clipped(opened.cluster.name, 120)} · namespace {opened.namespace}"
-        remarks = [*filter(None, [clipped(note, 120)]), f"{place} · goal {self.goal.id}"]
+        user = f" · as {clipped(opened.user, 120)}" if opened.user else ""
+        remarks = [*filter(None, [clipped(note, 120)]), f"{place}{user} · goal {self.goal.id}"]
         foot = [*actions(self.goal.id, buttons), {"type": "context", "elements": [*map(plain, remarks)]}]
         return messages(str(key), f"{clipped(title, 300)} ({place})", parts, foot)
 

@@ -47,6 +47,8 @@ _DEEDS: dict[type[e.Event], str] = {
 
 
 def _by_a_person(event: e.Ordered) -> tuple[Tone, str, str]:
+    if isinstance(event, e.GoalPaused) and event.lease_expired:
+        return "warn", "Paused, because the command that ran it is gone", ""
     deed = _DEEDS.get(type(event), event.type)
     if isinstance(event, e.GoalApproved):
         deed = f"approved revision {event.revision}"
@@ -90,6 +92,8 @@ def _by_a_service(event: e.Event) -> tuple[Tone, str, str] | None:
             return "fail", "Regressed", _some([criterion.reason for criterion in event.criteria])
         case e.GoalRecovered():
             return "pass", "Recovered", ""
+        case e.GoalSuperseded():
+            return "warn", f"Superseded by goal {event.by_goal}", f"It also changes {event.ref}"
         case e.WatchEnded():
             return "plain", "The watch ended", event.reason
         case e.StepFailed():

@@ -5,6 +5,8 @@ from donegate.bus import layout
 from donegate.bus.goal_runner import GoalRunner
 from donegate.bus.service import Service
 from donegate.goal import duties
+from donegate.goal.assignment import RECHECK, Assignment
+from donegate.goal.state import Goal
 from donegate.settings import Settings
 from donegate_grader import evaluation
 from donegate_grader.grading import Grader
@@ -14,10 +16,20 @@ _WATCHES = 20_000
 _HOUR = 3600
 
 
-def register(service: Service, settings: Settings) -> None:
+def register(service: Service, settings: Settings, assignment: Assignment) -> None:
     grader = Grader(service.bus, settings)
     service.resources.push_async_callback(grader.close)
-    GoalRunner(service, grader.goals, layout.GRADER, duties.of_grader, grader.perform)
+
+    async def perform(goal: Goal, duty: duties.Duty) -> float | None:
+        if not assignment.includes(goal, clock.now()):
+            return RECHECK
+        await grader.perform(goal, duty)
+        return None
+
+    GoalRunner(service, grader.goals, layout.GRADER, duties.of_grader, perform)
+    evaluation.register(service, settings)
+    if assignment.temporary:
+        return
     # Watches have a consumer of their own, so that they take no grading slot.
     GoalRunner(
         service,
@@ -28,4 +40,3 @@ def register(service: Service, settings: Settings) -> None:
         slots=_WATCHES,
         look_every=_HOUR,
     )
-    evaluation.register(service, settings)

@@ -6,6 +6,7 @@ from typing import Any
 
 from donegate import telemetry
 from donegate.bus.deliveries import Delivery
+from donegate.cluster.link import require_same_target
 from donegate.cluster.masking import learn, mask_text
 from donegate.errors import BadInput, Refused
 from donegate.goal import commands as c
@@ -17,7 +18,7 @@ from donegate.manifests.read import read_manifests
 from donegate.manifests.supplied import values_of
 from donegate.models.model import require_model
 from donegate.payloads import parse
-from donegate_planner import uploads
+from donegate_planner import targets, uploads
 from donegate_planner.desk import Desk
 from donegate_planner.storage import Room, require_kept
 
@@ -39,10 +40,17 @@ class Commands:
             return {}
         if name == "submit":
             goal = await self._submit(parse(c.Submit, payload))
+        elif name == "renew":
+            renewal = parse(c.Renew, payload)
+            goal = await self._desk.goals.append(
+                renewal.goal_id, lambda now: orders.renew(now, renewal.holder)
+            )
         elif name in c.ORDERS:
             goal = await self._order(parse(c.ORDERS[name], payload))
         else:
-            raise BadInput(f"{name[:40]} is not a command: send submit, upload, {', '.join(c.ORDERS)}")
+            raise BadInput(
+                f"{name[:40]} is not a command: send submit, upload, renew, delete, {', '.join(c.ORDERS)}"
+            )
         return {"goal_id": goal.id, "status": goal.status}
 
     async def take_task(self, delivery: Delivery) -> None:
@@ -56,7 +64,7 @@ class Commands:
         desk = self._desk
         materials = await uploads.materials_of(desk.bus, command)
         content = (
-            command.model_dump_json(exclude={"upload", *c.Materials.model_fields})
+            command.model_dump_json(exclude={"upload", "target", "lease", *c.Materials.model_fields})
             + materials.model_dump_json()
         )
         submission = Submission(materials=materials, digest=hashlib.sha256(content.encode()).hexdigest())
@@ -64,23 +72,26 @@ class Commands:
         if not (goal := await desk.goals.find(command.goal_id)):
             await self._room.require(len(content))
             await self._admit(command, materials)
-            cluster = await desk.link.identity()
+            target = await targets.for_new_goal(desk, command.target)
             stored_as = await desk.private.save(command.goal_id, submission)
             opened = (e.ChatOpened if command.chat else e.GoalSubmitted)(
                 task=mask_text(command.task.strip()),
-                namespace=command.namespace or desk.link.api.default_namespace,
+                namespace=command.namespace or target.namespace,
                 namespace_given=command.namespace is not None,
-                cluster=cluster,
+                cluster=target.cluster,
+                user=target.user,
                 trace=telemetry.traceparent_or_new(),
                 materials=stored_as,
                 file_names=tuple(materials.files)[:100],
                 **{
                     name: getattr(command, name)
-                    for name in ("by", "request_id", "labels", "timeout", "keep", "allow")
+                    for name in ("by", "request_id", "labels", "timeout", "keep", "allow", "lease")
                 },
             )
             goal = await desk.goals.open(command.goal_id, opened)
         if goal.opened.materials != stored_as:
+            if command.target:
+                require_same_target(goal.opened.target, command.target)
             first = await desk.private.load(goal.id, goal.opened.materials, Submission)
             if first.digest != submission.digest:
                 raise Refused(
@@ -108,7 +119,7 @@ class Commands:
         desk = self._desk
         require_kept(goal, desk.settings.retention)
         if not isinstance(order, _HARMLESS):
-            await desk.link.require(goal.opened.cluster)
+            require_same_target(goal.opened.target, await targets.of_stack(desk))
         if isinstance(order, c.Reject) or (type(order) is c.Amend and order.text.strip()):
             require_model("planner", desk.settings)
         stored_as = None

@@ -8,6 +8,7 @@ from donegate.bus.goal_log import GoalLog
 from donegate.cluster.helm.program import Binary
 from donegate.cluster.helm.reader import HelmReader
 from donegate.cluster.link import Link
+from donegate.goal.assignment import Assignment
 from donegate.jury.panel import Jury
 from donegate.models.model import model_for
 from donegate.settings import Settings
@@ -15,7 +16,8 @@ from donegate.verify.verifier import Verifier
 
 
 class Desk:
-    def __init__(self, bus: Bus, settings: Settings, helm: Binary) -> None:
+    def __init__(self, bus: Bus, settings: Settings, helm: Binary, assignment: Assignment) -> None:
+        self.assignment = assignment
         self.bus = bus
         self.settings = settings
         self.goals = GoalLog(bus, "planner")

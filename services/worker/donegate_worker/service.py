@@ -1,12 +1,14 @@
 """The worker: previews for the planner, and everything that writes to the cluster."""
 
-from functools import partial
+from pydantic import BaseModel
 
+from donegate import clock
 from donegate.bus import layout
 from donegate.bus.goal_runner import GoalRunner
 from donegate.bus.service import Service
 from donegate.cluster.helm.program import Binary
 from donegate.goal import duties
+from donegate.goal.assignment import RECHECK, Assignment
 from donegate.goal.state import Goal
 from donegate.settings import Settings
 from donegate_worker import chat, offers, preview, undo, work
@@ -21,20 +23,35 @@ _DUTIES = {
 }
 
 
-def register(service: Service, settings: Settings, helm: Binary) -> None:
+def register(service: Service, settings: Settings, helm: Binary, assignment: Assignment) -> None:
     shop = Workshop(service.bus, settings, helm)
     service.resources.push_async_callback(shop.close)
     name = new_worker_name()
 
+    def owed(goal: Goal) -> duties.Duty | None:
+        duty = duties.of_worker(goal)
+        # The rest of a stopped run's last batch is written only if someone resumes or undoes the goal.
+        if duty and duty.name == "resolve" and assignment.predates_us(goal):
+            return None
+        return duty
+
     async def perform(goal: Goal, duty: duties.Duty) -> float | None:
+        finishing_a_batch = duty.name == "resolve" and goal.lease is not None
+        if not (finishing_a_batch or assignment.includes(goal, clock.now())):
+            return RECHECK
         if wait := wait_for_other(goal, name):
             return wait
-        await shop.link.require(goal.opened.cluster)
+        await shop.link.require_target(goal.opened.target)
         async with claimed(shop.goals, goal, name, settings.lease) as claim:
             await shop.path(claim).resolve()
             if duty.name in _DUTIES and duties.of_worker(claim.goal) == duty:
                 await _DUTIES[duty.name](shop, claim)
         return None
 
-    GoalRunner(service, shop.goals, layout.WORKER, duties.of_worker, perform)
-    service.answer(f"{layout.PREVIEW}.*", partial(preview.answer, shop))
+    async def answer(subject: str, payload: bytes) -> BaseModel:
+        if subject == layout.WORKER_TARGET:
+            return await shop.link.target()
+        return await preview.answer(shop, subject, payload)
+
+    GoalRunner(service, shop.goals, layout.WORKER, owed, perform)
+    service.answer(f"{layout.PREVIEW}.*", answer)

@@ -23,9 +23,9 @@ FRONT_ENDS = ("web", "slack")
 APPENDS = {
     "planner": "GoalSubmitted ChatOpened GoalProposed GoalAnswered GoalApproved EditRequested "
     "ProposalRejected AmendmentRequested GoalDismissed ReplyReceived GoalPaused GoalResumed GoalCleared "
-    "UndoRequested OfferDecided",
+    "UndoRequested OfferDecided LeaseRenewed",
     "worker": "WorkClaimed WorkReleased ChecklistUpdated TurnRecorded ChangeStarted ChangeFinished "
-    "PreviewOutdated CompletionStaged ChangesOffered OfferConcluded AgentReplied",
+    "PreviewOutdated CompletionStaged ChangesOffered OfferConcluded AgentReplied GoalSuperseded",
     "grader": "BaselineRecorded OutcomesObserved VerdictDeferred DeficiencyReported GoalComplete "
     "GoalRegressed GoalRecovered WatchEnded",
 }

@@ -15,6 +15,7 @@ GOAL = "donegate.goal"
 # Appends have their own subject, or plain subscribers would also see the ones that the log rejects.
 APPEND = "donegate.append"
 PREVIEW = "donegate.preview"
+WORKER_TARGET = f"{PREVIEW}.target"
 EVALUATE = "donegate.evaluate"
 DEAD = "donegate.dead"
 
@@ -56,8 +57,11 @@ def _woken_by(name: str, events: str) -> Consumer:
 
 
 _CARRY_ON = "GoalResumed GoalDismissed ReplyReceived"
+# These bring no draft, but may start a lease, which the planner watches.
+_LEASED = "GoalApproved ChatOpened UndoRequested OfferDecided"
 PLANNER = _woken_by(
-    "planner", f"GoalSubmitted EditRequested ProposalRejected AmendmentRequested PreviewOutdated {_CARRY_ON}"
+    "planner",
+    f"GoalSubmitted EditRequested ProposalRejected AmendmentRequested PreviewOutdated {_CARRY_ON} {_LEASED}",
 )
 WORKER = _woken_by(
     "worker",

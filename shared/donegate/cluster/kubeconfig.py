@@ -16,6 +16,11 @@ from donegate.objects import Obj
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+IN_CLUSTER = "in-cluster"
+
+
+class NoContext(BadInput):
+    """There is no kubeconfig, or it selects no context."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class KubeContext:
     namespace: str
     cluster: Obj
     user: Obj = field(repr=False)
+    user_name: str = ""
 
     @property
     def server(self) -> str:
@@ -60,7 +66,7 @@ def resolve_context(kubeconfig: str | None = None, context: str | None = None) -
         return _select(configs, context, listed)
     if not named and not context and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _in_cluster()
-    raise BadInput(f"There is no kubeconfig at {listed}. Set KUBECONFIG to the cluster's.")
+    raise NoContext(f"There is no kubeconfig at {listed}. Set KUBECONFIG to the cluster's.")
 
 
 def _read(path: Path) -> Obj:
@@ -97,13 +103,14 @@ def _select(configs: list[Obj], name: str | None, source: str) -> KubeContext:
 
     name = name or next((config["current"] for config in configs if config["current"]), None)
     if not name:
-        raise BadInput(f"{source} has no current context. Choose one with --context.")
+        raise NoContext(f"{source} has no current context. Choose one with --context.")
     context = entry("context", name)
     cluster = entry("cluster", context.get("cluster"))
     if not cluster.get("server"):
         raise BadInput(f"The cluster of context {name!r} in {source} has no server")
     user = entry("user", context["user"]) if context.get("user") else {}
-    return KubeContext(str(name), str(context.get("namespace") or "default"), cluster, user)
+    namespace = str(context.get("namespace") or "default")
+    return KubeContext(str(name), namespace, cluster, user, str(context.get("user") or ""))
 
 
 def _in_cluster() -> KubeContext:
@@ -115,4 +122,4 @@ def _in_cluster() -> KubeContext:
         "certificate-authority": str(SERVICE_ACCOUNT / "ca.crt"),
     }
     # Not the pod's own namespace: a task that names none must not land beside the services.
-    return KubeContext("in-cluster", "default", cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")})
+    return KubeContext(IN_CLUSTER, "default", cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")})

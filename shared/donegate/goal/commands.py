@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 from donegate.duration import Seconds
 from donegate.goal.charts import Chart
 from donegate.goal.criteria import Criterion
+from donegate.goal.lease import LeaseRequest
 from donegate.goal.scope import NamespaceName, Scope
-from donegate.objects import Data
+from donegate.objects import Data, Target
 
 MAX_CRITERIA = 20_000
 MAX_UPLOAD = 64 << 20
@@ -19,6 +20,9 @@ GoalId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]
 Text = Annotated[str, Field(max_length=100_000)]
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$", description="SHA-256, in hex")]
+Leased = Annotated[
+    LeaseRequest | None, Field(description="Pause the goal if the sender stops sending `renew`")
+]
 
 
 class Materials(Data):
@@ -48,6 +52,8 @@ class Submit(WithMaterials):
     keep: Seconds = Field(3600, description="How long to watch for regressions after completion")
     allow: Scope = Field(Scope(), description="Scope to propose beyond what the task is seen to need")
     chat: bool = Field(False, description="Work with the agent without a goal")
+    target: Target | None = Field(None, description="Refuse unless the stack has this cluster and user")
+    lease: Leased = None
 
     @model_validator(mode="after")
     def _asks_for_something(self) -> Self:
@@ -72,6 +78,7 @@ class Order(Data):
     request_id: Name | None = Field(
         None, description="The same order by the same person with this id takes effect once"
     )
+    lease: Leased = None
 
 
 ViaGit = Annotated[bool, Field(description="Write nothing: the change comes through Git, and is then graded")]
@@ -125,10 +132,26 @@ class Clear(Order):
 class Undo(Order):
     """Ask for the diff that would restore what the goal changed. `confirm` carries it out."""
 
+    override: bool = Field(False, description="Also revert what others have changed since")
+
 
 class Confirm(Order):
     offer: int
     accept: bool = True
+
+
+class Renew(Data):
+    """Extend the lease that came with the goal's latest order."""
+
+    goal_id: GoalId
+    holder: Name
+
+
+class Delete(Data):
+    """Remove a goal with its log, files, transcripts and prior values. The cluster is not changed."""
+
+    goal_id: GoalId
+    by: Name
 
 
 ORDERS: dict[str, type[Order]] = {

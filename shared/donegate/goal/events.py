@@ -6,10 +6,11 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from donegate.goal.criteria import Criterion
+from donegate.goal.lease import LeaseRequest
 from donegate.goal.outcomes import Outcome, Version
 from donegate.goal.scope import Change, Previewed, Scope
 from donegate.goal.usage import Usage
-from donegate.objects import ClusterIdentity, Data, Ref
+from donegate.objects import ClusterIdentity, Data, Ref, Target
 
 FORMAT = 1
 EVENTS: dict[str, type["Event"]] = {}
@@ -42,6 +43,7 @@ class Event(Data):
 class Ordered(Event, abstract=True):
     by: str
     request_id: str | None = None
+    lease: LeaseRequest | None = Field(None, description="Set by a command that stays with the goal")
 
 
 class Opened(Ordered, abstract=True):
@@ -49,6 +51,7 @@ class Opened(Ordered, abstract=True):
     namespace: str
     namespace_given: bool
     cluster: ClusterIdentity
+    user: str | None = Field(None, description="The only Kubernetes user that may write for this goal")
     materials: str = Field(description="The name of what was submitted, in the private store")
     file_names: tuple[str, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
@@ -56,6 +59,10 @@ class Opened(Ordered, abstract=True):
     keep: float
     trace: str = Field("", description="The traceparent under which all of the goal's work is traced")
     allow: Scope = Scope()
+
+    @property
+    def target(self) -> Target:
+        return Target(cluster=self.cluster, user=self.user, namespace=self.namespace)
 
 
 class GoalSubmitted(Opened):
@@ -95,7 +102,7 @@ class ReplyReceived(Ordered):
 
 
 class GoalPaused(Ordered):
-    pass
+    lease_expired: bool = Field(False, description="Nobody ordered it: the command that ran the goal is gone")
 
 
 class GoalResumed(Ordered):
@@ -107,7 +114,7 @@ class GoalCleared(Ordered):
 
 
 class UndoRequested(Ordered):
-    pass
+    override: bool = Field(False, description="Also revert what others have changed since")
 
 
 class OfferDecided(Ordered):
@@ -139,6 +146,10 @@ class GoalProposed(Event):
 class GoalAnswered(Event):
     answers: int
     answer: str
+
+
+class LeaseRenewed(Event):
+    """The command that runs the goal is still there."""
 
 
 # What the worker did
@@ -227,6 +238,13 @@ class OfferConcluded(Worked):
 class AgentReplied(Worked):
     heard: int = Field(description="How many of the goal's inputs this answers")
     text: str
+
+
+class GoalSuperseded(Event):
+    """Nobody was running this goal, and a newer one changes the same object. It ends as cleared."""
+
+    by_goal: str
+    ref: Ref
 
 
 # What a grader did

@@ -6,6 +6,7 @@ from typing import Any
 
 from donegate.goal import duties
 from donegate.goal import events as e
+from donegate.goal.lease import Lease
 from donegate.goal.state import Batch, Goal
 from donegate.goal.usage import merged
 
@@ -43,10 +44,18 @@ def evolve(goal: Goal | None, event: e.Event) -> Goal:
 
 def _opened(event: e.Event) -> Goal:
     if isinstance(event, e.ChatOpened):
-        return Goal(event, event.at, ending="answered", inputs=(event,), awaits_agent=True)
+        return Goal(
+            event, event.at, ending="answered", inputs=(event,), awaits_agent=True, lease=_lease(event)
+        )
     if isinstance(event, e.GoalSubmitted):
-        return Goal(event, event.at, requests=(event,), requests_made=1)
+        return Goal(event, event.at, requests=(event,), requests_made=1, lease=_lease(event))
     raise ValueError(f"the log of goal {event.goal_id} starts with {event.type}")
+
+
+def _lease(order: e.Ordered) -> Lease | None:
+    if order.lease is None:
+        return None
+    return Lease(holder=order.lease.holder, seconds=order.lease.seconds, renewed_at=order.at)
 
 
 def _bookkeeping(goal: Goal, event: e.Event) -> Changes:
@@ -59,6 +68,11 @@ def _bookkeeping(goal: Goal, event: e.Event) -> Changes:
         changes["epoch"] = goal.epoch + 1
         if event.request_id:
             changes["request_ids"] = goal.request_ids | {(event.by, event.type, event.request_id)}
+        # Whoever sets the goal going takes it over. Stopping it does not hand it to a long-running stack.
+        if not isinstance(event, e.GoalPaused | e.GoalCleared):
+            changes["lease"] = _lease(event)
+    if isinstance(event, e.LeaseRenewed) and goal.lease:
+        changes["lease"] = goal.lease.model_copy(update={"renewed_at": event.at})
     if isinstance(event, e.Worked) and event.checklist is not None:
         changes["checklist"] = event.checklist
     return changes
@@ -91,13 +105,13 @@ def _by_people(goal: Goal, event: e.Event) -> Changes:
             heard = {"inputs": (*goal.inputs, event), "awaits_agent": goal.is_chat}
             return _NO_OFFER | _FRESH_START | heard | {"via_git": goal.via_git or event.via_git}
         case e.GoalPaused():
-            return _NO_OFFER | {"paused": True}
+            return _NO_OFFER | {"paused": not goal.ending, "awaits_agent": False}
         case e.GoalResumed():
             return _NO_OFFER | {"paused": False}
         case e.GoalCleared():
             return _NO_OFFER | _ENDED | {"ending": "cleared", "awaits_agent": False}
         case e.UndoRequested():
-            return _NO_OFFER | {"undo_requested": True, "conclusion": None}
+            return _NO_OFFER | {"undo_requested": True, "undo_overrides": event.override, "conclusion": None}
         case e.OfferDecided(accepted=False):
             return _NO_OFFER
         case e.OfferDecided() if goal.offer and goal.offer.purpose == "undo":
@@ -128,6 +142,8 @@ def _working(goal: Goal, event: e.Event) -> Changes:
     match event:
         case e.WorkClaimed():
             return {"claim": event}
+        case e.GoalSuperseded():
+            return _NO_OFFER | _ENDED | {"ending": "cleared", "superseded": event}
         case e.WorkReleased():
             return {"claim": None}
         case e.TurnRecorded():

@@ -28,7 +28,7 @@ def decide(goal: Goal, order: c.Order, materials: str | None = None) -> e.Event 
         (order.by, event, order.request_id) in goal.request_ids for event in _BECOMES[type(order)].split()
     ):
         return None
-    who: dict[str, Any] = {"by": order.by, "request_id": order.request_id}
+    who: dict[str, Any] = {"by": order.by, "request_id": order.request_id, "lease": order.lease}
     match order:
         case c.Approve():
             return _approve(goal, order, who)
@@ -57,12 +57,14 @@ def decide(goal: Goal, order: c.Order, materials: str | None = None) -> e.Event 
                 raise BadInput("say what to amend: text, files, criteria or scope")
             return e.AmendmentRequested(text=order.text, materials=materials, allow=order.allow, **who)
         case c.Pause():
-            _require(goal, not goal.ending, "cannot be paused")
+            # An undo or a chat can be at work on a goal that has ended.
+            _require(goal, not goal.ending or goal.is_busy, "cannot be paused")
             return None if goal.paused and not (goal.offer or goal.undo_requested) else e.GoalPaused(**who)
         case c.Resume():
             _require(goal, not goal.ending, "cannot be resumed")
             _require(goal, goal.paused or goal.status != "blocked", "needs a reply, not a resume")
-            return e.GoalResumed(**who) if goal.paused else None
+            changes_hands = goal.is_busy and bool(goal.lease or order.lease)
+            return e.GoalResumed(**who) if goal.paused or changes_hands else None
         case c.Clear():
             if goal.ending == "cleared" and not (goal.offer or goal.undo_requested):
                 return None
@@ -73,10 +75,20 @@ def decide(goal: Goal, order: c.Order, materials: str | None = None) -> e.Event 
                 goal, goal.status != "active" and not goal.awaits_agent, "is being worked on: pause it first"
             )
             _require(goal, bool(goal.batches), "has changed nothing")
-            return None if goal.undo_requested or goal.offer_accepted else e.UndoRequested(**who)
+            under_way = goal.undo_requested or goal.offer_accepted
+            # A command with a lease starts anew, since whoever began may be gone.
+            if under_way and not order.lease:
+                return None
+            return e.UndoRequested(override=order.override, **who)
         case c.Confirm():
             return _confirm(goal, order, who)
     raise BadInput(f"{type(order).__name__} is not an order")
+
+
+def renew(goal: Goal, holder: str) -> e.Event | None:
+    if goal.lease is None or goal.lease.holder != holder:
+        raise Refused(f"someone else has taken over goal {goal.id}", code="lease_lost")
+    return e.LeaseRenewed() if goal.is_busy else None
 
 
 def _approve(goal: Goal, order: c.Approve, who: dict[str, Any]) -> e.Event | None:

@@ -10,7 +10,7 @@ from donegate.goal.events import Item
 from donegate.goal.outcomes import Finding, Outcome, Result
 from donegate.goal.state import Goal, Status
 from donegate.goal.usage import Usage, total_cost
-from donegate.objects import ClusterIdentity, Data
+from donegate.objects import ClusterIdentity, Data, Target
 
 
 class ListQuery(Data):
@@ -149,5 +149,13 @@ class Setup(Answer):
     cluster: ClusterIdentity | None
     cluster_error: str = ""
     default_namespace: str
+    user: str | None = Field(None, description="The worker's Kubernetes user; null if no worker answers")
+    temporary: bool = Field(False, description="The stack ends with the command that started it")
     models: dict[Literal["planner", "worker"], str | None]
     jurors: tuple[str, ...]
+
+    @property
+    def target(self) -> Target | None:
+        if self.cluster is None:
+            return None
+        return Target(cluster=self.cluster, user=self.user, namespace=self.default_namespace)

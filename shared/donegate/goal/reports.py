@@ -35,6 +35,10 @@ def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
         case e.WorkClaimed():
             free = goal.claim is None or goal.claim.until <= now or _holds(goal, event.worker)
             return free and duties.of_worker(goal) is not None
+        case e.ChangeStarted() if goal.lease_expired(now):
+            return False
+        case e.GoalSuperseded():
+            return goal.status in ("active", "paused")
         case e.Worked():
             return _holds(goal, event.worker) and _admits_work(goal, event)
     return False

@@ -6,6 +6,7 @@ from typing import Literal
 
 from donegate.goal import events as e
 from donegate.goal.criteria import Criterion
+from donegate.goal.lease import Lease
 from donegate.goal.outcomes import Outcome
 from donegate.goal.usage import Usage
 from donegate.goal.writes import RELEASE
@@ -30,6 +31,8 @@ class Goal:
     position: int = 1
     ending: Ending | None = None
     paused: bool = False
+    lease: Lease | None = None
+    superseded: e.GoalSuperseded | None = None
     block: e.GoalBlocked | None = None
     # Counts people's orders, so that a report made before the latest one can be told apart.
     epoch: int = 0
@@ -73,6 +76,7 @@ class Goal:
 
     # Changes confirmed one diff at a time
     undo_requested: bool = False
+    undo_overrides: bool = False
     undone: bool = False
     offers: int = 0
     offer: e.ChangesOffered | None = None
@@ -101,6 +105,9 @@ class Goal:
         """Whether the next move is a service's, and not a person's."""
         confirming = self.undo_requested or self.offer_accepted or self.awaits_agent
         return confirming or self.status in ("drafting", "active")
+
+    def lease_expired(self, now: datetime) -> bool:
+        return self.lease is not None and self.lease.expires_at <= now
 
     @property
     def proposal(self) -> e.GoalProposed | None:

@@ -83,6 +83,8 @@ SUBJECTS = [
     Subject(f"{COMMAND}.submit", "Open a goal", c.Submit, Accepted),
     Subject(f"{COMMAND}.upload", "One chunk of materials too large for a message", c.Upload, Nothing),
     *(Subject(f"{COMMAND}.{name}", _ORDERS[name], order, Accepted) for name, order in c.ORDERS.items()),
+    Subject(f"{COMMAND}.renew", "Extend the sender's lease on a goal", c.Renew, Accepted),
+    Subject(f"{COMMAND}.delete", "Remove a goal and all that is stored for it", c.Delete, Nothing),
     Subject(f"{QUERY}.list", "Goals, the newest first", q.ListQuery, q.Page),
     Subject(f"{QUERY}.goal", "One goal, with its criteria and their outcomes", q.GoalQuery, q.Report),
     Subject(f"{QUERY}.events", "A goal's events, in order", q.EventsQuery, q.EventsPage),

@@ -6,6 +6,8 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
+from donegate_cli.goals.options import Sandbox, cluster_options
+from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 
@@ -39,11 +41,15 @@ def run(
         list[str] | None, Option(metavar="NAME=VALUE", help="Passed on in GoalComplete.")
     ] = None,
     timeout: o.Timeout = "5m",
-    keep: Annotated[str, Option(metavar="DURATION", help="How long to watch for regressions.")] = "1h",
+    keep: Annotated[
+        str | None,
+        Option(metavar="DURATION", help="How long a running stack watches for regressions. 1h by default."),
+    ] = None,
     yes: o.Yes = False,
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Propose criteria for a task, and once you approve, work until graders confirm them.
 
@@ -58,24 +64,32 @@ def run(
     from donegate_cli.goals import inputs, starting
     from donegate_cli.goals.driver import Choices
 
+    if via_git:
+        reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
     given = inputs.Given.of(ctx.params)
     choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(starting.run(task, given, namespace, label or [], timeout, keep, choices, context))
+    raise typer.Exit(
+        starting.run(task, given, namespace, label or [], timeout, keep, choices, cluster_options(ctx))
+    )
 
 
 @app.command()
 def chat(
+    ctx: typer.Context,
     message: Annotated[str, Argument(metavar="[MESSAGE]", show_default=False)] = "",
     files: o.Files = None,
     namespace: o.Namespace = None,
     workspace: o.Workspace = None,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Work with the agent without a goal. You confirm each write's diff, and nothing is verified."""
     from donegate_cli.goals import inputs, starting
 
     raise typer.Exit(
-        starting.chat(message, inputs.Given(files or [], workspace=workspace), namespace, context)
+        starting.chat(
+            message, inputs.Given(files or [], workspace=workspace), namespace, cluster_options(ctx)
+        )
     )
 
 
@@ -93,6 +107,7 @@ def list_goals(
 
 @app.command()
 def show(
+    ctx: typer.Context,
     goal: o.GoalId,
     as_json: o.Json = False,
     markdown: Annotated[bool, Option("--markdown", help="A report for a ticket.")] = False,
@@ -106,7 +121,11 @@ def show(
     from donegate_cli.goals import looking
 
     forms = {"json": as_json, "markdown": markdown, "manifests": manifests, "diff": diff, "events": events}
-    looking.show(goal, [form for form, wanted in forms.items() if wanted])
+    form = next((form for form, wanted in forms.items() if wanted), None)
+    if form:
+        others = [f"--{other}" for other in forms if other != form]
+        reject_unused(ctx, *others, when=f"with --{form}: choose one of them")
+    looking.show(goal, form)
 
 
 @app.command()

@@ -6,6 +6,8 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
+from donegate_cli.goals.options import Sandbox, cluster_options, reject_unused_allow
+from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 
@@ -14,6 +16,7 @@ Words = Annotated[str, Argument(metavar="[TEXT]", show_default=False)]
 
 @app.command()
 def approve(
+    ctx: typer.Context,
     goal: o.GoalId,
     revision: Annotated[int | None, Option(help="Refuse if the proposal is no longer this one.")] = None,
     allow: o.Allow = None,
@@ -22,43 +25,52 @@ def approve(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Approve a goal's proposal, and follow the work."""
     from donegate_cli.goals import deciding
+    from donegate_cli.goals.asking import can_ask
     from donegate_cli.goals.driver import Choices
 
+    reject_unused_allow(ctx, approves_unasked=yes or not can_ask())
     choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(deciding.approve(goal, revision, choices, context))
+    raise typer.Exit(deciding.approve(goal, revision, choices, cluster_options(ctx)))
 
 
 @app.command()
 def edit(
+    ctx: typer.Context,
     goal: o.GoalId,
     rubric: Annotated[str | None, Option("--filename", "-f", metavar="RUBRIC", help="Not $EDITOR.")] = None,
     allow: o.Allow = None,
     yes: o.Yes = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Add, remove or change a proposal's criteria. The result is proposed in turn."""
     from donegate_cli.goals import deciding
     from donegate_cli.goals.driver import Choices
 
-    raise typer.Exit(deciding.edit(goal, rubric, Choices.of(yes=yes, allow=allow), context))
+    reject_unused_allow(ctx, approves_unasked=yes)
+    raise typer.Exit(deciding.edit(goal, rubric, Choices.of(yes=yes, allow=allow), cluster_options(ctx)))
 
 
 @app.command()
 def reject(
+    ctx: typer.Context,
     goal: o.GoalId,
     feedback: Annotated[str, Argument(metavar="FEEDBACK")],
     allow: o.Allow = None,
     yes: o.Yes = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Say what is wrong with a proposal, and have it drafted again."""
     from donegate_cli.goals import deciding
     from donegate_cli.goals.driver import Choices
 
-    raise typer.Exit(deciding.reject(goal, feedback, Choices.of(yes=yes, allow=allow), context))
+    reject_unused_allow(ctx, approves_unasked=yes)
+    raise typer.Exit(deciding.reject(goal, feedback, Choices.of(yes=yes, allow=allow), cluster_options(ctx)))
 
 
 @app.command()
@@ -74,6 +86,7 @@ def amend(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Change what a goal asks for. Work waits until you have decided on the new revision.
 
@@ -84,7 +97,9 @@ def amend(
     from donegate_cli.goals.driver import Choices
 
     choices = Choices.of(yes=yes, allow=allow, detach=detach, as_json=as_json)
-    raise typer.Exit(deciding.tell(goal, text, inputs.Given.of(ctx.params), choices, context, amend=True))
+    raise typer.Exit(
+        deciding.tell(goal, text, inputs.Given.of(ctx.params), choices, cluster_options(ctx), amend=True)
+    )
 
 
 @app.command()
@@ -112,6 +127,7 @@ def reply(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Answer a blocked goal. Files or more scope propose a new revision; nothing at all tries again.
 
@@ -122,9 +138,11 @@ def reply(
     from donegate_cli.goals import deciding, inputs
     from donegate_cli.goals.driver import Choices
 
+    if via_git:
+        reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
     given = inputs.Given.of(ctx.params)
     choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(deciding.tell(goal, text, given, choices, context, amend=False))
+    raise typer.Exit(deciding.tell(goal, text, given, choices, cluster_options(ctx), amend=False))
 
 
 @app.command()
@@ -153,17 +171,23 @@ def clear(goal: o.GoalId) -> None:
 
 @app.command()
 def resume(
-    goal: o.GoalId, detach: o.Detach = False, as_json: o.Json = False, context: o.Context = None
+    ctx: typer.Context,
+    goal: o.GoalId,
+    detach: o.Detach = False,
+    as_json: o.Json = False,
+    context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Let a paused goal go on, and follow the work."""
     from donegate_cli.goals import deciding
     from donegate_cli.goals.driver import Choices
 
-    raise typer.Exit(deciding.resume(goal, Choices.of(detach=detach, as_json=as_json), context))
+    raise typer.Exit(deciding.resume(goal, Choices.of(detach=detach, as_json=as_json), cluster_options(ctx)))
 
 
 @app.command()
 def undo(
+    ctx: typer.Context,
     goal: o.GoalId,
     allow: Annotated[
         list[str] | None,
@@ -174,8 +198,9 @@ def undo(
     ] = None,
     yes: o.Yes = False,
     context: o.Context = None,
+    sandbox: Sandbox = False,
 ) -> None:
     """Restore what a goal changed, after showing the diff. What others have changed since is left alone."""
     from donegate_cli.goals import deciding
 
-    raise typer.Exit(deciding.undo(goal, allow or [], yes, context))
+    raise typer.Exit(deciding.undo(goal, allow or [], yes, cluster_options(ctx)))

@@ -7,6 +7,8 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
+from donegate_cli.goals.options import cluster_options
+from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 
@@ -22,6 +24,7 @@ class ServiceName(StrEnum):
 
 @app.command()
 def up(
+    ctx: typer.Context,
     sandbox: Annotated[
         bool, Option("--sandbox", help="On a private cluster, where no container runs.")
     ] = False,
@@ -30,11 +33,12 @@ def up(
     """Run the bus, the services and the dashboard on this machine, until Ctrl-C."""
     from donegate_cli.serving.up import run
 
-    run(sandbox, context)
+    run(cluster_options(ctx))
 
 
 @app.command()
 def serve(
+    ctx: typer.Context,
     service: Annotated[ServiceName, Argument(metavar="SERVICE", help=", ".join(ServiceName))],
     juror: Annotated[str | None, Option(metavar="NAME", help="Run the grader as this juror.")] = None,
     model: Annotated[str | None, Option(help="The service's or the juror's litellm model.")] = None,
@@ -46,14 +50,28 @@ def serve(
     donegate serve worker
     donegate serve grader --juror claude --model anthropic/claude-sonnet-5
     """
+    from donegate.settings import load_settings
     from donegate_cli.serving.serve import run
 
+    if service != ServiceName.GRADER:
+        reject_unused(ctx, "--juror", when=f"on the {service} service: a juror is a grader")
+    if service in (ServiceName.WEB, ServiceName.SLACK):
+        reject_unused(ctx, "--model", "--context", when=f"on the {service} service, which uses only the bus")
+    if juror or service == ServiceName.RUBRIC_GEN:
+        reject_unused(ctx, "--context", when="on a service that reads no cluster")
+    if service == ServiceName.GRADER and load_settings().grader_kubeconfig:
+        reject_unused(ctx, "--context", when="with DONEGATE_GRADER_KUBECONFIG, whose current context is used")
     run(service.value, juror, model, context)
 
 
 @app.command()
-def url(role: Annotated[str, Option(help="subscriber, submitter or approver.")] = "submitter") -> None:
+def url(
+    ctx: typer.Context, role: Annotated[str, Option(help="subscriber, submitter or approver.")] = "submitter"
+) -> None:
     """Print the running bus's URL, with that role's credentials."""
+    from donegate.settings import load_settings
     from donegate_cli.serving.address import print_url
 
+    if load_settings().nats_url:
+        reject_unused(ctx, "--role", when="with DONEGATE_NATS_URL, which has its own credentials")
     print_url(role)

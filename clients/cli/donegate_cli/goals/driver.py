@@ -1,12 +1,10 @@
 """Stays with a goal: narrates it, asks the person where it can, and says how it ended."""
 
-import asyncio
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from donegate.client import Client
-from donegate.errors import DonegateError
 from donegate.goal import events as e
 from donegate.goal.queries import report
 from donegate.goal.scope import Scope
@@ -35,6 +33,11 @@ class Choices:
     def of(cls, allow: list[str] | None = None, **choices: Any) -> Self:
         return cls(allow=Scope.from_flags(allow or []), **choices)
 
+    @property
+    def lasting_for(self) -> str | None:
+        """The option that needs the stack to outlive the command."""
+        return "--detach" if self.detach else None
+
 
 class Driver:
     def __init__(self, client: Client, choices: Choices) -> None:
@@ -47,20 +50,10 @@ class Driver:
         self._decided = False
         self._said = ""
         self._refusal = ""
+        self._temporary: bool | None = None
 
     async def follow(self, goal_id: str, *, since: int = 0) -> int:
         """Narrates what follows position `since`. Returns the exit code."""
-        try:
-            return await self._follow(goal_id, since)
-        except asyncio.CancelledError:
-            # Ctrl-C means stop. Left active, the goal would go on unseen, now or when a stack next starts.
-            with suppress(DonegateError):
-                if not self._choices.only_watch and (await self._client.goal(goal_id)).is_busy:
-                    await self._client.pause(goal_id)
-                    say("waiting", f"Paused: donegate resume {goal_id}")
-            raise
-
-    async def _follow(self, goal_id: str, since: int) -> int:
         async with aclosing(self._client.follow(goal_id)) as updates:
             placed = False
             async for goal, events in updates:
@@ -72,12 +65,22 @@ class Driver:
                         self._narrator.tell(goal, event)
                 if self._choices.detach and goal.status == "active":
                     return self._end(goal)
+                if goal.is_busy and not goal.lease and await self._is_on_temporary_stack():
+                    self._refusal = (
+                        f"No stack is working on it. Run `donegate up`, or: donegate resume {goal.id}"
+                    )
+                    return self._end(goal) or 1
                 if self._decided and not any(isinstance(event, e.Ordered) for event in events):
                     continue  # Our own decision has yet to come round.
                 self._decided = not goal.is_busy and await self._decide(goal)
                 if not (goal.is_busy or self._decided):
                     return self._end(goal)
         raise AssertionError("a goal is followed until we stop")
+
+    async def _is_on_temporary_stack(self) -> bool:
+        if self._temporary is None:
+            self._temporary = (await self._client.setup()).temporary
+        return self._temporary
 
     async def _decide(self, goal: Goal) -> bool:
         if goal.offer:

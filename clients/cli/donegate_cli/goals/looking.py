@@ -11,7 +11,6 @@ from rich.text import Text
 
 from donegate import clock
 from donegate.client import Client
-from donegate.errors import BadInput
 from donegate.goal.queries import Summary, report
 from donegate.goal.scope import diff_of
 from donegate.goal.state import Goal, Status
@@ -65,15 +64,12 @@ def _age(moment: datetime) -> str:
     return f"{seconds // size:.0f}{unit}"
 
 
-def show(start: str, forms: list[str]) -> None:
-    if len(forms) > 1:
-        raise BadInput(f"choose one of --{', --'.join(forms)}")
-
+def show(start: str, form: str | None) -> None:
     async def run() -> None:
         async with session(role="subscriber", services=("planner",)) as client:
             goal = await find(client, start)
-            if forms:
-                sys.stdout.write(await _as_text(client, goal, forms[0]))
+            if form:
+                sys.stdout.write(await _as_text(client, goal, form))
             else:
                 out.print(Text("\n").join(_for_people(goal)))
 

@@ -20,6 +20,7 @@ def _sections(goal: Goal) -> Iterator[str]:
         "Goal": goal.id,
         "Status": goal.status + ", then regressed" * bool(goal.regression) + ", then undone" * goal.undone,
         "Cluster": f"{opened.cluster.name} ({opened.cluster.server})",
+        "User": opened.user or "",
         "Namespace": opened.namespace,
         "Submitted": f"{opened.at:%Y-%m-%d %H:%M:%S} UTC by {opened.by}",
         "Approved": f"revision {goal.approval.revision} by {goal.approval.by}" if goal.approval else "",

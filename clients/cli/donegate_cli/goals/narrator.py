@@ -47,6 +47,8 @@ class Narrator:
                 say("unknown", "Could not verify everything; trying again", indent=2)
             case e.StepFailed():
                 say("unknown", f"The {event.service} will try again: {event.error}")
+            case e.GoalPaused(lease_expired=True):
+                say("unknown", "The command that ran this goal stopped answering")
             case e.PreviewOutdated():
                 say("unknown", f"{event.reason}, so the approval no longer holds")
 

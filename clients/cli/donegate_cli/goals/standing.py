@@ -1,5 +1,6 @@
 """The last word on a goal."""
 
+from donegate import clock
 from donegate.goal.events import GoalBlocked
 from donegate.goal.state import Goal
 
@@ -9,6 +10,10 @@ def standing(goal: Goal) -> tuple[str, str]:
     if goal.offer:
         how = f"donegate {'undo' if goal.offer.purpose == 'undo' else 'approve'} {goal.id}"
         return "waiting", f"A change waits to be confirmed: {how}"
+    if goal.superseded:
+        return "note", f"Superseded: goal {goal.superseded.by_goal} has since changed {goal.superseded.ref}."
+    if goal.status == "active" and goal.lease_expired(clock.now()):
+        return "waiting", f"Stopped, because the command that ran it is gone: donegate resume {goal.id}"
     if goal.blocker and goal.status != "complete":
         return "fail", f"Blocked. {goal.blocker.reason.rstrip()}\n{_advice(goal, goal.blocker)}"
     if done := goal.completion:

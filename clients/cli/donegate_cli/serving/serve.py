@@ -7,7 +7,6 @@ from importlib import import_module
 
 from donegate.bus.accounts import FRONT_ENDS
 from donegate.client import Client
-from donegate.errors import BadInput
 from donegate.settings import Settings, load_settings
 from donegate_cli.console import say
 from donegate_cli.serving.address import running_url
@@ -17,8 +16,6 @@ from donegate_local.services import connect_service
 
 
 def run(service: str, juror: str | None, model: str | None, context: str | None) -> None:
-    if juror and service != "grader":
-        raise BadInput("a juror is a grader: donegate serve grader --juror NAME --model MODEL")
     settings = load_settings(context=context, model=None if juror else model)
     name = f"juror-{juror}" if juror else service
     server = _serve(name, settings, model or settings.jurors.get(juror or "", ""))

@@ -13,9 +13,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from donegate_local.home import SANDBOX_CONTEXT
 from donegate_local.private import write_private
 
-CONTEXT = "donegate-sandbox"
+CONTEXT = SANDBOX_CONTEXT
 ADMIN, GRADER, SYSTEM = "sandbox-admin", "donegate-grader", "sandbox-system"
 DATA = Path(__file__).parent / "data"
 

@@ -50,7 +50,7 @@ def _body_of(command: type[BaseModel]) -> Any:
     own: dict[str, Any] = {
         name: Annotated[field.annotation, field]
         for name, field in command.model_fields.items()
-        if name not in ("goal_id", "upload", *Signed.model_fields)
+        if name not in ("goal_id", "upload", "lease", *Signed.model_fields)
     }
     base = SignedWithRubric if issubclass(command, c.Materials) else Signed
     return create_model(command.__name__, __base__=base, __doc__=command.__doc__, **own)

@@ -1,19 +1,29 @@
-"""Keeps two goals from writing the same object at the same time."""
+"""Keeps two goals from writing the same object at the same time. A stopped goal gives way to a newer one."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
-from donegate.bus.goal_log import GoalLog
+from donegate import clock
+from donegate.bus.goal_log import Dropped, GoalLog
 from donegate.bus.writers import Writers
-from donegate.goal.events import ReplyReceived
+from donegate.goal.events import GoalSuperseded, ReplyReceived
 from donegate.goal.scope import Previewed
 from donegate.goal.state import Goal
+from donegate.objects import Ref
 from donegate_worker.changes.guards import MustAsk
+
+# A lease that is longer than this is taken to be held, without waiting for a renewal.
+_LONGEST_WAIT = 30
 
 
 async def require_sole_writer(
-    goal: Goal, changes: Sequence[Previewed], writers: Writers, goals: GoalLog
+    goal: Goal, changes: Sequence[Previewed], writers: Writers, goals: GoalLog, temporary: bool = False
 ) -> None:
-    """A reply that comes after the other goal's write says that the person knows of it."""
+    """A reply that comes after the other goal's write says that the person knows of it.
+
+    `temporary` says that this is a temporary stack, in which nobody runs the goals that have no lease.
+    """
     existing = [change.ref for change in changes if change.verb != "create"]
     if not existing:
         return
@@ -27,9 +37,41 @@ async def require_sole_writer(
     }
     for other_id, ref in others.items():
         other = await goals.find(other_id)
-        if other and other.status == "active" and other.opened.cluster.same_as(goal.opened.cluster):
-            raise MustAsk(
-                "conflict",
-                f"Goal {other_id} ({other.objective[:80]}) is active, and has also changed {ref}. "
-                "Wait for it, or clear it.",
-            )
+        if other and other.opened.cluster.same_as(goal.opened.cluster):
+            await _resolve_conflict(goal, other, ref, goals, temporary)
+
+
+async def _resolve_conflict(goal: Goal, other: Goal, ref: Ref, goals: GoalLog, temporary: bool) -> None:
+    other = await _after_renewal_or_expiry(other, goals)
+    if _is_stopped(other, temporary) and _was_approved_before(other, goal):
+        with suppress(Dropped):
+            superseded = GoalSuperseded(by_goal=goal.id, ref=ref)
+            await goals.report(other.id, superseded, lambda now: _is_stopped(now, temporary))
+        other = await goals.load(other.id)
+    if other.status == "active" and not _is_stopped(other, temporary):
+        raise MustAsk(
+            "conflict",
+            f"Goal {other.id} ({other.objective[:80]}) is active, and has also changed {ref}. "
+            "Wait for it, or clear it.",
+        )
+
+
+async def _after_renewal_or_expiry(other: Goal, goals: GoalLog) -> Goal:
+    """A command that was killed a moment ago still seems to hold its lease."""
+    lease = other.lease
+    while lease and other.lease == lease and other.status == "active":
+        if not 0 < clock.until(lease.expires_at) < _LONGEST_WAIT:
+            break
+        await asyncio.sleep(0.2)
+        other = await goals.load(other.id)
+    return other
+
+
+def _is_stopped(goal: Goal, temporary: bool) -> bool:
+    if goal.lease is None:
+        return goal.status == "active" and temporary
+    return goal.status == "paused" or (goal.status == "active" and goal.lease_expired(clock.now()))
+
+
+def _was_approved_before(other: Goal, goal: Goal) -> bool:
+    return bool(other.approval and goal.approval and other.approval.at < goal.approval.at)

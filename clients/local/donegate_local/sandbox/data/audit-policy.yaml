@@ -8,6 +8,9 @@ rules:
     users: [donegate-grader]
   - level: None
     verbs: [get, list, watch]
+  # "Who am I?" is sent as a create, but stores nothing.
+  - level: None
+    resources: [{group: authentication.k8s.io, resources: [selfsubjectreviews]}]
   - level: Metadata
     users: [sandbox-system, "system:apiserver"]
   - level: Metadata

@@ -10,7 +10,7 @@ import { attempt, button, facts, toast } from "../widgets.js";
 
 export const send = (id, name, fields) => post(`goals/${id}/${name}`, { by: ownName(), ...fields });
 const can = (view, name) => mayOrder() && view.orders.includes(name);
-const place = ({ opened }) => [["Cluster", `${opened.cluster.name} (${opened.cluster.server})`], ["Namespace", opened.namespace]];
+const place = ({ opened }) => [["Cluster", `${opened.cluster.name} (${opened.cluster.server})`], ...(opened.user ? [["User", opened.user]] : []), ["Namespace", opened.namespace]];
 const THROUGH_GIT = "Nothing is written. Make the change in Git, and the graders verify it once it is live.";
 
 function ask(view, name, { fields = (values) => values, ...options }) {

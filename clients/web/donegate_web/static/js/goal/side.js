@@ -37,6 +37,7 @@ export function cost({ usage, cost: total }) {
 export function details({ opened, approval, approved, usage }) {
   const rows = [
     ["Server", opened.cluster.server],
+    ["User", opened.user],
     ["Submitted", moment(opened.at)],
     ["Files", opened.file_names.join(", ")],
     ["Approved", approval && `revision ${approval.revision} by ${approval.by}`],

@@ -1,0 +1,28 @@
+"""Options of the commands that can lead to a write. Nothing slow is imported here: `--help` reads it."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from donegate_cli.unused_options import reject_unused
+
+if TYPE_CHECKING:
+    from donegate_cli.session import ClusterOptions
+
+Sandbox = Annotated[bool, typer.Option("--sandbox", help="Work on the sandbox, not on your kube context.")]
+
+
+def cluster_options(ctx: typer.Context) -> "ClusterOptions":
+    from donegate_cli.session import ClusterOptions
+
+    if ctx.params["sandbox"]:
+        reject_unused(ctx, "--context", when="with --sandbox, which has its own cluster")
+    return ClusterOptions(ctx.params["context"], ctx.params["sandbox"])
+
+
+def reject_unused_allow(ctx: typer.Context, *, approves_unasked: bool) -> None:
+    """For a command whose --allow only widens what --yes approves."""
+    if ctx.params.get("via_git"):
+        reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
+    if not approves_unasked:
+        reject_unused(ctx, "--allow", when="without --yes: you approve the scope with the proposal")
