@@ -3,6 +3,7 @@
 import asyncio
 import getpass
 import hashlib
+import logging
 import uuid
 import zlib
 from base64 import b64decode, b64encode
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from donegate.bus import subscriptions, wire
 from donegate.bus.blobs import CHUNK
 from donegate.bus.connection import Bus
+from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import COMMAND, QUERY
 from donegate.errors import BadInput, Refused, Unavailable
 from donegate.goal import commands as c
@@ -28,6 +30,8 @@ from donegate.payloads import build
 if TYPE_CHECKING:
     from donegate.rubrics.client import RubricClient
     from donegate.rubrics.rubric import Rubric
+
+log = logging.getLogger(__name__)
 
 _LOOK_AGAIN = 5
 _TRIES = 4
@@ -198,7 +202,13 @@ class Client:
     async def _durably(self, name: str) -> AsyncGenerator[Event]:
         async with aclosing(subscriptions.durably(self.bus, name)) as messages:
             async for heard in messages:
-                yield await self._decoded(heard.fields)
+                try:
+                    event = await self._decoded(heard.fields)
+                except DamagedLog as error:
+                    # It would come again for ever, and hold up the events of every other goal.
+                    log.warning("an event is skipped: %s", error)
+                    continue
+                yield event
 
     async def _send(self, command: type[c.Submit | c.Order | c.Delete], **fields: Any) -> dict[str, Any]:
         given = {name: value for name, value in fields.items() if value is not None}

@@ -9,7 +9,7 @@ from donegate.client import Client
 from donegate.cluster.api import connect
 from donegate.cluster.identity import target_of
 from donegate.cluster.kubeconfig import IN_CLUSTER, NoContext
-from donegate.errors import BadInput
+from donegate.errors import BadInput, Unavailable
 from donegate.goal.queries import Setup
 from donegate.goal.state import Goal
 from donegate.objects import Target
@@ -31,7 +31,7 @@ def on_sandbox(settings: Settings) -> Settings:
 
 async def agree_with_stack(client: Client, settings: Settings, running: home.Notice) -> Target | None:
     """The caller's target, once the stack has the same. None for a caller with no kube context."""
-    mine = await _callers_target(settings, running)
+    mine = await _callers_target(client, settings, running)
     if mine is None:
         return None
     if running.temporary and not settings.nats_url:
@@ -65,7 +65,7 @@ async def require_goals_target(client: Client, goal: Goal) -> None:
         )
 
 
-async def _callers_target(settings: Settings, running: home.Notice) -> Target | None:
+async def _callers_target(client: Client, settings: Settings, running: home.Notice) -> Target | None:
     try:
         api = await connect(settings.kubeconfig, settings.context)
     except NoContext as error:
@@ -77,7 +77,16 @@ async def _callers_target(settings: Settings, running: home.Notice) -> Target | 
             raise BadInput(f"{error.message}\nFor the sandbox, pass --sandbox.") from None
         raise
     async with api:
-        return await target_of(api)
+        try:
+            return await target_of(api)
+        except Unavailable as error:
+            theirs = None if running.temporary else (await client.setup()).target
+            if theirs is None or theirs.cluster.server == api.context.server:
+                raise
+            raise BadInput(
+                f"{error.message}\nYour kube context is {api.context.name}, but the running stack works on "
+                f"{theirs}. To use that stack, {_how_to_select(theirs)}."
+            ) from None
 
 
 async def _wait_for_stack(client: Client, mine: Target) -> Setup:

@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 
 from donegate import clock
 from donegate.bus.writers import Writers
-from donegate.errors import Unavailable
+from donegate.errors import Refused, Unavailable
 from donegate.goal import events as e
 from donegate.goal.criteria import Criterion
 from donegate.goal.duties import Duty
@@ -43,6 +43,10 @@ class Watcher:
                     await self._watch(goal, criteria)
         except Unavailable:
             return _RETRY
+        except Refused as error:
+            # A goal can be deleted while it is watched.
+            if error.code != "not_found":
+                raise
         return None
 
     async def _watch(self, goal: Goal, criteria: list[Criterion]) -> None:
@@ -93,7 +97,7 @@ class Watcher:
             if at > goal.completion.at
         }
         for other_id, ref in later.items():
-            other = await self._goals.find(other_id)
+            other = await self._goals.find_undamaged(other_id)
             if other and other.opened.cluster.same_as(goal.opened.cluster):
                 news = e.WatchEnded(reason=f"goal {other.id} has since changed {ref}")
         return await self._goals.report(goal.id, news)

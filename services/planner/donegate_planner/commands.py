@@ -7,7 +7,7 @@ from typing import Any
 from donegate import telemetry
 from donegate.bus.deliveries import Delivery
 from donegate.cluster.link import require_same_target
-from donegate.cluster.masking import learn, mask_text
+from donegate.cluster.masking import learn
 from donegate.errors import BadInput, Refused
 from donegate.goal import commands as c
 from donegate.goal import events as e
@@ -18,7 +18,7 @@ from donegate.manifests.read import read_manifests
 from donegate.manifests.supplied import values_of
 from donegate.models.model import require_model
 from donegate.payloads import parse
-from donegate_planner import targets, uploads
+from donegate_planner import deletion, targets, uploads
 from donegate_planner.desk import Desk
 from donegate_planner.storage import Room, require_kept
 
@@ -37,6 +37,9 @@ class Commands:
         if name == "upload":
             await self._room.require(len(payload))
             await uploads.keep(self._desk.bus, parse(c.Upload, payload))
+            return {}
+        if name == "delete":
+            await deletion.delete(self._desk, parse(c.Delete, payload))
             return {}
         if name == "submit":
             goal = await self._submit(parse(c.Submit, payload))
@@ -75,7 +78,7 @@ class Commands:
             target = await targets.for_new_goal(desk, command.target)
             stored_as = await desk.private.save(command.goal_id, submission)
             opened = (e.ChatOpened if command.chat else e.GoalSubmitted)(
-                task=mask_text(command.task.strip()),
+                task=command.task.strip(),
                 namespace=command.namespace or target.namespace,
                 namespace_given=command.namespace is not None,
                 cluster=target.cluster,
@@ -129,14 +132,7 @@ class Commands:
         ):
             await _count_objects(materials, attachments=True)
             stored_as = await desk.private.save(order.goal_id, Submission(materials=materials))
-        return await desk.goals.append(
-            order.goal_id, lambda goal: orders.decide(goal, _masked(order), stored_as)
-        )
-
-
-def _masked(order: c.Order) -> c.Order:
-    said = {name: mask_text(getattr(order, name)) for name in ("text", "feedback") if hasattr(order, name)}
-    return order.model_copy(update=said)
+        return await desk.goals.append(order.goal_id, lambda goal: orders.decide(goal, order, stored_as))
 
 
 async def _count_objects(materials: c.Materials, *, attachments: bool) -> int:

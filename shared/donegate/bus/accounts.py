@@ -149,6 +149,8 @@ def _service_rights(name: str) -> tuple[list[str], list[str]]:
     heard = [f"{GOAL}.>", "donegate.vote.>"]
     if name == "planner":
         sweeps = [f"{API}.STREAM.PURGE.{stream}" for stream in ("GOALS", "PRIVATE", "PARTS")]
+        sweeps += [f"{API}.STREAM.MSG.DELETE.{stream}" for stream in ("PRIVATE", "UPLOADS", "DEAD")]
+        sweeps += _reads("DEAD")
         room = [f"{API}.INFO", *(f"{API}.STREAM.INFO.{stream}" for stream in SHARES)]
         intake = ["donegate.uploads.>", *_reads("UPLOADS"), *_private(), _PREVIEWS]
         goals = _on_goals(name, layout.PLANNER, layout.INTAKE)

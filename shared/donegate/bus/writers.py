@@ -1,10 +1,12 @@
 """Which goals have written each object, read from the log's ChangeStarted events."""
 
 import asyncio
+from contextlib import suppress
 from datetime import datetime
 
 from donegate.bus import stored, wire
 from donegate.bus.goal_log import GoalLog
+from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import GOAL
 from donegate.goal.events import ChangeStarted, Event
 from donegate.objects import Ref
@@ -31,7 +33,8 @@ class Writers:
             subject = f"{GOAL}.*.ChangeStarted"
             async for message in stored.scan(self._goals.bus, "GOALS", subject, self._sequence, bulk=False):
                 if fields := wire.genuine(message.subject, message.data):
-                    self._note(await wire.decode(fields, self._goals.parts.get))
+                    with suppress(DamagedLog):
+                        self._note(await wire.decode(fields, self._goals.parts.get))
                 self._sequence = message.sequence
             self._answered = asked
 

@@ -1,5 +1,6 @@
 """Which of a person's orders a goal accepts. None means that the order has already taken effect."""
 
+from datetime import datetime
 from typing import Any
 
 from donegate.errors import BadInput, Refused
@@ -89,6 +90,14 @@ def renew(goal: Goal, holder: str) -> e.Event | None:
     if goal.lease is None or goal.lease.holder != holder:
         raise Refused(f"someone else has taken over goal {goal.id}", code="lease_lost")
     return e.LeaseRenewed() if goal.is_busy else None
+
+
+def end_for_deletion(goal: Goal, by: str, now: datetime) -> e.Event | None:
+    """A removal cannot be made conditional, so the goal ends first. No approval can then race it."""
+    _require(goal, not goal.is_busy, "is being worked on: pause or clear it first")
+    is_writing = goal.open_batch and goal.claim and now < goal.claim.until
+    _require(goal, not is_writing, "its last writes are still being made: try again in a moment")
+    return None if goal.ending else e.GoalCleared(by=by)
 
 
 def _approve(goal: Goal, order: c.Approve, who: dict[str, Any]) -> e.Event | None:

@@ -204,3 +204,11 @@ def undo(
     from donegate_cli.goals import deciding
 
     raise typer.Exit(deciding.undo(goal, allow or [], yes, cluster_options(ctx)))
+
+
+@app.command()
+def delete(goal: o.GoalId, yes: o.Yes = False) -> None:
+    """Remove a goal with its log, files, transcripts and prior values. The cluster is not changed."""
+    from donegate_cli.goals import deleting
+
+    raise typer.Exit(deleting.delete(goal, yes))

@@ -30,8 +30,11 @@ _SUMMARIES = {
 }
 
 
-class Signed(Data):
+class Named(Data):
     by: c.Name | None = Field(None, description="Your name, for the log. Ignored where a proxy gives names")
+
+
+class Signed(Named):
     request_id: c.Name | None = Field(None, description="Repeated with the same id, it takes effect once")
 
 
@@ -90,6 +93,13 @@ async def submit(back: Back, person: Caller, body: Submit, response: Response) -
     goal_id = await back.client.submit(**await _fields(body, person))
     response.headers["Location"] = f"/api/goals/{goal_id}"
     return await _accepted(back, goal_id)
+
+
+@router.post(
+    "/goals/{goal_id}/delete", status_code=204, summary="Remove a goal and its files"
+)
+async def delete(back: Back, person: Caller, goal_id: c.GoalId, body: Named = Named()) -> None:  # noqa: B008
+    await back.client.delete(goal_id, by=person.signature(body.by))
 
 
 def _add_route(name: str, model: Any) -> None:

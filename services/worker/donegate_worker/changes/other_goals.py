@@ -36,7 +36,7 @@ async def require_sole_writer(
         if not (replied and replied > at)
     }
     for other_id, ref in others.items():
-        other = await goals.find(other_id)
+        other = await goals.find_undamaged(other_id)
         if other and other.opened.cluster.same_as(goal.opened.cluster):
             await _resolve_conflict(goal, other, ref, goals, temporary)
 
@@ -47,7 +47,8 @@ async def _resolve_conflict(goal: Goal, other: Goal, ref: Ref, goals: GoalLog, t
         with suppress(Dropped):
             superseded = GoalSuperseded(by_goal=goal.id, ref=ref)
             await goals.report(other.id, superseded, lambda now: _is_stopped(now, temporary))
-        other = await goals.load(other.id)
+            return
+        other = await goals.find_undamaged(other.id) or other
     if other.status == "active" and not _is_stopped(other, temporary):
         raise MustAsk(
             "conflict",
@@ -63,7 +64,7 @@ async def _after_renewal_or_expiry(other: Goal, goals: GoalLog) -> Goal:
         if not 0 < clock.until(lease.expires_at) < _LONGEST_WAIT:
             break
         await asyncio.sleep(0.2)
-        other = await goals.load(other.id)
+        other = await goals.find_undamaged(other.id) or other
     return other
 
 

@@ -1,0 +1,32 @@
+"""`donegate delete`."""
+
+import asyncio
+
+from donegate_cli.console import say
+from donegate_cli.goals.asking import can_ask, choose
+from donegate_cli.goals.finding import find_summary
+from donegate_cli.session import session
+
+
+def delete(start: str, yes: bool) -> int:
+    async def run() -> int:
+        async with session(services=("planner",)) as client:
+            # A summary is there even if the log is damaged.
+            goal = await find_summary(client, start)
+            say("step", f"Goal {goal.id}, {goal.status}: {goal.objective[:200]}")
+            say(
+                "note",
+                "This removes its log, files, transcripts and the prior values that `undo` needs. "
+                "The cluster is not changed.",
+            )
+            if not yes and not can_ask():
+                say("note", "Nothing was deleted. Pass --yes to go ahead.")
+                return 1
+            if not yes and await choose("Delete it for good?", "yes", "no") != "yes":
+                say("note", "Nothing was deleted.")
+                return 1
+            await client.delete(goal.id)
+            say("pass", f"Deleted goal {goal.id}.")
+            return 0
+
+    return asyncio.run(run())
