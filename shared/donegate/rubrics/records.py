@@ -1,6 +1,7 @@
 """Streams the records of a JSON Lines, JSON or CSV file, each with its line. The content says which."""
 
 import csv
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ MAX_RECORD = 16 << 20
 _MAX_DEPTH = 1000
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _PIECE = 1 << 16
+# As a spreadsheet writes a number in much of the world: 0,35 or 1.234,5 or 1 234,5.
+_DECIMAL_COMMA = re.compile(r"(\d+|\d{1,3}(?:[.\s]\d{3})+),(\d+(?:[eE][-+]?\d+)?)")
+_NUMBER_COLUMNS = ("duration", "time", "timestamp")
 _NOT_UTF8 = "not UTF-8 text: save the file as UTF-8"
 _TOO_LONG = f"longer than {MAX_RECORD >> 20} MiB"
 
@@ -177,7 +181,7 @@ def _csv_rows(pieces: Pieces, delimiter: str, first_line: int) -> Records:
         line = first_line + reader.line_num
         for cells in reader:
             if any(cell.strip() for cell in cells) and [cell.strip().lower() for cell in cells] != header:
-                yield line, _csv_record(header, cells)
+                yield line, _csv_record(header, cells, delimiter)
             line = first_line + reader.line_num
     except csv.Error as error:
         raise BadInput(f"line {line}: not valid CSV: {error}") from None
@@ -190,7 +194,7 @@ def _csv_lines(pieces: Pieces) -> Iterator[str]:
         yield text
 
 
-def _csv_record(header: list[str], cells: list[str]) -> Any:
+def _csv_record(header: list[str], cells: list[str], delimiter: str) -> Any:
     if any(cells[len(header) :]) or any(header[len(cells) :]):
         return Unreadable(f"{len(cells)} cells, but the header has {len(header)}")
     if not all(map(_is_utf8, cells)):
@@ -198,6 +202,11 @@ def _csv_record(header: list[str], cells: list[str]) -> Any:
     record: dict[str, Any] = {
         name: text for name, cell in zip(header, cells, strict=False) if (text := cell.strip())
     }
+    for name in _NUMBER_COLUMNS:
+        # Where commas separate the cells, "1,234" is more likely a thousand. That is reported, not guessed.
+        number = _DECIMAL_COMMA.fullmatch(record.get(name, ""))
+        if number and delimiter != ",":
+            record[name] = re.sub(r"\D", "", number[1]) + "." + number[2]
     if record.get("arguments", "").startswith("{"):
         record["arguments"] = parse_json(record["arguments"])
         if isinstance(record["arguments"], Unreadable):
