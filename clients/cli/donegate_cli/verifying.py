@@ -2,14 +2,15 @@
 
 import asyncio
 import sys
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
 from donegate import duration
-from donegate.errors import BadInput
+from donegate.cluster.masking import learn, masking_scope
+from donegate.errors import BadInput, Unavailable
 from donegate.goal.criteria import Criterion
 from donegate.goal.outcomes import Outcome, verdict
 from donegate.manifests.files import read_paths
@@ -25,6 +26,8 @@ from donegate_cli import verify_report
 from donegate_cli.console import say
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 3}
+# Even `--timeout 0` has to read the cluster once.
+_MIN_READ_TIMEOUT = 5.0
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,14 @@ class Request:
 def run(request: Request) -> int:
     if request.rubric is None and not request.files:
         raise BadInput("give a rubric file, or manifests with -f")
-    if request.assignments and request.rubric is None:
-        raise BadInput("--set fills in a rubric's parameters, and no rubric was given")
+    for option, path in (("--from", request.dump), ("--junit", request.junit)):
+        if path == "":
+            raise BadInput(f"{option} was given an empty path")
     if [request.rubric, request.dump, *request.files].count("-") > 1:
         raise BadInput("only one input can come from standard input")
     settings = load_settings(context=request.context, fail_early=False if request.wait else None)
-    return asyncio.run(_run(request, duration.option("--timeout", request.timeout), settings))
+    with masking_scope():
+        return asyncio.run(_run(request, duration.option("--timeout", request.timeout), settings))
 
 
 async def _run(request: Request, timeout: float, settings: Settings) -> int:
@@ -58,32 +63,54 @@ async def _run(request: Request, timeout: float, settings: Settings) -> int:
     # Mistakes in the input are reported even where there is no cluster.
     written = _read_rubric(request)
     manifests = read_manifests(read_paths(request.files))
+    for manifest in manifests:
+        learn(manifest.obj)
     if request.files and not manifests:
         raise BadInput(f"{', '.join(request.files)}: no Kubernetes objects are there")
     if written and request.print_rubric and not manifests:
         sys.stdout.write(write_rubric(written))
         return 0
     async with AsyncExitStack() as stack:
-        source = Dump(read_paths([request.dump])) if request.dump else await _cluster(settings, stack)
-        rubric = await _whole_rubric(written, manifests, request.namespace, source, settings)
-        if request.print_rubric:
-            sys.stdout.write(write_rubric(rubric))
-            return 0
-        # With --wait, a kind that the cluster lacks may be on its way too.
-        is_strict = settings.fail_early and not isinstance(source, Dump)
-        if written and is_strict and (found := await problems(written.criteria, source)):
-            raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
+        source: Source
+        if request.dump is None:
+            source = await _cluster(settings, stack)
+        else:
+            source = Dump(read_paths([request.dump]))
+        connected = monotonic()
+        async with _read_timeout(max(timeout, _MIN_READ_TIMEOUT)):
+            rubric = await _whole_rubric(written, manifests, request.namespace, source, settings)
+            if request.print_rubric:
+                sys.stdout.write(write_rubric(rubric))
+                return 0
+            # With --wait, a kind that the cluster lacks may be on its way too.
+            is_strict = settings.fail_early and not isinstance(source, Dump)
+            if written and is_strict and (found := await problems(written.criteria, source)):
+                raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
         verifier = await stack.enter_async_context(Verifier(source, settings))
         if isinstance(source, Dump):
             outcomes = [o.model_copy(update={"waiting": False}) for o in await verifier.once(rubric.criteria)]
         else:
-            outcomes = await verifier.settle(rubric.criteria, Context(), timeout, _narrator())
+            left = timeout - (monotonic() - connected)
+            outcomes = await verifier.settle(
+                rubric.criteria, Context(), left, _narrator(), min_read_timeout=_MIN_READ_TIMEOUT
+            )
     status = verdict((criterion.id for criterion in rubric.criteria), outcomes)
     report = verify_report.Report(rubric, outcomes, status, monotonic() - began)
     (verify_report.print_json if request.as_json else verify_report.print_table)(report)
-    if request.junit:
+    if request.junit is not None:
         verify_report.write_junit(report, request.junit)
     return _EXIT_CODES[status]
+
+
+@asynccontextmanager
+async def _read_timeout(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise Unavailable(
+            f"The cluster did not answer in {seconds:g}s. A longer --timeout waits longer."
+        ) from None
 
 
 def _read_rubric(request: Request) -> Rubric | None:

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from donegate.checks import cel
 
-CPU_SECONDS = 1.0
 MEMORY_BYTES = 1 << 30
 
 
@@ -20,9 +19,9 @@ def main() -> None:
     cel.problem("true", ())
     with suppress(EOFError):
         while True:
-            function, arguments = pickle.load(sys.stdin.buffer)
+            cpu_seconds, function, arguments = pickle.load(sys.stdin.buffer)
             # SIGPROF ends the process, even inside C++. It counts CPU time, so a busy machine trips nothing.
-            signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+            signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
             pickle.dump(getattr(cel, function)(*arguments), sys.stdout.buffer)
             sys.stdout.buffer.flush()
             signal.setitimer(signal.ITIMER_PROF, 0)

@@ -1,9 +1,15 @@
-"""Runs CEL in a child process with limits on time and memory, which the library lacks."""
+"""Runs CEL in child processes with limits on time and memory, which the library lacks.
 
+Almost every evaluation takes under a millisecond, so the caller waits for it. One that is not done in a tenth
+of a second is stopped, and run again in a second process, for which only a background thread waits.
+"""
+
+import asyncio
 import atexit
 import pickle
 import subprocess
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from threading import Lock
 from time import monotonic
@@ -12,64 +18,99 @@ from typing import Any
 from donegate.checks.questions import Truth
 from donegate.objects import MASK
 
+_FOREGROUND_CPU_SECONDS = 0.1
+_CPU_SECONDS = 1.0
 _TOO_COSTLY = "needs more than 1 s or 1 GiB, the limits for one object"
-# A call blocks its caller, so what has hit the limits is not tried again for a while.
-_BAN_SECONDS = 300
 
 
-class CelProcess:
+class _Child:
     def __init__(self) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
-        self._banned_until: dict[str, float] = {}
+        self._process: subprocess.Popen[bytes] | None = None
         self._lock = Lock()
 
-    def evaluate(self, expression: str, variables: dict[str, Any]) -> Truth:
-        return Truth(*self._call("evaluate", expression, variables, MASK) or ("unknown", _TOO_COSTLY))
-
-    def search(self, pattern: str, text: str) -> Truth:
-        return Truth(*self._call("search", pattern, text) or ("unknown", _TOO_COSTLY))
-
-    def problem(self, expression: str, *variables: str) -> str:
-        found = self._call("problem", expression, variables)
-        return _TOO_COSTLY if found is None else str(found)
+    def call(self, cpu_seconds: float, function: str, *arguments: Any) -> Any:
+        """Calls a function of `checks.cel`. Returns None if a limit ended the process."""
+        with self._lock:
+            process = self.start()
+            assert process.stdin and process.stdout
+            try:
+                pickle.dump((cpu_seconds, function, arguments), process.stdin)
+                process.stdin.flush()
+                return pickle.load(process.stdout)
+            except (EOFError, BrokenPipeError):
+                self.stop()
+                return None
+            except BaseException:
+                # An answer that nobody collected must not reach the next caller.
+                self.stop()
+                raise
 
     def start(self) -> subprocess.Popen[bytes]:
-        """Starting takes a tenth of a second, which a caller can overlap with other work."""
-        if self._child is None or self._child.poll() is not None:
+        if self._process is None or self._process.poll() is not None:
             self.stop()
-            self._child = subprocess.Popen(
+            self._process = subprocess.Popen(
+                # -P keeps the working folder, which may be anyone's, off the import path.
                 [sys.executable, "-P", "-m", "donegate.verify.cel_child"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        return self._child
+        return self._process
 
     def stop(self) -> None:
-        if self._child:
-            with suppress(BrokenPipeError), self._child as child:
-                child.kill()
-            self._child = None
+        if self._process:
+            with suppress(BrokenPipeError), self._process as process:
+                process.kill()
+            self._process = None
 
-    def _call(self, function: str, source: str, *arguments: Any) -> Any:
-        with self._lock:
-            if self._banned_until.get(source, 0) > monotonic():
-                return None
-            child = self.start()
-            assert child.stdin and child.stdout
-            try:
-                pickle.dump((function, (source, *arguments)), child.stdin)
-                child.stdin.flush()
-                return pickle.load(child.stdout)
-            except (EOFError, BrokenPipeError):
-                self.stop()
-                self._banned_until[source] = monotonic() + _BAN_SECONDS
-                return None
-            except BaseException:
-                # An answer that nobody collected must not reach the next caller.
-                self.stop()
-                raise
+
+class CelProcess:
+    def __init__(self) -> None:
+        self._foreground, self._background = _Child(), _Child()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="cel")
+        # Expressions whose last evaluation was slow. The next one starts in the background.
+        self._slow: set[str] = set()
+
+    def evaluate(self, expression: str, variables: dict[str, Any]) -> Truth | Future[Truth]:
+        return self._run("evaluate", expression, variables, MASK)
+
+    async def search_async(self, pattern: str, text: str) -> Truth:
+        truth = self._run("search", pattern, text)
+        return await asyncio.wrap_future(truth) if isinstance(truth, Future) else truth
+
+    def problem(self, expression: str, *variables: str) -> str:
+        """Why the expression does not compile. Empty if it does."""
+        found = self._foreground.call(_CPU_SECONDS, "problem", expression, variables)
+        return _TOO_COSTLY if found is None else str(found)
+
+    def search(self, pattern: str, text: str) -> Truth:
+        """Blocks, so it is for short texts."""
+        return _truth(self._foreground.call(_CPU_SECONDS, "search", pattern, text))
+
+    def stop(self) -> None:
+        self._foreground.stop()
+        self._background.stop()
+
+    def _run(self, function: str, source: str, *arguments: Any) -> Truth | Future[Truth]:
+        if source not in self._slow:
+            answer = self._foreground.call(_FOREGROUND_CPU_SECONDS, function, source, *arguments)
+            if answer is not None:
+                return _truth(answer)
+            self._slow.add(source)
+            self._foreground.start()  # Now, so that the next caller does not wait for it.
+        return self._thread.submit(self._run_in_background, function, source, *arguments)
+
+    def _run_in_background(self, function: str, source: str, *arguments: Any) -> Truth:
+        began = monotonic()
+        answer = self._background.call(_CPU_SECONDS, function, source, *arguments)
+        if monotonic() - began < _FOREGROUND_CPU_SECONDS:
+            self._slow.discard(source)
+        return _truth(answer)
+
+
+def _truth(answer: Any) -> Truth:
+    return Truth("unknown", _TOO_COSTLY) if answer is None else Truth(*answer)
 
 
 CEL = CelProcess()

@@ -9,25 +9,21 @@ from donegate.checks.scene import Goal, Scene
 from donegate.checks.world import NotReadYet, Unreadable
 from donegate.cluster.kinds import CRD, SECRET, Kind
 from donegate.objects import Obj
-from donegate.verify.cel_process import CEL
+from donegate.verify.cel_results import CelResults
 from donegate.verify.collection import EVERYTHING, Collection
 from donegate.verify.feed import Answer, Denied, Feed
 from donegate.verify.feeds import Feeds
 
-# By expression and its variables' identities. Holding the variables keeps those identities unique.
-Truths = dict[tuple[object, ...], tuple[Truth, object]]
-
 
 class Look:
-    def __init__(self, feeds: Feeds, goal: Goal, since: float, earlier: Truths) -> None:
+    def __init__(self, feeds: Feeds, goal: Goal, since: float, cel: CelResults) -> None:
         self.goal = goal
         self.now = datetime.now(UTC)
         self.used: set[tuple[Feed, Hashable]] = set()
         # Feeds last read before the call began. What they hold shows what else to read, but decides nothing.
         self.stale: set[Feed] = set()
-        self.truths: Truths = {}
         self._surveys: dict[tuple[object, str], object] = {}
-        self._feeds, self._since, self._earlier = feeds, since, earlier
+        self._feeds, self._since, self._cel = feeds, since, cel
 
     def get(self, kind: str, namespace: str | None, name: str, api_version: str | None = None) -> Obj | None:
         found = self._kind(kind, api_version)
@@ -59,9 +55,7 @@ class Look:
         return cast(Reply, self._value(self._feeds.answer(question)))
 
     def evaluate(self, expression: str, /, **variables: object) -> Truth:
-        key = (expression, *map(id, variables.values()))
-        self.truths[key] = self._earlier.get(key) or (CEL.evaluate(expression, variables), variables)
-        return self.truths[key][0]
+        return self._cel.evaluate(expression, variables)
 
     def survey(self, summarise: Callable[[Scene, str], Reply], namespace: str) -> Reply:
         if (summarise, namespace) not in self._surveys:

@@ -9,15 +9,16 @@ from typing import Any, Generic, Self, TypeVar
 
 from donegate.checks.scene import Goal
 from donegate.checks.world import NotReadYet
+from donegate.verify.cel_results import CelResults
 from donegate.verify.feed import Feed
 from donegate.verify.feeds import Feeds
-from donegate.verify.look import Look, Truths
+from donegate.verify.look import Look
 
 Value = TypeVar("Value")
 
 _FASTEST_POLL, _SLOWEST_POLL = 0.5, 30.0
 # Reads are not retried for ever, but a stalled connection takes longer than this to show.
-_PATIENCE = 60.0
+READ_TIMEOUT = 60.0
 
 
 class Session:
@@ -40,7 +41,7 @@ class Session:
     def invalidate(self) -> None:
         self._woken.set()
 
-    async def catch_up(self, patience: float = _PATIENCE) -> None:
+    async def catch_up(self, patience: float = READ_TIMEOUT) -> None:
         """Returns when every cell has been computed from the same moment, or else `unread` says which not."""
         deadline = monotonic() + patience
         while True:
@@ -49,19 +50,19 @@ class Session:
                 return
             await self.wait(deadline)
 
-    async def confirm(self, older_than: float) -> None:
+    async def confirm(self, older_than: float, patience: float = READ_TIMEOUT) -> None:
         """Reads again what was last read a while ago. A watch can fall silent without saying so."""
         now = monotonic()
         feeds = {feed for cell in self.cells for feed in cell.feeds if feed.read_at < now - older_than}
         while feeds := {feed for feed in feeds if feed.read_at < now}:
-            if monotonic() > now + _PATIENCE:
+            if monotonic() > now + patience:
                 self.unread.update(cell for cell in self.cells if cell.feeds & feeds)
                 return
             self._woken.clear()
             for feed in feeds:
                 feed.refresh(now, self)
-            await self.wait(now + _PATIENCE)
-        await self.catch_up()
+            await self.wait(now + patience)
+        await self.catch_up(patience)
 
     async def wait(self, deadline: float | None) -> None:
         """Until something changes."""
@@ -89,7 +90,7 @@ class Cell(Generic[Value]):
         self.feeds: set[Feed] = set()
         self._session, self._derive = session, derive
         self._used: set[tuple[Feed, Hashable]] = set()
-        self._truths: Truths = {}
+        self._cel = CelResults(self.invalidate)
         self._alarm: asyncio.TimerHandle | None = None
         self._poll: asyncio.TimerHandle | None = None
         self._is_closed = False
@@ -103,20 +104,27 @@ class Cell(Generic[Value]):
 
     def compute(self) -> None:
         session = self._session
-        look = Look(session.feeds, session.goal, session.began, self._truths)
+        if self._cel.is_waiting:
+            return
+        self._cel.begin_run()
+        look = Look(session.feeds, session.goal, session.began, self._cel)
         with suppress(NotReadYet):
             value = self._derive(look)
-        self._truths = look.truths or self._truths
+        interrupted = bool(look.stale) or self._cel.interrupted
         # An interrupted run has not yet asked for all that it needs, so it lets go of nothing.
-        self._depend_on(look.used | self._used if look.stale else look.used)
+        self._depend_on(look.used | self._used if interrupted else look.used)
         for feed in look.stale:
             feed.refresh(session.began, self)
-        if look.stale:
+        if interrupted:
             session.unread.add(self)
         else:
             session.unread.discard(self)
             self.accept(value)
             self._keep_polling()
+
+    @property
+    def is_evaluating(self) -> bool:
+        return self._cel.interrupted
 
     def accept(self, value: Value) -> None:
         self.value = value
@@ -133,6 +141,7 @@ class Cell(Generic[Value]):
 
     def close(self) -> None:
         self._is_closed = True
+        self._cel.close()
         self._depend_on(set())
         self.wake_at(None)
         self._keep_polling()

@@ -12,7 +12,7 @@ from donegate.settings.checks import CheckSettings
 from donegate.verify.baseline import record
 from donegate.verify.causes import with_causes
 from donegate.verify.feeds import Feeds, Source
-from donegate.verify.session import Session
+from donegate.verify.session import READ_TIMEOUT, Session
 from donegate.verify.tracker import Tracker, succeeded_earlier
 
 __all__ = ["Baseline", "Context", "Verifier"]
@@ -55,14 +55,29 @@ class Verifier:
         context: Context,
         timeout: float,
         on_progress: Callable[[list[Outcome]], None] | None = None,
+        *,
+        min_read_timeout: float = READ_TIMEOUT,
     ) -> list[Outcome]:
-        """Waits until all hold at one moment, or nothing can mend any more, or the time is up."""
+        """Waits until all hold at one moment, or nothing can mend any more, or the time is up.
+
+        A read is given up when the time is up, but not before it has had `min_read_timeout`.
+        """
         with self._session(criteria, context) as session:
             trackers, deadline, told = _track(session), session.began + timeout, None
+
+            def read_timeout() -> float:
+                # A cluster that has been slow so far is not taken for a stalled one.
+                slowest = max(
+                    (feed.read_took for one in trackers for feed in one.feeds if not feed.error), default=0
+                )
+                return min(max(deadline - monotonic(), min_read_timeout, 3 * slowest), READ_TIMEOUT)
+
             while True:
-                await session.catch_up()
+                await session.catch_up(read_timeout())
+                if session.unread and deadline <= monotonic():
+                    break
                 if min(_hope_until(trackers), deadline) <= monotonic():
-                    await session.confirm(_FRESH_SECONDS)
+                    await session.confirm(_FRESH_SECONDS, read_timeout())
                     if min(_hope_until(trackers), deadline) <= monotonic():
                         break
                 outcomes = _outcomes(session, trackers)
@@ -104,13 +119,14 @@ def _hope_until(trackers: list[Tracker]) -> float:
 
 
 def _outcomes(session: Session, trackers: list[Tracker]) -> list[Outcome]:
-    silence = "the cluster has not answered"
-    return [
-        Outcome(id=tracker.criterion.id, outcome="unknown", reason=silence)
-        if tracker in session.unread
-        else tracker.outcome
-        for tracker in trackers
-    ]
+    return [_unfinished(tracker) if tracker in session.unread else tracker.outcome for tracker in trackers]
+
+
+def _unfinished(tracker: Tracker) -> Outcome:
+    reason = "the cluster has not answered"
+    if tracker.is_evaluating:
+        reason = "the expression is too slow to be evaluated for every object in time"
+    return Outcome(id=tracker.criterion.id, outcome="unknown", reason=reason)
 
 
 def _final(outcome: Outcome) -> Outcome:

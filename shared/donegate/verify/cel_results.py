@@ -1,0 +1,80 @@
+"""One check's CEL results, kept from run to run so that only changed objects are evaluated again."""
+
+import asyncio
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
+from time import monotonic
+from typing import Any
+
+from donegate.checks.questions import Truth
+from donegate.checks.world import NotReadYet
+from donegate.verify.cel_process import CEL
+
+# After this much evaluation, a run stops to let the event loop do other work.
+_SECONDS_PER_RUN = 1.0
+
+# Each entry holds on to its variables, which keeps their identities unique.
+_Results = dict[Hashable, tuple[Truth | Future[Truth], object]]
+
+
+class CelResults:
+    """`run_again` is called when an interrupted run can go on."""
+
+    def __init__(self, run_again: Callable[[], None]) -> None:
+        self.interrupted = False
+        self._run_again = run_again
+        self._earlier: _Results = {}
+        self._current: _Results = {}
+        self._background: asyncio.Future[Truth] | None = None
+        self._seconds = 0.0
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._background is not None and not self._background.done()
+
+    def begin_run(self) -> None:
+        if self.interrupted:
+            self._earlier |= self._current
+        elif self._current:
+            self._earlier = self._current
+        self._current, self._seconds, self.interrupted = {}, 0.0, False
+
+    def evaluate(self, expression: str, variables: dict[str, Any]) -> Truth:
+        """Raises NotReadYet instead of blocking the event loop."""
+        key = (expression, *map(_identity, variables.values()))
+        known = self._current.get(key) or self._earlier.get(key)
+        self._current[key] = known or (self._start(expression, variables), variables)
+        truth = self._current[key][0]
+        if not isinstance(truth, Future):
+            return truth
+        if truth.done():
+            return truth.result()
+        raise NotReadYet
+
+    def close(self) -> None:
+        if self._background:
+            self._background.cancel()
+
+    def _start(self, expression: str, variables: dict[str, Any]) -> Truth | Future[Truth]:
+        # A check has one evaluation in the background at most, so that checks take turns there.
+        if self.interrupted:
+            raise NotReadYet
+        if self._seconds > _SECONDS_PER_RUN:
+            self.interrupted = True
+            self._run_again()
+            raise NotReadYet
+        began = monotonic()
+        truth = CEL.evaluate(expression, variables)
+        self._seconds += monotonic() - began
+        if isinstance(truth, Future):
+            self.interrupted = True
+            self._background = asyncio.wrap_future(truth)
+            self._background.add_done_callback(lambda _: self._run_again())
+        return truth
+
+
+def _identity(value: object) -> Hashable:
+    """A Kubernetes object is replaced when it changes. Anything else is small, and made anew in each run."""
+    if isinstance(value, dict) and isinstance(value.get("metadata"), dict):
+        return id(value)
+    return repr(value)
