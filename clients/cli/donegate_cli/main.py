@@ -10,6 +10,7 @@ import typer
 
 from donegate.errors import BadInput, DonegateError, Unavailable
 from donegate_cli import commands
+from donegate_cli.encoding import use_utf8
 
 app = typer.Typer(
     help="An agent changes Kubernetes; independent graders decide when it is done.",
@@ -29,6 +30,7 @@ def _before_any_command() -> None:
 
 
 def main() -> None:
+    use_utf8()
     # Imports and Kubernetes objects are many small containers that live on, so frequent sweeps find nothing.
     gc.set_threshold(100_000, 20, 20)
     try:

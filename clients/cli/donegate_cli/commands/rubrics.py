@@ -5,6 +5,7 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli.options import Json
+from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 rubrics = typer.Typer(help="Rubrics that are written from what agents really do.", no_args_is_help=True)
@@ -16,6 +17,7 @@ Action = Annotated[str, Argument(metavar="ACTION")]
 
 @rubrics.command()
 def generate(
+    ctx: typer.Context,
     source: Annotated[
         str | None,
         Option(
@@ -46,6 +48,11 @@ def generate(
     Example:
       donegate rubrics generate --from calls.jsonl --max-clusters 3
     """
+    if source is None:
+        reject_unused(ctx, "--agent", when="without --from: rows on the bus name their agent")
+    else:
+        reject_unused(ctx, "--window", when="with --from: a file is read whole")
+
     from donegate_cli.rubrics.generate import generate
 
     generate(

@@ -4,12 +4,14 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli.options import Context, Files, Json, Namespace, Timeout
+from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 
 
 @app.command()
 def verify(
+    ctx: typer.Context,
     rubric: Annotated[str | None, Argument(metavar="RUBRIC", help="A rubric file, or -.")] = None,
     files: Files = None,
     namespace: Namespace = None,
@@ -38,6 +40,17 @@ def verify(
     donegate verify rubric.yaml --set image=shop/web:1.4
     kubectl apply -f k8s/ && donegate verify -f k8s/
     """
+    if rubric is None and files:
+        reject_unused(ctx, "--set", when="without a rubric, whose ${NAME} it fills in")
+    if dump is not None:
+        reject_unused(ctx, "--context", "--timeout", "--wait", when="with --from, which checks a file once")
+    if print_rubric:
+        reject_unused(ctx, "--json", "--junit", "--wait", when="with --print, which checks nothing")
+    if print_rubric and not files:
+        reject_unused(
+            ctx, "--context", "--timeout", "--from", when="with --print and no -f: no cluster is read"
+        )
+
     from donegate_cli.verifying import Request, run
 
     request = Request(

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from donegate.errors import BadInput
 from donegate.goal.usage import Usage, total_cost
 from donegate.rubrics.client import checked_options, summarise
 from donegate.rubrics.messages import Report
@@ -15,11 +14,7 @@ from donegate_cli.table import print_table
 def generate(source: str | None, agent: str | None, as_json: bool, **given: Any) -> None:
     options = checked_options(**given)
     if source is None:
-        if agent:
-            raise BadInput("--agent goes with --from: rows on the bus name their agent")
         report = with_library("approver", lambda library: library.generate(**given))
-    elif options.window is not None:
-        raise BadInput("--window is for the bus: a file is read whole")
     else:
         # Before connecting, so that a wrong file starts no stack.
         census, clusters = summarise(source, agent, options, load_settings())
