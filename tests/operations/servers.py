@@ -39,7 +39,8 @@ async def configured(folder, *options, size=1, provisioned=True, **env):
         for index, (port, route) in enumerate(ports):
             home = folder / str(index)
             place = [f"--listen=127.0.0.1:{port}", f"--address=127.0.0.1:{port}", f"--store={home}/data"]
-            member = [f"--name=n{index}", f"--cluster-listen=127.0.0.1:{route}", *routes]
+            member = [f"--name=n{index}", *routes]
+            member += [f"--cluster-listen=127.0.0.1:{route}"] if routes else []
             shared = [f"--passwords={folder}/0/passwords"] if index else []
             await succeeds("bus", "config", home, *place, *member, *shared, *options, **env)
             await exits.enter_async_context(serving(home / "server" / "nats.conf", port))

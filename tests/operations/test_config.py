@@ -82,12 +82,18 @@ async def test_a_server_of_your_own_includes_the_accounts_and_services_wait_for_
     )
     homes = tmp_path / "users"
     async with serving(tmp_path / "own.conf", port):
-        assert (await donegate("bus", "wait", "worker", "--timeout=0s", cwd=homes / "worker")).returncode == 3
-        refused = await donegate("bus", "provision", cwd=homes / "approver")
+        assert (
+            await donegate(
+                "bus", "wait", "worker", "--timeout=0s", DONEGATE_CONFIG=homes / "worker" / "donegate.toml"
+            )
+        ).returncode == 3
+        refused = await donegate("bus", "provision", DONEGATE_CONFIG=homes / "approver" / "donegate.toml")
         assert (refused.returncode, "admin user" in refused.stderr) == (1, True)
-        await succeeds("bus", "provision", cwd=homes / "admin")
+        await succeeds("bus", "provision", DONEGATE_CONFIG=homes / "admin" / "donegate.toml")
         for user in ("worker", "rubric-gen", "juror-a", "web"):
-            await succeeds("bus", "wait", user, "--timeout=0s", cwd=homes / user)
+            await succeeds(
+                "bus", "wait", user, "--timeout=0s", DONEGATE_CONFIG=homes / user / "donegate.toml"
+            )
 
 
 async def test_a_goal_completes_over_tls_and_an_unknown_authority_is_refused(tmp_path, sandbox, namespace):

@@ -10,8 +10,9 @@ from math import inf
 from donegate import clock
 from donegate.bus import layout, stored
 from donegate.bus.connection import Bus
+from donegate.bus.health import StorageFull
 from donegate.bus.provision import SHARES
-from donegate.errors import Refused, Unavailable
+from donegate.errors import Refused
 from donegate.goal import duties
 from donegate.goal.state import Goal
 from donegate_planner.desk import Desk
@@ -40,10 +41,9 @@ class Room:
                 self._free = await self._measure()
                 self._measured = time.monotonic()
         if self._free - size < self._desk.settings.min_free_bytes:
-            raise Unavailable(
+            raise StorageFull(
                 f"the bus has {max(self._free, 0) / 2**20:.0f} MB of storage left, and takes no new work. "
-                "Give it more, or set DONEGATE_RETENTION to remove finished goals.",
-                code="storage_full",
+                "Free some space on its disk, or set DONEGATE_RETENTION to remove finished goals."
             )
         # A burst arrives between two measurements.
         self._free -= size

@@ -14,6 +14,7 @@ from nats.aio.msg import Msg
 from nats.js import JetStreamContext
 
 from donegate import telemetry
+from donegate.bus.health import HEALTH, StorageFull, is_out_of_space
 from donegate.bus.layout import MAX_PAYLOAD, OUTSIDE_API
 from donegate.bus.nats_client import NatsClient
 from donegate.concurrency import cancellable
@@ -161,7 +162,29 @@ class Bus:
 
     async def store(self, subject: str, data: bytes, headers: dict[str, str] | None = None) -> int:
         """Publish, and wait until a stream has it on disk. Returns its sequence."""
-        return int(_checked(await self.ask(subject, data, headers))["seq"])
+        try:
+            return int(_checked(await self.ask(subject, data, headers))["seq"])
+        except NoAnswer as error:
+            if isinstance(error, NobodyListens) or not self.nc.is_connected:
+                raise
+        problem = await self.server_problem()
+        if problem and is_out_of_space(problem):
+            raise StorageFull(
+                f"the bus cannot store anything, because its disk filled up ({problem}). Free some space. "
+                "A local stack then resumes by itself; any other NATS server needs a restart."
+            )
+        cause = problem or "is its disk full?"
+        raise NoAnswer(f"the bus did not confirm a write to {subject} ({cause}). Run `donegate doctor`.")
+
+    async def server_problem(self) -> str | None:
+        """What the server's health check reports: empty if all is well, and None if it cannot be asked."""
+        if self.api != INSIDE_API:
+            return None
+        try:
+            answer = json.loads((await self.ask(HEALTH, b"", timeout=2)).data)
+        except (NoAnswer, Refused):
+            return None
+        return str(answer.get("data", {}).get("error", ""))
 
     async def call(self, operation: str, payload: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """One request to JetStream's API, such as `STREAM.INFO.GOALS`."""
@@ -175,7 +198,9 @@ class Bus:
         log.debug("NATS: %s", error)
         # The server reports a forbidden publish apart from its request, which would wait out its timeout.
         if denied := re.search(r'permissions violation for publish to "(.+?)"', str(error), re.IGNORECASE):
-            log.warning("NATS: %s", error)
+            # Not every server's configuration has the health check.
+            if denied[1].lower() != HEALTH.lower():
+                log.warning("NATS: %s", error)
             for request, subject in list(self._requests.items()):
                 if subject.lower() == denied[1].lower():
                     del self._requests[request]

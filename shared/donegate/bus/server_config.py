@@ -1,15 +1,18 @@
 """A whole NATS server configuration around the accounts. NATS reads it as JSON."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from donegate.bus.accounts import accounts
+from donegate.bus.accounts import HOME_ACCOUNT, accounts
+from donegate.bus.health import HEALTH
 
 # The servers of a cluster sign in to each other with this user's password.
 ROUTE_USER = "route"
 # The rest is for what the server keeps beside the streams, such as its Raft logs.
 _USABLE = 0.8
+_SYSTEM_ACCOUNT = "SYSTEM"
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,18 @@ class Server:
     tls: tuple[str, str] | None = None
 
 
+def server_accounts(server: Server, passwords: Mapping[str, str], replicas: int = 1) -> dict[str, Any]:
+    """For a server that someone else configures, which may have a system account already."""
+    return accounts(passwords, int(server.disk * _USABLE) * replicas)
+
+
 def server_config(server: Server, passwords: Mapping[str, str], replicas: int = 1) -> dict[str, Any]:
     usable = int(server.disk * _USABLE)
     config: dict[str, Any] = {
         "listen": server.listen,
         # By default JetStream syncs every two minutes, and a power cut loses acknowledged writes.
         "jetstream": {"store_dir": server.store, "sync_interval": "always", "max_file_store": usable},
-        "accounts": accounts(passwords, usable * replicas),
+        **with_health_check(server_accounts(server, passwords, replicas)),
     }
     if server.name:
         config["server_name"] = server.name
@@ -53,3 +61,17 @@ def server_config(server: Server, passwords: Mapping[str, str], replicas: int = 
             "no_advertise": True,
         }
     return config
+
+
+def with_health_check(accounts: dict[str, Any]) -> dict[str, Any]:
+    """`accounts` and `system_account`, with the server's health check open to the admin and the services.
+
+    The system account has no user, and exports nothing else.
+    """
+    accounts = deepcopy(accounts) | {_SYSTEM_ACCOUNT: {"exports": [{"service": HEALTH}]}}
+    for name in (HOME_ACCOUNT, "WORKER"):
+        accounts[name]["imports"].append({"service": {"account": _SYSTEM_ACCOUNT, "subject": HEALTH}})
+        for user in accounts[name]["users"]:
+            if "permissions" in user:
+                user["permissions"]["publish"]["allow"].append(HEALTH)
+    return {"accounts": accounts, "system_account": _SYSTEM_ACCOUNT}

@@ -11,17 +11,22 @@ from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO
 
 from donegate.bus import backup
-from donegate.errors import BadInput
+from donegate.bus.connection import Bus
+from donegate.bus.goal_log import GoalLog
+from donegate.errors import BadInput, Unavailable
 from donegate.jury.panel import configured_panel
 from donegate.settings import load_settings
 from donegate_cli.bus.admin import admin
 from donegate_cli.console import say
+from donegate_planner.index import Index
 
 
 def back_up(file: str) -> None:
     async def save(target: IO[bytes]) -> backup.Counts:
         async with admin(load_settings()) as bus:
-            return await backup.back_up(bus, target)
+            counts = await backup.back_up(bus, target)
+            await _name_damaged_logs(bus)
+            return counts
 
     with _explained(file), _target(file) as target:
         counts = asyncio.run(save(target))
@@ -34,11 +39,26 @@ def restore(file: str, replace: bool) -> None:
 
     async def load(source: IO[bytes]) -> backup.Counts:
         async with admin(settings) as bus:
-            return await backup.restore(bus, source, jurors, lease=lease, replicas=replicas, replace=replace)
+            counts = await backup.restore(
+                bus, source, jurors, lease=lease, replicas=replicas, replace=replace
+            )
+            await _name_damaged_logs(bus)
+            return counts
 
     with _explained(file), _source(file) as source:
         counts = asyncio.run(load(source))
     say("pass", f"Restored {_summary(counts)}. Open goals continue when the services start.")
+
+
+async def _name_damaged_logs(bus: Bus) -> None:
+    """They are copied as they are: one damaged goal must not cost the backup of all the others."""
+    try:
+        damaged = await Index(GoalLog(bus, "admin")).damaged()
+    except Unavailable as error:
+        say("unknown", f"The goal logs were not checked for damage: {error}")
+        return
+    for goal_id in damaged:
+        say("unknown", f"The log of goal {goal_id} is damaged, and was copied as it is.")
 
 
 def _summary(counts: backup.Counts) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from donegate.bus.accounts import users
-from donegate.bus.server_config import ROUTE_USER, Server, server_config
+from donegate.bus.server_config import ROUTE_USER, Server, server_accounts, server_config
 from donegate.checks.quantity import quantity
 from donegate.errors import BadInput
 from donegate.jury.panel import configured_panel
@@ -31,7 +31,10 @@ def write(folder: Path, address: str, disk: str, given: Path | None, **options: 
         }
         config = server_config(server, passwords, settings.nats_replicas)
         _save(folder / "server" / "nats.conf", _spelt(config))
-        _save(folder / "server" / "accounts.conf", _spelt(config["accounts"]))
+        _save(
+            folder / "server" / "accounts.conf",
+            _spelt(server_accounts(server, passwords, settings.nats_replicas)),
+        )
         scheme = "tls" if server.tls else "nats"
         for name in names:
             url = ",".join(f"{scheme}://{name}:{passwords[name]}@{one}" for one in addresses)

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli.options import Json
+from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 bus = typer.Typer(help="Set up, back up and repair the NATS bus, as its admin user.", no_args_is_help=True)
@@ -20,6 +21,7 @@ Wait = Annotated[str, Option(metavar="DURATION", help="Keep trying while the bus
 
 @bus.command()
 def config(
+    ctx: typer.Context,
     folder: Annotated[Path, Argument(metavar="FOLDER")],
     address: Annotated[
         str, Option(metavar="HOST:PORT", help="Where the services reach the bus. Several with commas.")
@@ -46,7 +48,8 @@ def config(
     """Write a NATS server's configuration, and each user's settings.
 
     FOLDER gets server/nats.conf, server/accounts.conf for a server that you already run, and
-    users/USER/donegate.toml. Passwords are generated once and kept in FOLDER/passwords.
+    users/USER/donegate.toml, to name in DONEGATE_CONFIG. Passwords are generated once and kept in
+    FOLDER/passwords.
 
     \b
     Example:
@@ -54,6 +57,8 @@ def config(
     """
     from donegate_cli.bus.config import write
 
+    if not route:
+        reject_unused(ctx, "--cluster-listen", when="without --route")
     options = {"listen": listen, "store": store, "monitor": monitor, "name": name, "tls": tls}
     write(folder, address, disk, passwords, routes=route or (), cluster_listen=cluster_listen, **options)
 

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 from donegate.bus import layout
 from donegate.bus.accounts import SERVICES
 from donegate.bus.connection import Bus, JetStreamError, NoAnswer
+from donegate.bus.goal_log import GoalLog
+from donegate.bus.health import is_out_of_space
 from donegate.client import Client
 from donegate.errors import BadInput, Refused
 from donegate.goal.queries import Setup
@@ -17,13 +19,17 @@ from donegate.settings import Settings
 from donegate_cli.doctor.findings import Finding, Findings, listed
 from donegate_cli.serving.address import local_url
 from donegate_local.home import Notice
+from donegate_local.nats_server import MIN_FREE_TO_START
+from donegate_planner.index import Index
 
 FIX = "Check DONEGATE_NATS_URL and its credentials. It takes NATS 2.12 or newer, with JetStream."
 PROVISION = "Run `donegate bus provision` as the admin user, or restart `donegate up`."
 AS_ADMIN = "Put the admin user's URL in DONEGATE_NATS_URL to see it."
+_FREE_SPACE = "Free some space. A running stack then resumes by itself."
 _STREAMS: dict[str, Obj] = layout.STREAMS | {f"KV_{name}": {} for name in layout.BUCKETS}
 # Without these as they are, subscribers would miss events, or see ones that the log rejected.
 _ROUTING = ("subjects", "subject_transform", "republish")
+_READ_LOGS_FOR = 20
 _PULLERS = {"worker": layout.WORKER, "grader": layout.GRADER}
 
 
@@ -53,6 +59,8 @@ class BusVisit:
             yield Finding(
                 "bus.server", "pass", f"NATS {version.major}.{version.minor}.{version.patch} at {where}"
             )
+            if problem := await bus.server_problem():
+                yield _unhealthy(problem, is_local=not settings.nats_url)
             async for finding in _layout(bus):
                 yield finding
             for finding in await asyncio.gather(*(self._service(bus, name) for name in SERVICES)):
@@ -61,6 +69,8 @@ class BusVisit:
             pulling = await asyncio.gather(*(_is_pulled(bus, layout.juror_consumer(name)) for name in names))
             self.jurors = dict(zip(names, pulling, strict=True))
             yield self._storage(await _ask(bus, "INFO"))
+            async for finding in _logs(bus):
+                yield finding
 
     async def _service(self, bus: Bus, name: str) -> Finding:
         id = f"bus.{name}"
@@ -107,11 +117,44 @@ class BusVisit:
             return Finding("bus.storage", "skip", text, "" if account else AS_ADMIN)
         text = f"{used}{min(free) >> 20:,} MB free"
         fix = "Give it more storage, or set DONEGATE_RETENTION to remove finished goals."
+        if not self.settings.nats_url and free[0] < MIN_FREE_TO_START:
+            return Finding(
+                "bus.storage", "fail", f"The disk that holds {self.settings.home} is full", _FREE_SPACE
+            )
         if min(free) < self.settings.min_free_bytes:
             return Finding("bus.storage", "fail", f"{text}: new tasks are refused", fix)
         if min(free) < 2 * self.settings.min_free_bytes:
             return Finding("bus.storage", "warn", f"{text}: new tasks will soon be refused", fix)
         return Finding("bus.storage", "pass", text)
+
+
+def _unhealthy(problem: str, *, is_local: bool) -> Finding:
+    if not is_out_of_space(problem):
+        return Finding("bus.health", "fail", f"NATS is unhealthy: {problem}", "Read the server's log.")
+    fix = (
+        _FREE_SPACE
+        if is_local
+        else "Free some space, then restart nats-server. The services can keep running."
+    )
+    return Finding("bus.health", "fail", f"The disk filled up, and NATS stores nothing: {problem}", fix)
+
+
+async def _logs(bus: Bus) -> Findings:
+    try:
+        async with asyncio.timeout(_READ_LOGS_FOR):
+            damaged = await Index(GoalLog(bus, "doctor")).damaged()
+    except Refused:
+        yield Finding("bus.logs", "skip", "These credentials cannot check the goal logs", AS_ADMIN)
+    except TimeoutError:
+        yield Finding("bus.logs", "skip", f"The goal logs could not all be read in {_READ_LOGS_FOR} seconds")
+    except JetStreamError as error:
+        yield Finding("bus.logs", "skip", f"The goal logs were not checked: {error}")
+    else:
+        if damaged:
+            fix = "`donegate show GOAL` says how. Restore a backup, or run `donegate delete GOAL`."
+            yield Finding("bus.logs", "fail", f"These goals have a damaged log: {listed(damaged)}", fix)
+        else:
+            yield Finding("bus.logs", "pass", "No goal log is damaged")
 
 
 def _service_in(url: str) -> str | None:

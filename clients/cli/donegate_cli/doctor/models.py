@@ -114,6 +114,6 @@ def _families(names: list[str]) -> Finding:
         return Finding("panel.families", "pass", f"{len(names)} jurors, from {listed(families)}")
     if not all(names):
         return Finding("panel.families", "skip", "The jurors' models are not all named here")
-    fix = "Set a second provider's key, or name the panel in DONEGATE_JURORS."
+    fix = "Name jurors from two or three providers in DONEGATE_JURORS, and set their keys."
     text = f"The panel is of one family only ({listed(families)}), so nothing offsets its blind spots"
     return Finding("panel.families", "warn", text, fix)
