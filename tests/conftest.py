@@ -13,6 +13,15 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture
+def masking():
+    """Secret values that the test teaches are masked until it ends."""
+    from donegate.cluster.masking import masking_scope
+
+    with masking_scope():
+        yield
+
+
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     """No test can reach the developer's cluster, stack or model provider by accident."""

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from donegate.cluster.masking import (
     contains_mask,
-    known,
     learn,
     mask,
     mask_file,
@@ -21,12 +20,7 @@ from donegate.cluster.masking.objects import LAST_APPLIED
 from donegate.objects import MASK
 from tests.cluster.objects import deployment, obj
 
-
-@pytest.fixture(autouse=True)
-def forgetful(monkeypatch):
-    """What these tests teach must not be masked in the tests that follow."""
-    monkeypatch.setattr(known, "_distinctive", {})
-    monkeypatch.setattr(known, "_common", set())
+pytestmark = pytest.mark.usefixtures("masking")
 
 
 def test_a_secret_keeps_its_keys_and_labels():
@@ -96,9 +90,10 @@ def test_a_known_value_is_hidden_in_every_spelling(text):
         assert mask_text(f"saw {spelling} here") == f"saw {MASK} here"
 
 
-def test_messages_in_objects_are_text():
+def test_an_object_is_masked_the_same_whatever_is_known():
     remember("quoted-By-the-kubelet")
-    assert mask(obj("Event", "e", message="bad quoted-By-the-kubelet"))["message"] == f"bad {MASK}"
+    event = obj("Event", "e", message="bad quoted-By-the-kubelet, token=unseen")
+    assert mask(event)["message"] == f"bad quoted-By-the-kubelet, token={MASK}"
 
 
 @pytest.mark.parametrize(

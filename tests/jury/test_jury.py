@@ -146,6 +146,7 @@ async def test_a_juror_with_a_small_context_is_shown_less_and_says_so(court):
     assert "1 of 1 cut short" in outcome.reason
 
 
+@pytest.mark.usefixtures("masking")
 async def test_a_secret_in_a_sentence_does_not_reach_the_bus(court):
     remember("hunter2-hunter2-hunter2")
     admin = await court.nats.bus("admin")

@@ -251,6 +251,7 @@ async def test_a_malformed_turn_gets_one_correction(model_server, desk, bad, cor
     results(done.messages)
 
 
+@pytest.mark.usefixtures("masking")
 async def test_a_long_result_is_masked_and_then_trimmed_visibly(model_server, desk):
     remember("correct-horse-battery-staple")
     desk.objects["log"] = "first " + "x" * 480 + " correct-horse-battery-staple " + "y " * 500_000 + "last"

@@ -139,6 +139,7 @@ async def test_a_local_server_needs_no_key_and_gets_no_other_providers(model_ser
 
 
 @every_format
+@pytest.mark.usefixtures("masking")
 async def test_a_known_secret_never_leaves(model_server, name):
     secret = "tr0ub4dor-and-3-horses"
     remember(secret)

@@ -101,6 +101,7 @@ async def _objects(target: Target, reader: Reader) -> _Reading:
     label = f"{target.kind} {which}" + (f" in {target.namespace}" if target.namespace else "")
     try:
         objects = await _matches(target, reader)
+        await reader.learn_secrets_of(objects)
     except UnknownKind:
         return _Reading(label)
     except (ApiError, BadInput) as error:

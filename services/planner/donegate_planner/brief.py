@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from donegate.cluster.masking import learn
+from donegate.cluster.masking import learn_order
 from donegate.goal import events as e
 from donegate.goal.commands import Materials
 from donegate.goal.criteria import Criterion
@@ -44,6 +44,7 @@ async def gather(desk: Desk, goal: Goal) -> Brief:
             brief.is_edit = isinstance(request, e.EditRequested) or (brief.is_edit and not materials.criteria)
         refusal = request.reason if isinstance(request, e.GoalBlocked) and request.code == "bad_input" else ""
         _hear(brief, request)
+    await asyncio.to_thread(learn_order, brief.order)
     return brief
 
 
@@ -74,8 +75,6 @@ async def _add(brief: Brief, materials: Materials, goal: Goal, refusal: str) -> 
     old, namespace = brief.order, goal.opened.namespace
     manifests = await asyncio.to_thread(read_manifests, materials.files, attachments=True)
     new = [Supplied(obj=manifest.obj, source=manifest.source) for manifest in manifests]
-    for item in new:
-        learn(item.obj)
 
     def identity(item: Supplied) -> str:
         ref = Ref.of(item.obj)

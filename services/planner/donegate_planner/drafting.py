@@ -36,17 +36,15 @@ async def _response(desk: Desk, goal: Goal) -> e.Event:
     try:
         proposal = await Revision(desk, goal, brief, draft).proposal()
     except BadInput as error:
-        return e.GoalBlocked(code="bad_input", reason=mask_text(error.message), epoch=goal.epoch, usage=usage)
+        return e.GoalBlocked(code="bad_input", reason=error.message, epoch=goal.epoch, usage=usage)
     return proposal.model_copy(update={"usage": merged(usage + proposal.usage)})
 
 
 def _without_proposal(goal: Goal, ending: Exit) -> e.Event:
     if ending.name == "answered":
-        return e.GoalAnswered(answers=goal.requests_made, answer=mask_text(ending.value), usage=ending.usages)
+        return e.GoalAnswered(answers=goal.requests_made, answer=ending.value, usage=ending.usages)
     if ending.name == "asked":
-        return e.GoalBlocked(
-            code="question", reason=mask_text(ending.value), epoch=goal.epoch, usage=ending.usages
-        )
+        return e.GoalBlocked(code="question", reason=ending.value, epoch=goal.epoch, usage=ending.usages)
     why = "it would not use its tools, and said" if ending.name == "reply" else ending.name
     reason = f"The planner made no proposal ({why}): {mask_text(ending.detail)[:2000]}"
     return e.GoalBlocked(code="limit", reason=reason, epoch=goal.epoch, usage=ending.usages)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from donegate.bus import layout, stored, wire
+from donegate.bus import wire
 from donegate.cluster.masking import learn_and_mask, mask_text
 from donegate.cluster.tidy import without_noise
 from donegate.errors import BadInput, DonegateError
@@ -50,18 +50,12 @@ async def answer(desk: Desk, index: Index, subject: str, payload: bytes) -> Base
 async def _events(desk: Desk, query: q.EventsQuery) -> q.EventsPage:
     events: list[dict[str, Any]] = []
     size = 0
-    subject = f"{layout.GOAL}.{query.goal_id}.*"
-    async with aclosing(
-        stored.scan(desk.bus, "GOALS", subject, query.after, bulk=not query.after)
-    ) as messages:
-        async for message in messages:
+    async with aclosing(desk.goals.messages(query.goal_id, query.after)) as messages:
+        async for message, fields in messages:
             size += len(message.data) + 40
             if events and size > wire.MAX_EVENT:
                 return q.EventsPage(events=tuple(events), more=True)
-            if fields := wire.genuine(message.subject, message.data):
-                events.append(fields | {"sequence": message.sequence})
-    if not (events or query.after):
-        await desk.goals.load(query.goal_id)  # Says that there is no such goal.
+            events.append(fields | {"sequence": message.sequence})
     return q.EventsPage(events=tuple(events), more=False)
 
 

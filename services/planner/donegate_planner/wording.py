@@ -1,6 +1,5 @@
 """A revision in words: its objective and plan for people, and its instructions for the agent."""
 
-from donegate.cluster.masking import mask_text
 from donegate.goal.state import Goal
 from donegate.goal.work_order import WorkOrder
 from donegate.wording import listed
@@ -10,7 +9,7 @@ from donegate_planner.brief import Brief, file_of
 
 def objective(goal: Goal, brief: Brief, draft: Draft | None, order: WorkOrder) -> str:
     if draft and brief.words:
-        return mask_text(draft.objective)
+        return draft.objective
     if goal.latest and (goal.latest.instructions or not brief.inputs_changed):
         return goal.latest.objective
     parts = [f"Apply {listed(list(dict.fromkeys(map(file_of, order.manifests))))}"] if order.manifests else []
@@ -20,7 +19,7 @@ def objective(goal: Goal, brief: Brief, draft: Draft | None, order: WorkOrder) -
 
 def plan(goal: Goal, brief: Brief, draft: Draft | None) -> str:
     if draft and brief.words:
-        return mask_text(draft.plan)
+        return draft.plan
     return goal.latest.plan if goal.latest else ""
 
 

@@ -4,7 +4,7 @@ import logging
 
 from donegate import clock
 from donegate.bus.connection import Bus
-from donegate.cluster.masking import mask_file, mask_values
+from donegate.cluster.masking import mask_values
 from donegate.errors import DonegateError
 from donegate.objects import Obj
 from donegate.rubrics.rows import AuditRow, audit_subject
@@ -45,6 +45,5 @@ async def publish(
 
 def _redacted(value: object) -> object:
     if isinstance(value, str):
-        # Manifests and values come as YAML inside a string.
-        return mask_file("argument.yaml", value)[:_LONGEST_TEXT]
+        return value[:_LONGEST_TEXT]
     return value[:_LONGEST_LIST] if isinstance(value, list) else value

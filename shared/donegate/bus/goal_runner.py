@@ -11,7 +11,7 @@ from donegate.bus.deliveries import Delivery, backoff, bury
 from donegate.bus.goal_log import Dropped, GoalLog
 from donegate.bus.layout import GOAL, Consumer
 from donegate.bus.service import Service
-from donegate.cluster.masking import mask_text
+from donegate.cluster.masking import masking_scope
 from donegate.errors import BadInput, DonegateError, Unavailable
 from donegate.goal.duties import Duty
 from donegate.goal.events import GoalBlocked, StepFailed
@@ -83,13 +83,14 @@ class GoalRunner:
         while goal and (duty := self._owed(goal)):
             if goal.retry and (wait := clock.until(goal.retry.retry_at)) > 0:
                 return wait
-            try:
-                if (pause := await self._while_owed(goal, duty, stirred)) is not None:
-                    return pause
-            except Dropped:
-                pass
-            except Exception as error:
-                await self._failed(goal, duty, delivery, error)
+            with masking_scope():
+                try:
+                    if (pause := await self._while_owed(goal, duty, stirred)) is not None:
+                        return pause
+                except Dropped:
+                    pass
+                except Exception as error:
+                    await self._failed(goal, duty, delivery, error)
             before, goal = goal, await self._goals.find(goal_id)
             if goal is before and self._owed(goal):
                 return self._settings.lease
@@ -121,7 +122,7 @@ class GoalRunner:
     async def _failed(self, goal: Goal, duty: Duty, delivery: Delivery, error: Exception) -> None:
         name = self._service.name
         if isinstance(error, DonegateError):
-            reason = mask_text(error.message)
+            reason = error.message
             log.warning("the %s failed: %s", name, reason)
         else:
             reason = f"internal error in the {name}: {type(error).__name__}"

@@ -9,6 +9,8 @@ from donegate.checks.questions import Get
 from donegate.checks.scene import Scene
 from donegate.checks.selection import missing
 from donegate.checks.world import Judgement
+from donegate.cluster.masking import secrets_used_by
+from donegate.cluster.masking.search import visible
 from donegate.goal.check_types import Http
 from donegate.objects import Obj, dig
 
@@ -30,13 +32,19 @@ def http(check: Http, scene: Scene) -> Judgement:
     path, _, query = check.path.partition("?")
     params = tuple(parse_qsl(query, keep_blank_values=True))
     uids = frozenset(pod["metadata"]["uid"] for pod in pods)
-    status, body = scene.ask(Get(namespace, check.service, port, path, params, check.scheme, uids))
+    names = _one_pod_for_each_set_of_secrets(pods)
+    status, body = scene.ask(Get(namespace, check.service, port, path, params, check.scheme, uids, names))
     request, answer = f"GET {check.path}", f"{status} {shorten(' '.join(body.split()), 200)!r}"
     if status != check.status:
         return waiting(service, request, f"status {check.status}", f"{request} answered {answer}")
-    if check.contains and check.contains not in body:
+    if check.contains and not visible(check.contains, body):
         return waiting(service, request, f"a body with {check.contains!r}", f"{request} answered {answer}")
     return ok(service, f"answered {request} with {status}")
+
+
+def _one_pod_for_each_set_of_secrets(pods: list[Obj]) -> tuple[str, ...]:
+    names = {frozenset(secrets_used_by(pod)): pod["metadata"]["name"] for pod in pods}
+    return tuple(sorted(names.values()))
 
 
 def service_port(service: Obj, wanted: int | str | None) -> int | None:

@@ -12,7 +12,7 @@ from donegate.checks.questions import LogSearch, SearchLog
 from donegate.checks.scene import Scene
 from donegate.checks.world import Judgement, each
 from donegate.goal.check_types import Logs
-from donegate.objects import Obj, dig
+from donegate.objects import MASK, Obj, dig
 
 
 def logs(obj: Obj, check: Logs, scene: Scene) -> Judgement:
@@ -48,12 +48,18 @@ def _read(pod: Obj, check: Logs, scene: Scene) -> Judgement:
     if "lacks" in seen:
         unwanted = waiting if check.since else broken
         return unwanted(pod, "log", f"no {check.lacks!r}", f"its log has {seen['lacks']!r}")
+    maybe_hidden = {what for search in searches for what in search.maybe_hidden} - seen.keys()
     for what, wanted in (("contains", check.contains), ("pattern", check.pattern)):
         if wanted and what not in seen:
             unmet = broken if dig(pod, "status", "phase") == "Succeeded" else waiting
-            return unmet(
-                pod, "log", wanted, f"its log lacks {wanted!r}, and ends with {searches[0].last_lines!r}"
-            )
+            outside = " outside its masked values" if what in maybe_hidden else ""
+            found = f"its log lacks {wanted!r}{outside}, and ends with {searches[0].last_lines!r}"
+            return unmet(pod, "log", wanted, found)
+    if "lacks" in maybe_hidden:
+        reason = (
+            f"{named(pod)}: its log has masked credentials, which are not searched and could hold this text"
+        )
+        return Judgement("unknown", f"{reason}. To ask that no credential is logged, write lacks: {MASK}")
     return ok(pod, "logged as expected")
 
 

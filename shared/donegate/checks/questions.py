@@ -41,6 +41,8 @@ class LogSearch(NamedTuple):
     # For each of contains, pattern and lacks that was seen, the line that has it.
     seen: dict[str, str]
     last_lines: str
+    # Those of the three that were not seen, and that a masked value could hold.
+    maybe_hidden: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Get(Question[tuple[int, str]]):
     scheme: str = "http"
     # Names the pods behind the Service, so that their predecessors' answer is never reused.
     pods: frozenset[str] = frozenset()
+    # The names of the pods whose Secrets the answer could quote.
+    pod_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""GET requests to applications: through the API server's Service proxy, or to a configured address."""
+"""GET requests to applications: through the API server's Service proxy, or to a configured address.
+
+The answers are not masked: `Reader` does that.
+"""
 
 import asyncio
 from collections.abc import Mapping
@@ -75,4 +78,4 @@ async def _answer(response: aiohttp.ClientResponse) -> tuple[int, str]:
             body += chunk
             if len(body) > LARGEST_ANSWER:
                 raise Invalid(f"The answer is larger than {LARGEST_ANSWER >> 20} MB", 413)
-    return response.status, mask_text(body.decode(errors="replace"))
+    return response.status, body.decode(errors="replace")

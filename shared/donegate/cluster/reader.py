@@ -1,21 +1,20 @@
 """Everything that may be read from a cluster. It cannot write, and all its results are masked."""
 
-import asyncio
 import builtins
 from codecs import getincrementaldecoder
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing, suppress
-from hashlib import sha256
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
+from contextlib import aclosing
+from functools import partial
 
-from donegate.cluster import http
+from donegate.cluster import http, related_secrets
 from donegate.cluster.api import Api, raise_for_status
-from donegate.cluster.errors import Forbidden
-from donegate.cluster.kinds import NAMESPACE, POD, SECRET, Kind
-from donegate.cluster.kubeconfig import pem
-from donegate.cluster.masking import learn_and_mask, mask_text, secrets_used_by
+from donegate.cluster.identity import cluster_of
+from donegate.cluster.kinds import POD, Kind
+from donegate.cluster.masking import KnownSecrets, mask_text
 from donegate.cluster.masking.names import holds_secret
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
+from donegate.concurrency import each
 from donegate.objects import MASK, ClusterIdentity, Obj, dig
 
 __all__ = ["Reader", "WatchEvent"]
@@ -32,12 +31,7 @@ class Reader:
         self.default_namespace = api.default_namespace
 
     async def identity(self) -> ClusterIdentity:
-        context, uid = self._api.context, None
-        with suppress(Forbidden):
-            uid = dig(await self._api.get(NAMESPACE, None, "kube-system"), "metadata", "uid")
-        authority = pem(context.cluster, "certificate-authority")
-        digest = sha256(b"".join(authority.split())).hexdigest() if authority else None
-        return ClusterIdentity(name=context.name, server=context.server, uid=uid, authority=digest)
+        return await cluster_of(self._api)
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         return await self._api.discovery.kind(name, api_version)
@@ -48,7 +42,7 @@ class Reader:
 
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
         obj = await self._api.get(kind, namespace, name)
-        return obj and learn_and_mask(obj)
+        return obj and (await related_secrets.masked(self._api, [obj]))[0]
 
     async def list(
         self,
@@ -59,7 +53,7 @@ class Reader:
         field_selector: str | None = None,
     ) -> builtins.list[Obj]:
         objects, _ = await self._api.list(kind, namespace, selector, field_selector)
-        return [learn_and_mask(obj) for obj in objects]
+        return await related_secrets.masked(self._api, objects)
 
     async def table(
         self,
@@ -70,6 +64,9 @@ class Reader:
         field_selector: str | None = None,
     ) -> builtins.list[builtins.list[str]]:
         """The heading and rows that `kubectl get` would print."""
+        if kind.kind == "Event":
+            # The rows quote the events' messages, so the scope must know their Secrets.
+            await self.list(kind, namespace, selector=selector, field_selector=field_selector)
         spans = kind.namespaced and not namespace
         rows: builtins.list[builtins.list[str]] = []
         columns: dict[int, str] = {}
@@ -134,11 +131,14 @@ class Reader:
         previous: bool = False,
         tail_lines: int | None = None,
         since_seconds: int | None = None,
+        keep_prefixes: bool = False,
     ) -> AsyncGenerator[str]:
         """Blocks of whole lines, so that a log of any size takes little memory."""
-        if found := await self.get(POD, namespace, pod):
-            await self.learn_secrets_of(found)
+        known = KnownSecrets()
+        if found := await self._api.get(POD, namespace, pod):
+            known = await related_secrets.secrets_of(self._api, [found])
             container = container or _default_container(found)
+        mask = partial(mask_text, known=known, keep_prefixes=keep_prefixes)
         params = {
             "container": container,
             "previous": "true" if previous else None,
@@ -152,22 +152,20 @@ class Reader:
             async for chunk in response.content.iter_any():
                 lines, newline, pending = (pending + decoder.decode(chunk)).rpartition("\n")
                 if newline:
-                    yield mask_text(lines + newline)
+                    yield mask(lines + newline)
                 if len(pending) > _LONGEST_LINE:
-                    masked = mask_text(pending)
+                    masked = mask(pending)
                     pending = masked[-_OVERLAP:]
                     yield masked[:-_OVERLAP]
             if pending:
-                yield mask_text(pending)
+                yield mask(pending)
 
-    async def learn_secrets_of(self, pod: Obj) -> None:
-        """Reads the Secrets that a pod uses, where allowed, so that their values are masked in text."""
+    async def learn_secrets_of(self, objects: Sequence[Obj]) -> None:
+        """Reads the Secrets that these objects use, so that the current scope masks their values."""
+        await related_secrets.secrets_of(self._api, objects)
 
-        async def learn(name: str) -> None:
-            with suppress(Forbidden):
-                await self.get(SECRET, pod["metadata"]["namespace"], name)
-
-        await asyncio.gather(*map(learn, secrets_used_by(pod)))
+    async def learn_secrets_in(self, namespace: str) -> None:
+        await related_secrets.learn_namespace(self._api, namespace)
 
     async def proxy_get(
         self,
@@ -177,12 +175,18 @@ class Reader:
         path: str = "/",
         params: Mapping[str, str] | None = None,
         scheme: str = "http",
+        pods: Iterable[str] = (),
     ) -> tuple[int, str]:
-        return await http.proxy_get(self._api, namespace, service, port, path, params or {}, scheme)
+        """The answer is masked with the Secrets of `pods`, which are those behind the Service."""
+        status, body = await http.proxy_get(self._api, namespace, service, port, path, params or {}, scheme)
+        found = await each(lambda name: self._api.get(POD, namespace, name), pods)
+        known = await related_secrets.secrets_of(self._api, [pod for pod in found if pod])
+        return status, mask_text(body, known, keep_prefixes=True)
 
     async def fetch(self, url: str, params: Mapping[str, str] | None = None) -> tuple[int, str]:
         """A GET to a configured address outside the cluster, without the cluster's credentials."""
-        return await http.fetch(url, params or {})
+        status, body = await http.fetch(url, params or {})
+        return status, mask_text(body, KnownSecrets())
 
     async def can(
         self,

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from donegate.cluster.api import Api, Params, raise_for_status
 from donegate.cluster.errors import ApiError, error_for
 from donegate.cluster.kinds import Kind
-from donegate.cluster.masking import learn_and_mask
+from donegate.cluster.related_secrets import masked
 from donegate.errors import Unavailable
 from donegate.objects import Obj
 
@@ -37,14 +37,14 @@ async def watch(
         try:
             objects, version = await api.list(kind, namespace, selector, field_selector)
             lost = False
-            yield WatchEvent("SYNC", [learn_and_mask(obj) for obj in objects])
+            yield WatchEvent("SYNC", await masked(api, objects))
             del objects
             while True:
                 async with aclosing(_changes(api, kind.path(namespace), selection, version)) as changes:
                     async for change in changes:
                         version, delay = change["object"]["metadata"]["resourceVersion"], _FIRST_DELAY
                         if change["type"] != "BOOKMARK":
-                            yield WatchEvent(change["type"], [learn_and_mask(change["object"])])
+                            yield WatchEvent(change["type"], await masked(api, [change["object"]]))
                 await asyncio.sleep(_FIRST_DELAY)
         except (ApiError, Unavailable) as error:
             if isinstance(error, ApiError) and error.status != 410:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from donegate.cluster.masking import mask_text, mask_values
+from donegate.cluster.masking import mask_values
 from donegate.goal.criteria import Criterion
 from donegate.goal.outcomes import Outcome, Result, Vote, verdict
 from donegate.goal.usage import Usage, total_cost
@@ -74,7 +74,7 @@ def exhibits_of(candidate: Any) -> list[Exhibit]:
 def _exhibit(label: str, value: Any) -> Exhibit:
     masked = mask_values(value)
     text = masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False)
-    return Exhibit(label=label, text=mask_text(text).strip() or "(empty)")
+    return Exhibit(label=label, text=text.strip() or "(empty)")
 
 
 def _reason(outcomes: Sequence[Outcome], *, named: bool) -> str:

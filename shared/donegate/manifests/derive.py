@@ -8,7 +8,8 @@ from typing import Any
 from donegate.checks.spelling import is_built_in
 from donegate.checks.valid import has_content
 from donegate.checks.wired import has_references
-from donegate.cluster.masking import mask
+from donegate.cluster.masking import known_secrets, mask
+from donegate.cluster.masking.objects import hide_known
 from donegate.errors import BadInput
 from donegate.goal.check_types import Absent, Check, Healthy, Matches, Restarted, Valid, Wired
 from donegate.goal.criteria import Criterion
@@ -93,7 +94,7 @@ def removal_criterion(ref: Ref) -> Criterion:
 
 
 def _as_written(item: Placed, autoscaled: bool) -> Obj:
-    fields: Obj = _stated(mask(item.obj), item.is_built_in)
+    fields: Obj = _stated(hide_known(mask(item.obj), known_secrets()), item.is_built_in)
     metadata = {
         key: value for key, value in fields.pop("metadata").items() if key in ("labels", "annotations")
     }

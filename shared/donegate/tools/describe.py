@@ -53,8 +53,6 @@ async def _pods(reader: Reader, obj: Obj) -> str:
     if len(pods) > _PODS_LISTED:
         lines.append(f"… and {len(pods) - _PODS_LISTED} more")
     for pod in failing[:_PODS_EXAMINED]:
-        # Its termination messages and events may quote a secret too.
-        await reader.learn_secrets_of(pod)
         lines += [await _or_why_not("Events", _events(reader, pod))] if pod is not obj else []
         lines += [await _or_why_not("Log", _log(reader, pod, status)) for status in _containers(pod)]
     return "\n".join(filter(None, lines))

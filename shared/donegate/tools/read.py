@@ -1,6 +1,6 @@
 """Assembles the read-only tools. Every word here is sent to the model on every turn."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -17,6 +17,8 @@ from donegate.tools.logs import Logs, logs
 from donegate.tools.prometheus import Query, QueryThroughService, query_address, query_service
 from donegate.tools.schema import Schema, schema
 
+Run = Callable[[Reader, str, Any], Awaitable[str]]
+
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -32,22 +34,22 @@ def read_tools(
 ) -> list[Tool]:
     """Only the tools that can work. `namespace` is their default, and `charts` came with the task."""
     tool = partial(Tool, read_only=True)
+    masked = partial(_with_secrets, reader, namespace)
     texts = Files({**workspace, **files})
     tools = [
-        tool("get", "List as a table, or one object as YAML.", Get, partial(get, reader, namespace)),
+        tool("get", "List as a table, or one object as YAML.", Get, partial(masked, get)),
         tool(
             "describe",
             "An object with its events, pods and failing logs.",
             Describe,
-            partial(describe, reader, namespace),
+            partial(masked, describe),
         ),
-        tool("logs", "A pod's log.", Logs, partial(logs, reader, namespace)),
+        tool("logs", "A pod's log.", Logs, partial(masked, logs)),
         tool("schema", "A kind's fields.", Schema, partial(schema, reader)),
     ]
     if prometheus_url:
-        tools.append(
-            tool("promql", "Query Prometheus.", Query, partial(query_address, reader, prometheus_url))
-        )
+        run = partial(query_address, reader, prometheus_url)
+        tools.append(tool("promql", "Query Prometheus.", Query, run))
     else:
         run = partial(query_service, reader, namespace)
         tools.append(tool("promql", "Query Prometheus.", QueryThroughService, run))
@@ -56,7 +58,13 @@ def read_tools(
     if workspace:
         tools.append(tool("search", "Search the workspace.", Search, texts.search))
     if helm:
-        tools.append(
-            tool("helm_values", "A chart's default values.", ShowValues, partial(show_values, helm, charts))
-        )
+        show = partial(show_values, helm, charts)
+        tools.append(tool("helm_values", "A chart's default values.", ShowValues, show))
     return tools
+
+
+async def _with_secrets(reader: Reader, default_namespace: str, run: Run, request: Any) -> str:
+    """The namespace's Secrets are read first, so that what is masked does not depend on earlier calls."""
+    namespace = getattr(request, "namespace", None)
+    await reader.learn_secrets_in(default_namespace if namespace in (None, "", "*") else namespace)
+    return await run(reader, default_namespace, request)

@@ -7,6 +7,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+from donegate.cluster.masking import mask_file, masking_scope
+from donegate.cluster.masking.files import is_credential_file
 from donegate.errors import BadInput
 
 MAX_BYTES = 64 << 20
@@ -22,7 +24,10 @@ _GENERATED_FOLDERS = {"node_modules", ".venv", "__pycache__"}
 
 
 def snapshot_workspace(folder: str | Path) -> dict[str, str]:
-    """Text by relative path. Leaves out what git ignores, binaries, credentials and links that lead out."""
+    """Masked text by relative path.
+
+    Leaves out what git ignores, binaries, credential files and links that lead out.
+    """
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():
         raise BadInput(f"The workspace {folder} is not a folder")
@@ -35,7 +40,13 @@ def snapshot_workspace(folder: str | Path) -> dict[str, str]:
         if total > MAX_BYTES or len(texts) > MAX_FILES:
             limit = f"{MAX_BYTES >> 20} MB or {MAX_FILES:,} files"
             raise BadInput(f"The workspace {folder} is over the limit of {limit}. Name a smaller folder.")
-    return dict(sorted(texts.items()))
+    return {name: _masked(name, texts[name]) for name in sorted(texts)}
+
+
+def _masked(name: str, text: str) -> str:
+    # A scope for each file, so that the order of the files changes nothing.
+    with masking_scope():
+        return mask_file(name, text)
 
 
 def _known_to_git(root: Path) -> Iterator[str] | None:
@@ -80,7 +91,7 @@ def _read(root: Path, name: str) -> str | None:
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         return f"[Left out: {error.strerror}]"
-    return None if "\0" in text else text
+    return None if "\0" in text or is_credential_file(name, text) else text
 
 
 def _is_private(path: Path) -> bool:

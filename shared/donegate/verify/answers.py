@@ -18,6 +18,7 @@ from donegate.checks.questions import (
 )
 from donegate.checks.world import Unreadable
 from donegate.cluster.kinds import SECRET
+from donegate.cluster.masking.search import may_be_hidden, visible
 from donegate.concurrency import each
 from donegate.verify.cel_process import CEL
 from donegate.verify.dump import Dump
@@ -38,8 +39,8 @@ async def answer(question: Question[Any], reader: "Source") -> Any:
     match question:
         case SearchLog():
             return await _search(question, reader)
-        case Get(namespace, service, port, path, params, scheme):
-            return await reader.proxy_get(namespace, service, port, path, dict(params), scheme)
+        case Get(namespace, service, port, path, params, scheme, _, pods):
+            return await reader.proxy_get(namespace, service, port, path, dict(params), scheme, pods)
         case Refuses():
             return await _refuses(question, reader)
         case Fetch(url, params):
@@ -71,23 +72,32 @@ async def _is_refused(question: Refuses, reader: "Reader") -> bool | None:
 async def _search(question: SearchLog, reader: "Reader") -> LogSearch:
     """The whole log is read, a block at a time: a line that must not be there could be anywhere."""
     seen: dict[str, str] = {}
+    maybe_hidden: set[str] = set()
     sought = sum(map(bool, (question.contains, question.pattern, question.lacks)))
     last_lines = ""
     since = None if question.since is None else int(question.since)
     blocks = reader.stream_logs(
-        question.namespace, question.pod, container=question.container, since_seconds=since
+        question.namespace,
+        question.pod,
+        container=question.container,
+        since_seconds=since,
+        keep_prefixes=True,
     )
     async with aclosing(blocks):
         async for block in blocks:
             for what, text in (("contains", question.contains), ("lacks", question.lacks)):
-                if text and what not in seen and text in block:
-                    seen[what] = _line_around(text, block)
-            if question.pattern and "pattern" not in seen and _has_match(question.pattern, block):
+                if not text or what in seen:
+                    continue
+                if found_in := visible(text, block):
+                    seen[what] = _line_around(text, found_in)
+                elif may_be_hidden(text, block):
+                    maybe_hidden.add(what)
+            if question.pattern and "pattern" not in seen and await _has_match(question.pattern, block):
                 seen["pattern"] = question.pattern
             last_lines = (last_lines + block)[-200:]
             if "lacks" in seen or len(seen) == sought:
                 break
-    return LogSearch(seen, last_lines.strip())
+    return LogSearch(seen, last_lines.strip(), frozenset(maybe_hidden))
 
 
 def _line_around(text: str, block: str) -> str:
@@ -95,8 +105,8 @@ def _line_around(text: str, block: str) -> str:
     return shorten(before.rpartition("\n")[2][-100:] + text + after.partition("\n")[0])
 
 
-def _has_match(pattern: str, block: str) -> bool:
-    truth = CEL.search(pattern, block)
+async def _has_match(pattern: str, block: str) -> bool:
+    truth = await CEL.search_async(pattern, block)
     if truth.detail:
         raise Unreadable(f"the pattern cannot be used: {truth.detail}")
     return truth.answer == "true"

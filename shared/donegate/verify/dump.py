@@ -10,7 +10,8 @@ from donegate.checks.selectors import parse_selector, selects
 from donegate.checks.world import NotRecorded
 from donegate.cluster.errors import UnknownKind
 from donegate.cluster.kinds import Kind
-from donegate.cluster.masking import learn_and_mask
+from donegate.cluster.masking import KnownSecrets, known_secrets, learn_and_mask
+from donegate.cluster.masking.objects import MESSAGES, hide_known
 from donegate.errors import BadInput
 from donegate.manifests.read import objects_in
 from donegate.manifests.yaml import parse
@@ -45,6 +46,7 @@ class Dump:
     def __init__(self, files: Mapping[str, str]) -> None:
         self._objects: dict[tuple[str, str], dict[tuple[str | None, str], Obj]] = {}
         self._kinds: dict[tuple[str, str], tuple[Kind, str]] = {}
+        self._known = KnownSecrets()
         for api_version, entries in _BUILT_IN.items():
             for entry in entries.split():
                 name, _, short = entry.removeprefix("*").partition(":")
@@ -58,6 +60,15 @@ class Dump:
         if not self._objects:
             raise BadInput(f"{', '.join(files)}: the dump holds no Kubernetes objects")
         self._fill_in_namespaces()
+        self._hide_quoted_secrets()
+
+    def _hide_quoted_secrets(self) -> None:
+        """Only now, since an event may stand before the Secret that it quotes."""
+        known_secrets().update(self._known)
+        if any(kind == "Secret" for _, kind in self._objects):
+            for objects in self._objects.values():
+                for key, obj in objects.items():
+                    objects[key] = hide_known(obj, self._known, only=MESSAGES)
 
     def _fill_in_namespaces(self) -> None:
         """A dump written by hand may leave namespaces out, as a manifest may."""
@@ -78,7 +89,9 @@ class Dump:
         self._know(
             Kind(obj["apiVersion"], obj["kind"], _plural(obj["kind"]), bool(namespace), "status" in obj)
         )
-        self._objects.setdefault(key, {})[namespace, obj["metadata"]["name"]] = learn_and_mask(obj)
+        self._objects.setdefault(key, {})[namespace, obj["metadata"]["name"]] = learn_and_mask(
+            obj, self._known
+        )
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         word, _, suffix = name.lower().partition(".")

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from donegate.checks.world import NoSuchKind, Unreadable
 from donegate.cluster.errors import Forbidden, UnknownKind
+from donegate.cluster.masking.known import leave_scope
 from donegate.errors import DonegateError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,7 @@ class Feed:
         return [self._reading] if self._reading and self._reading.cancel() else []
 
     async def _catch_up(self) -> None:
+        leave_scope()
         while self.read_at < self._wanted:
             # A rest after each read lets a crowd share the next. One caller after another does not wait.
             is_crowd = len({*self._waiters.values(), *self._shared_by}) > 2

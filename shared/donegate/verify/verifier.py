@@ -6,6 +6,7 @@ from time import monotonic
 from typing import Self
 
 from donegate.checks.scene import Baseline, Context, Goal
+from donegate.cluster.masking import mask_fields
 from donegate.goal.criteria import Criterion
 from donegate.goal.outcomes import Outcome
 from donegate.settings.checks import CheckSettings
@@ -47,7 +48,7 @@ class Verifier:
         with self._session(criteria, context) as session:
             trackers = _track(session)
             await session.catch_up()
-            return await with_causes(_outcomes(session, trackers), self._reader)
+            return await self._reported(_outcomes(session, trackers))
 
     async def settle(
         self,
@@ -83,10 +84,10 @@ class Verifier:
                 outcomes = _outcomes(session, trackers)
                 if on_progress and told != (news := [(o.outcome, o.waiting, o.reason) for o in outcomes]):
                     told = news
-                    on_progress(outcomes)
+                    on_progress([mask_fields(outcome) for outcome in outcomes])
                 await session.wait(min(_hope_until(trackers), deadline))
             final = [_final(outcome) for outcome in _outcomes(session, trackers)]
-            return await with_causes(final, self._reader)
+            return await self._reported(final)
 
     async def follow(
         self, criteria: Sequence[Criterion], context: Context = _NO_GOAL
@@ -99,8 +100,11 @@ class Verifier:
                 outcomes = _outcomes(session, trackers)
                 if told != (results := [(outcome.outcome, outcome.waiting) for outcome in outcomes]):
                     told = results
-                    yield await with_causes(outcomes, self._reader)
+                    yield await self._reported(outcomes)
                 await session.wait(None)
+
+    async def _reported(self, outcomes: list[Outcome]) -> list[Outcome]:
+        return [mask_fields(outcome) for outcome in await with_causes(outcomes, self._reader)]
 
     def _session(self, criteria: Sequence[Criterion], context: Context) -> Session:
         return Session(self._feeds, Goal(criteria, context, self._settings))

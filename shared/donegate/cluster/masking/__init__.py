@@ -1,19 +1,23 @@
-"""The one place where secret values are hidden. It does no I/O.
+"""Finds and hides credentials. It does no I/O.
 
-Objects are masked by their structure, so checks see the same object in every process. Text is masked by
-its patterns and by the values that this process has seen.
+`mask` depends on the object alone. `mask_text` also hides the values that the current `masking_scope` has
+learnt, which are those of one goal or request.
 """
 
 from donegate.cluster.masking.fields import mask_fields
 from donegate.cluster.masking.files import mask_file, mask_values
-from donegate.cluster.masking.known import masking_scope, remember
-from donegate.cluster.masking.objects import contains_mask, learn, learn_and_mask, mask, secrets_used_by
+from donegate.cluster.masking.known import KnownSecrets, known_secrets, masking_scope, remember
+from donegate.cluster.masking.learning import learn, learn_and_mask, learn_order, secrets_used_by
+from donegate.cluster.masking.objects import contains_mask, mask
 from donegate.cluster.masking.text import mask_text
 
 __all__ = [
+    "KnownSecrets",
     "contains_mask",
+    "known_secrets",
     "learn",
     "learn_and_mask",
+    "learn_order",
     "mask",
     "mask_fields",
     "mask_file",

@@ -1,105 +1,107 @@
-"""Hides secrets in logs, messages and any other text."""
+"""Hides credentials in logs, messages and any other text."""
 
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
-from donegate.cluster.masking.known import hide_known
-from donegate.cluster.masking.names import is_literal, is_secret_name
+from donegate.cluster.masking.detectors import assignments, blocks, commands, prose, shapes, urls
+from donegate.cluster.masking.detectors.spans import Span, Text
+from donegate.cluster.masking.known import KnownSecrets, known_secrets
 from donegate.objects import MASK
 
+# Is told each value that was hidden.
 Found = Callable[[str], object]
 
-_URL_PASSWORD = re.compile(r"://[^\s/:@\"']{0,256}:(?P<value>[^\s/\"']{1,512})@")
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<value>(?:[\w+/=\s\\:,]|-(?!-)){16,})")
-_BEARER = re.compile(r"Bearer (?P<value>[\w.~+/=-]{16,})")
-_JWT = re.compile(r"(?P<value>eyJ(?<![\w-]eyJ)[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})")
-_VALUE = r"""(?P<quote>["'])?(?P<value>(?(quote)(?:\\.|(?!(?P=quote))[^\\])+|%s))"""
-_NAME = r"(?<![\w.-])(?P<name>[\w.-]{2,80}+)"
-
-
-class _Syntax(NamedTuple):
-    """How a name is given a value. The value is read only after a secret's name."""
-
-    name: re.Pattern[str]
-    value: re.Pattern[str]
-
-
-# A bare colon is left out: "invalid token: expired" is prose.
-_ASSIGNMENT = _Syntax(
-    re.compile(_NAME + r'(?:=|":\s*(?="))'), re.compile(_VALUE % r"""[^\s"'&;,=\\][^\s"'&;,\\]*""")
+_DETECTORS = (assignments.find, prose.find, blocks.find, urls.find, commands.find, shapes.find)
+_IDENTITY = re.compile(
+    r"""\b(?:(?<!user )name"?: ?"?[a-z0-9.-]*|namespace"?: ?"?[a-z0-9-]*|image"?:? ?"?[a-z0-9._:/-]+)\Z"""
 )
-_SETTING = _Syntax(
-    re.compile(_NAME + r"""(?:["']?[ \t]*[:=]|(?<=requirepass)|(?<=masterauth))[ \t]*"""),
-    re.compile(_VALUE % r"[^\s\"'{\[|>][^\r]*"),
-)
-_FLAG = _Syntax(
-    re.compile(r"(?<![\w-])--(?P<name>[\w.-]{0,60}(?:password|requirepass|masterauth)) +"),
-    re.compile(_VALUE % r"""[^\s"'-][^\s"']*"""),
-)
-_HINTS = ("pass", "secret", "token", "key", "auth", "cred", "pw", "salt", "cookie", "_pat")
+_SHORTEST = 5
+_SHORT = 200
 
 
 def ignore(_: str) -> None:
     """For callers that only mask, and do not learn."""
 
 
-def mask_text(text: str) -> str:
-    return hide_patterns(hide_known(text))
+def mask_text(text: str, known: KnownSecrets | None = None, *, keep_prefixes: bool = False) -> str:
+    """Hides what the detectors find, and the known values: by default those of the current scope.
+
+    `keep_prefixes` leaves what all tokens of a kind start with, as in `ghp_<masked>`, for checks to search.
+    """
+    known = known or known_secrets()
+    detected = [span for span in detect(text) if not _is_public(text, span, known)]
+    spans = merged([*detected, *known.find(Text.of(text))])
+    if keep_prefixes:
+        spans = [_after_prefix(text, span) for span in spans]
+    return replace(text, spans)
 
 
-def hide_patterns(text: str, found: Found = ignore) -> str:
-    """What is plainly a credential, whether or not we have seen it before."""
-    text = hide_embedded(text, found)
-    for pattern in (_BEARER, _JWT):
-        text = _hide(pattern, text, found)
-    return _hide_by_name((_ASSIGNMENT, _FLAG), text, found)
+def hide_detected(text: str, found: Found = ignore, *, is_config: bool = False) -> str:
+    """The result depends on the text alone."""
+    return replace(text, detect(text, is_config=is_config), found)
 
 
-def hide_embedded(text: str, found: Found) -> str:
-    """What is a credential even inside an object's ordinary field."""
-    if "@" in text:
-        text = _hide(_URL_PASSWORD, text, found)
-    return _hide(_PRIVATE_KEY, text, found) if "PRIVATE KEY" in text else text
+def detect(text: str, *, is_config: bool = False) -> tuple[Span, ...]:
+    if len(text) < _SHORTEST:
+        return ()
+    # The same short strings come in every pod of a workload, and a large file in every read of its ConfigMap.
+    if len(text) <= _SHORT:
+        return _detect_in_short(text, is_config)
+    return _detect_in_file(text, is_config) if is_config else _detect(text, is_config)
 
 
-def hide_settings(text: str, found: Found) -> str:
-    """In a configuration file, `password: x` is a setting too."""
-    return _hide_by_name((_SETTING,), hide_patterns(text, found), found)
+def _detect(raw: str, is_config: bool) -> tuple[Span, ...]:
+    text = Text.of(raw, is_config=is_config)
+    return tuple(
+        merged(span for find in _DETECTORS for span in find(text) if not _is_in_identity(text, span))
+    )
 
 
-def _hide_by_name(syntaxes: tuple[_Syntax, ...], text: str, found: Found) -> str:
-    """The patterns are slow, so they see only the lines that could match."""
-    lowered = text.lower()
-    hints = [hint for hint in _HINTS if hint in lowered]
-    if not hints:
-        return text
-    lines = text.split("\n")
-    for at, line in enumerate(lowered.split("\n")):
-        if any(map(line.__contains__, hints)):
-            for syntax in syntaxes:
-                lines[at] = _replace(_named_values(syntax, lines[at]), lines[at], found)
-    return "\n".join(lines)
+def _is_in_identity(text: Text, span: Span) -> bool:
+    """Whether it is all or part of what follows `name:`, `namespace:` or `image:`."""
+    start, end = span
+    before = text.raw[max(0, start - 150) : start]
+    if "name" not in before and "mage" not in before:
+        return False
+    return bool(_IDENTITY.search(before) and re.fullmatch(r"[a-z0-9._:/-]+", text.raw[start:end]))
 
 
-def _named_values(syntax: _Syntax, line: str) -> Iterator[re.Match[str]]:
-    position = 0
-    while name := syntax.name.search(line, position):
-        position = name.end()
-        if is_secret_name(name["name"]) and (value := syntax.value.match(line, position)):
-            position = value.end()
-            yield value
+_detect_in_short = lru_cache(maxsize=8192)(_detect)
+_detect_in_file = lru_cache(maxsize=8)(_detect)
 
 
-def _hide(pattern: re.Pattern[str], text: str, found: Found) -> str:
-    return _replace(pattern.finditer(text), text, found)
+def merged(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(end, result[-1][1]))
+        elif start < end:
+            result.append((start, end))
+    return result
 
 
-def _replace(hits: Iterator[re.Match[str]], text: str, found: Found) -> str:
+def replace(text: str, spans: Iterable[Span], found: Found = ignore) -> str:
     kept, position = [], 0
-    for hit in hits:
-        if is_literal(hit["value"]) and not hit["value"].startswith(MASK):
-            found(hit["value"])
-            kept += [text[position : hit.start("value")], MASK]
-            position = hit.end("value")
+    for start, end in spans:
+        found(text[start:end])
+        kept += [text[position:start], MASK]
+        position = end
     return "".join([*kept, text[position:]])
+
+
+def _is_public(text: str, span: Span, known: KnownSecrets) -> bool:
+    """A name near the word "token" stays. In `password=redis` it is the password all the same."""
+    start, end = span
+    return known.is_public(text[start:end]) and not text[max(0, start - 4) : start].rstrip("\"' ").endswith(
+        ("=", ":", " is", "-p")
+    )
+
+
+def _after_prefix(text: str, span: Span) -> Span:
+    prefix = shapes.PUBLIC_PREFIX.match(text, span[0], span[1] - 1)
+    return (prefix.end(), span[1]) if prefix else span
+
+
+def hide_known(text: str, known: KnownSecrets) -> str:
+    return replace(text, merged(known.find(Text.of(text))))

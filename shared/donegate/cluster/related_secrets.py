@@ -1,0 +1,105 @@
+"""Reads the Secrets whose values an object's log, events or status messages could quote."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from donegate.cluster.api import Api
+from donegate.cluster.errors import ApiError, Forbidden, UnknownKind
+from donegate.cluster.kinds import SECRET
+from donegate.cluster.masking import KnownSecrets, known_secrets, learn, learn_and_mask, secrets_used_by
+from donegate.cluster.masking.objects import MESSAGES, hide_known
+from donegate.concurrency import each
+from donegate.objects import Obj, dig
+
+_NOT_RELEASES = "type!=helm.sh/release.v1"
+_ROUTINE = ("Scheduled", "Pulling", "Pulled", "Created", "Started", "SuccessfulCreate", "ScalingReplicaSet")
+_CONTAINERS = ("containerStatuses", "initContainerStatuses")
+
+
+async def masked(api: Api, objects: Sequence[Obj]) -> list[Obj]:
+    """Messages are masked with their own object's Secrets, so the result is the same for every goal."""
+    results = [learn_and_mask(obj) for obj in objects]
+    quoting = [at for at, obj in enumerate(objects) if _may_quote_a_secret(obj)]
+    if quoting:
+        known = await secrets_of(api, [objects[at] for at in quoting])
+        for at in quoting:
+            results[at] = hide_known(results[at], known, only=MESSAGES)
+    return results
+
+
+async def secrets_of(api: Api, objects: Sequence[Obj]) -> KnownSecrets:
+    """The current scope learns them too."""
+    known = KnownSecrets()
+    events = [obj for obj in objects if obj.get("kind") == "Event"]
+    # An event can outlive its object, so all Secrets of its namespace count, where they may be listed.
+    unlisted = {name for name in _namespaces(events) if not await _learn_all(api, name, known)}
+    subjects = await _subjects(api, [event for event in events if _namespace(event) in unlisted])
+    for event in events:
+        known.add_public(_subject(event).get("name", ""))
+    for obj in (*objects, *subjects):
+        learn(obj, known)
+
+    async def read(where: tuple[str, str]) -> None:
+        try:
+            learn(await api.get(SECRET, *where) or {}, known)
+        except Forbidden:
+            known.is_incomplete = True
+
+    used = {(_namespace(obj), name) for obj in (*objects, *subjects) for name in secrets_used_by(obj)}
+    await each(read, [(namespace, name) for namespace, name in used if namespace])
+    known_secrets().update(known)
+    return known
+
+
+async def learn_namespace(api: Api, namespace: str) -> None:
+    """The current scope learns all Secrets of a namespace, where they may be listed."""
+    await _learn_all(api, namespace, known_secrets())
+
+
+async def _learn_all(api: Api, namespace: str, known: KnownSecrets) -> bool:
+    try:
+        secrets, _ = await api.list(SECRET, namespace, None, _NOT_RELEASES)
+    except Forbidden:
+        return False
+    for secret in secrets:
+        learn(secret, known)
+    return True
+
+
+async def _subjects(api: Api, events: Iterable[Obj]) -> list[Obj]:
+    async def read(subject: tuple[str, ...]) -> Obj | None:
+        api_version, kind, namespace, name = subject
+        with suppress(ApiError, UnknownKind):
+            return await api.get(await api.discovery.kind(kind, api_version or None), namespace, name)
+        return None
+
+    fields = ("apiVersion", "kind", "namespace", "name")
+    named = {tuple(_subject(event).get(field, "") for field in fields) for event in events}
+    return [obj for obj in await each(read, [one for one in named if all(one[1:])]) if obj]
+
+
+def _may_quote_a_secret(obj: Obj) -> bool:
+    """Built-in controllers write fixed words. Programs, runtimes and operators write what they like."""
+    if obj.get("kind") == "Event":
+        return not (obj.get("type") == "Normal" and obj.get("reason") in _ROUTINE)
+    if obj.get("kind") == "Pod":
+        statuses = (status for part in _CONTAINERS for status in dig(obj, "status", part, default=()))
+        states = (
+            state for one in statuses for key in ("state", "lastState") for state in one.get(key, {}).values()
+        )
+        return any("message" in state for state in states)
+    group = str(obj.get("apiVersion")).rpartition("/")[0]
+    is_custom = "." in group and not group.endswith(".k8s.io")
+    return is_custom and "status" in obj and bool(secrets_used_by(obj))
+
+
+def _subject(event: Obj) -> Obj:
+    return event.get("involvedObject") or event.get("regarding") or {}
+
+
+def _namespace(obj: Obj) -> str:
+    return str(dig(obj, "metadata", "namespace", default=""))
+
+
+def _namespaces(objects: Iterable[Obj]) -> set[str]:
+    return set(map(_namespace, objects)) - {""}

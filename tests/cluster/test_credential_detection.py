@@ -1,0 +1,134 @@
+"""Credentials are found with no value known beforehand, and ordinary text stays."""
+
+import json
+import time
+
+import pytest
+
+from donegate.cluster.masking import mask, mask_file, mask_text, mask_values
+from donegate.objects import MASK
+from tests.cluster.credential_cases import FILES, OBJECTS, ORDINARY, SHAPES, TEXTS
+from tests.cluster.objects import deployment, obj
+
+
+def credentials(case):
+    """Three styles. Each case has its own, so that none passes because another has taught it."""
+    number = sum(map(ord, str(case)))
+    return [f"hunter{number}x", f"Tr0ub{number}&3x!", f"9f86d081884c7d659a2feaa0c55a{number:04}"]
+
+
+def is_gone(credential, masked):
+    return credential[:6] not in masked and credential[-6:] not in masked
+
+
+@pytest.mark.parametrize("case", TEXTS)
+def test_in_text(case):
+    for credential in credentials(case):
+        masked = mask_text(case.replace("§", credential))
+        assert is_gone(credential, masked)
+        assert mask_text(masked) == masked
+
+
+@pytest.mark.parametrize(("name", "case"), FILES)
+def test_in_a_file(name, case):
+    for credential in credentials(case):
+        assert is_gone(credential, mask_file(name, case.replace("§", credential)))
+
+
+@pytest.mark.parametrize("case", OBJECTS)
+def test_in_an_object(case):
+    for credential in credentials(case):
+        filled = json.loads(json.dumps(case, ensure_ascii=False).replace("§", credential))
+        assert is_gone(credential, json.dumps(mask(filled)))
+        assert is_gone(credential, json.dumps(mask_values(filled)))
+
+
+@pytest.mark.parametrize("token", SHAPES)
+def test_by_shape_alone(token):
+    assert mask_text(f"saw {token} here") == f"saw {MASK} here"
+
+
+def test_a_sentry_address_keeps_its_host():
+    assert (
+        mask_text(f"https://{'0a1b' * 8}@o1.ingest.sentry.io/42") == f"https://{MASK}@o1.ingest.sentry.io/42"
+    )
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_ordinary_text_stays(text):
+    assert mask_text(text) == text
+
+
+def test_the_rest_of_a_task_stays():
+    task = "password: {} and then scale web to 3"
+    assert mask_text(task.format("hunter2x9")) == task.format(MASK)
+
+
+def test_masked_json_is_still_json():
+    line = json.dumps(
+        {"msg": 'body {"token":"a1b2c3d4"}\nurl=/x?password=a1', "secret": 'a"b1c2d3e4', "n": 1}
+    )
+    assert json.loads(mask_text(line)) == {
+        "msg": f'body {{"token":"{MASK}"}}\nurl=/x?password={MASK}',
+        "secret": MASK,
+        "n": 1,
+    }
+
+
+def test_names_namespaces_and_images_stay():
+    name = "token-a1b2c3d4e5f6a7b8"
+    workload = deployment(name, name, image="registry.example.com/secret:u8Jq2LxZ0pVb7TnR4kYw9sDf")
+    assert mask(workload) == workload
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"expr": "sum(rate(http_requests_total{job=\\"api\\"}[5m]))", "id": %d},\n',
+        "key%d: value1\n",
+        "service%d.url=http://api.shop.svc:8080/v1\n",
+    ],
+)
+def test_a_config_map_of_900_kb_takes_under_a_second(line):
+    content = "".join(line % number for number in range(70_000))[:900_000] + "\npassword: hunter2x9\n"
+    began = time.process_time()
+    masked = mask(obj("ConfigMap", "a", data={"big.conf": content}))
+    assert time.process_time() - began < 1
+    assert masked["data"]["big.conf"] == content.replace("hunter2x9", MASK)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    [
+        *(
+            "a",
+            "A1",
+            " ",
+            '"',
+            "a:b@",
+            "://a:b@",
+            "password",
+            'password: "',
+            "key: [",
+            "key:\n ",
+            " -p ",
+            "eyJ",
+        ),
+        *(
+            "BEGIN PRIVATE KEY-----",
+            "mysql ",
+            "a,password\n",
+            "data: {kind: Secret",
+            "<password>",
+            "[users]\n",
+        ),
+    ],
+)
+def test_time_is_linear_in_repetitive_text(unit):
+    def seconds(size):
+        text, began = unit * (size // len(unit)), time.process_time()
+        mask_text(text)
+        return time.process_time() - began
+
+    # Eight times the text. Quadratic time would take 64 times as long.
+    assert seconds(80_000) < 24 * seconds(10_000) + 0.05
