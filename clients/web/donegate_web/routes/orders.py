@@ -95,9 +95,7 @@ async def submit(back: Back, person: Caller, body: Submit, response: Response) -
     return await _accepted(back, goal_id)
 
 
-@router.post(
-    "/goals/{goal_id}/delete", status_code=204, summary="Remove a goal and its files"
-)
+@router.post("/goals/{goal_id}/delete", status_code=204, summary="Remove a goal and its files")
 async def delete(back: Back, person: Caller, goal_id: c.GoalId, body: Named = Named()) -> None:  # noqa: B008
     await back.client.delete(goal_id, by=person.signature(body.by))
 
