@@ -2,18 +2,22 @@
 
 import asyncio
 import os
+from base64 import b64encode
 from contextlib import suppress
 
 import pytest
 
-from donegate.bus import stored
+from donegate.bus import dead_letters, stored
+from donegate.bus.deliveries import Delivery, bury
 from donegate.errors import Refused, Unavailable
+from donegate.goal.assignment import Assignment
 from donegate.settings import Settings
 from donegate_planner import storage
 from donegate_planner.desk import Desk
 from donegate_planner.index import Index
 from tests.operations.servers import configured, stack_on
-from tests.support.manifests import config_map, files
+from tests.support.bus import docker_has_image
+from tests.support.manifests import config_map, files, secret, text
 from tests.support.stack import QUICK
 from tests.support.waiting import eventually
 
@@ -21,7 +25,7 @@ from tests.support.waiting import eventually
 @pytest.fixture
 async def sweeper(nats):
     """A second planner, for which everything is past its retention."""
-    desk = Desk(await nats.bus("planner"), Settings(retention=0.001), None)
+    desk = Desk(await nats.bus("planner"), Settings(retention=0.001), None, Assignment(temporary=False))
     index = Index(desk.goals)
     desk.sweep = lambda: storage.sweep(desk, index)
     return desk
@@ -129,6 +133,51 @@ async def test_files_left_by_an_interrupted_removal_go_later(stack, nats, sweepe
     await sweeper.sweep()
     assert await stored_for(nats, gone.id) == []
     assert (await stack.approve(waiting)).status == "complete"
+
+
+def is_on_disk(folder, content):
+    return any(content in path.read_bytes() for path in folder.rglob("*.blk"))
+
+
+async def test_a_removed_goals_secrets_are_overwritten_on_disk(
+    stack, nats, sweeper, sandbox, namespace, tmp_path
+):
+    if docker_has_image():
+        pytest.skip("the server's files are in a container")
+    sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(secret(key="prior-8f14e45fce")))
+    # Too large for one message, so it arrives as an upload.
+    workspace = {"notes.txt": b64encode(os.urandom(300_000)).decode()}
+    goal = await stack.run(
+        namespace=namespace, files=files(secret(key="new-c9f0f895fb")), workspace=workspace, keep=0
+    )
+    other = await stack.propose(namespace=namespace, files=files(config_map()))
+    admin = await nats.bus("admin")
+    private = stored.scan(admin, "PRIVATE", f"donegate.private.{goal.id}.>", bulk=False)
+    contents = [b"new-c9f0f895fb", *[message.data async for message in private]]
+    assert all(is_on_disk(tmp_path, content) for content in contents)
+
+    await sweeper.sweep()
+    assert not any(is_on_disk(tmp_path, content) for content in contents)
+    assert (await stack.approve(other)).status == "complete"
+
+
+async def test_a_damaged_goal_is_removed_and_every_planner_sees_it(stack, nats, sweeper, namespace):
+    gone, kept = [await stack.propose(namespace=namespace, files=files(config_map())) for _ in range(2)]
+    admin = await nats.bus("admin")
+    for goal in (gone, kept):
+        await bury(
+            admin, "worker", Delivery(f"donegate.goal.{goal.id}.GoalApproved", b"", {}, 1, 1), "failed"
+        )
+    await admin.call("STREAM.MSG.DELETE.GOALS", {"seq": 1})
+    assert len((await stack.client.goals()).goals) == 2
+
+    assert await storage.remove_goal(sweeper, gone.id)
+    assert await stored_for(nats, gone.id) == []
+    assert [letter.goal_id for letter in await dead_letters.letters(admin)] == [kept.id]
+    assert [goal.id for goal in (await stack.client.goals()).goals] == [kept.id]
+    with pytest.raises(Refused, match="there is no goal"):
+        await stack.client.goal(gone.id)
+    assert not await storage.remove_goal(sweeper, gone.id)
 
 
 async def test_a_full_store_refuses_new_work_while_open_goals_finish(sandbox, namespace, tmp_path):

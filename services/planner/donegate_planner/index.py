@@ -54,6 +54,8 @@ class Index:
             # The counts differ once another planner has removed a goal, or the store has lost a message.
             if not self._sequence or self._messages != state["messages"]:
                 await self._rebuild(state["last_seq"])
+                # The server also counts messages that fail their checksum, which it never returns.
+                self._messages = state["messages"]
             await each(self._check, list(self._unchecked))
 
     def forget(self, goal_id: str) -> None:
@@ -70,7 +72,7 @@ class Index:
         await fresh._read_up_to(last_sequence)
         for goal_id in self.entries.keys() - fresh.entries.keys():
             self._goals.forget(goal_id)
-        self.entries, self._sequence, self._messages = fresh.entries, fresh._sequence, fresh._messages
+        self.entries, self._sequence = fresh.entries, fresh._sequence
         # A goal that looks open may have lost the event that ended it.
         still_open = {goal_id for goal_id, entry in self.entries.items() if entry.status not in FINISHED}
         self._unchecked = fresh._unchecked | still_open

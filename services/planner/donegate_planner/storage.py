@@ -112,15 +112,15 @@ async def remove_goal(desk: Desk, goal_id: str, *, if_last_sequence: int | None 
     bus, subject = desk.bus, f"{layout.GOAL}.{goal_id}.*"
     # Once the log is gone, the same request may open this goal anew. What that one stores must stay.
     ends = {store: (await bus.call(f"STREAM.INFO.{store}"))["state"]["last_seq"] for store in _STORES}
-    last = await stored.last(bus, "GOALS", subject)
-    if if_last_sequence is not None and (last is None or last.sequence != if_last_sequence):
-        return False
-    if last:
-        # The log goes first, in one step: a goal is never left with a part missing.
-        await bus.call("STREAM.PURGE.GOALS", {"filter": subject})
+    if if_last_sequence is not None:
+        last = await stored.last(bus, "GOALS", subject)
+        if last is None or last.sequence != if_last_sequence:
+            return False
+    # The log goes first, in one step: a goal is never left with a part missing.
+    purge = await bus.call("STREAM.PURGE.GOALS", {"filter": subject})
     desk.goals.forget(goal_id)
     await _remove_records(bus, goal_id, ends)
-    return last is not None
+    return bool(purge["purged"])
 
 
 async def _remove_records(bus: Bus, goal_id: str, ends: dict[str, int]) -> None:

@@ -203,6 +203,7 @@ class GoalLog:
             await self._fold_new_events(goal_id, known)
             if is_first_read and known.goal and known.goal.ending != "cleared":
                 await self._require_checkpoint(goal_id, known, known.goal)
+                await self._require_last_event(goal_id, known)
         except BaseException as error:
             # An append is tried from the cached state, so only a checked log may stay in the cache.
             if is_first_read or isinstance(error, DamagedLog):
@@ -241,9 +242,12 @@ class GoalLog:
             raise DamagedLog(goal_id, f"event {known.position + 1} is missing")
 
     async def _require_last_event(self, goal_id: str, known: _Known) -> None:
-        """Checks that the last event that we saw is still stored. A removed goal leaves the cache."""
+        """The log must end in a readable event, and not too early. A removed goal leaves the cache."""
         last = await stored.last(self.bus, "GOALS", _subject(goal_id))
         if last is None:
+            # The server gives the same answer for a message that fails its checksum.
+            if await stored.following(self.bus, "GOALS", _subject(goal_id), 0):
+                raise DamagedLog(goal_id, "its last event is unreadable")
             known.reset()
         elif last.sequence < known.sequence:
             info = await self.bus.call("STREAM.INFO.GOALS")
