@@ -67,6 +67,7 @@ class Bench:
         return {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
             "KUBECONFIG": str(self.kubeconfig),
             "KUBECACHEDIR": str(self.folder / "kubectl"),
+            "DONEGATE_CONFIG": os.devnull,
             "DONEGATE_HOME": str(self.folder / "home"),
         }
 

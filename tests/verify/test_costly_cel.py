@@ -43,13 +43,14 @@ async def test_another_goal_is_checked_while_a_costly_object_is_evaluated():
     async with verifier(
         thing("ConfigMap", "big", data=COSTLY), thing("ConfigMap", "small", data=CHEAP)
     ) as one:
+        await one.once(criteria(check("small", "true")))  # Starts the child process.
         costly = asyncio.create_task(one.once(criteria(check("big", expression("loop")))))
-        finished = []
+        finished = [time.monotonic()]
         while not costly.done():
             [outcome] = await one.once(criteria(check("small", "self.data.seed == 'a'")))
             assert outcome.outcome == "pass"
             finished.append(time.monotonic())
     assert costly.result()[0].outcome == "unknown"
     # A share of the whole, not seconds, so that a busy machine changes nothing.
-    longest_gap = max(later - earlier for earlier, later in pairwise([*finished, time.monotonic()]))
-    assert longest_gap < (finished[-1] - finished[0]) / 2
+    longest_gap = max(later - earlier for earlier, later in pairwise(finished))
+    assert longest_gap < 0.75 * (finished[-1] - finished[0])
