@@ -16,3 +16,8 @@ def test_a_mistake_is_named_by_its_whole_path(tmp_path, monkeypatch):
     monkeypatch.setenv("DONEGATE_CONFIG", "donegate.toml")
     with pytest.raises(BadInput, match=r"health_rules\.Database\.healthy"):
         load_settings()
+
+
+def test_the_log_level_may_be_in_lower_case(monkeypatch):
+    monkeypatch.setenv("DONEGATE_LOG_LEVEL", "debug")
+    assert load_settings().log_level == "DEBUG"

@@ -1,10 +1,14 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from donegate.duration import Seconds
 from donegate.settings.trust import InFolder, LocalPath
+
+
+def _upper(value: object) -> object:
+    return value.upper() if isinstance(value, str) else value
 
 
 class CoreSettings(BaseModel):
@@ -42,7 +46,7 @@ class CoreSettings(BaseModel):
     min_free_bytes: Annotated[int, InFolder.HIGHER] = Field(
         256 << 20, ge=0, description="Storage below which new tasks are refused"
     )
-    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None, InFolder.ANY] = Field(
-        None, description="INFO for `serve`, which logs each event, and WARNING for `up`"
-    )
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None, BeforeValidator(_upper), InFolder.ANY
+    ] = Field(None, description="INFO for `serve`, which logs each event, and WARNING for `up`")
     health_port: int | None = Field(None, description="Where `serve` answers GET /healthz")
