@@ -1,10 +1,12 @@
 """The `donegate` command. Each command imports what it needs when it runs, so that help is instant."""
 
+import errno
 import gc
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
 from threading import Thread
+from typing import NoReturn
 
 import typer
 
@@ -36,9 +38,18 @@ def main() -> None:
     try:
         app()
     except DonegateError as error:
-        from donegate_cli.console import say
-
-        say("fail", error.message)
-        sys.exit(2 if isinstance(error, BadInput) else 3 if isinstance(error, Unavailable) else 1)
+        _fail(error.message, 2 if isinstance(error, BadInput) else 3 if isinstance(error, Unavailable) else 1)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        what = error.filename or "a file"
+        _fail(f"cannot write {what}: the disk is full. Free some space, then run this again.", 3)
     finally:
         gc.freeze()  # Spares the exit a sweep of everything.
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    from donegate_cli.console import say
+
+    say("fail", message)
+    sys.exit(exit_code)

@@ -108,7 +108,9 @@ spec:
             httpGet: {path: "/healthz?js-server-only=true", port: monitor}
             timeoutSeconds: 5
           livenessProbe:
-            httpGet: {path: "/healthz?js-enabled-only=true", port: monitor}
+            # After a failed write, as on a full disk, a server stores nothing until it is restarted. Only the
+            # full check shows that, but it also fails for a cluster member that is catching up.
+            httpGet: {path: "/healthz{{ if $clustered }}?js-enabled-only=true{{ end }}", port: monitor}
             periodSeconds: 30
             timeoutSeconds: 5
           volumeMounts:
