@@ -41,7 +41,7 @@ def tour(env):
 def main():
     with TemporaryDirectory(prefix="donegate-demo-") as home:
         env = {name: value for name, value in os.environ.items() if not name.startswith("DONEGATE_")}
-        env |= {"DONEGATE_HOME": home, "DONEGATE_WEB_PORT": "0"}
+        env |= {"DONEGATE_HOME": home, "DONEGATE_WEB_PORT": "0", "DONEGATE_CONFIG": os.devnull}
         print("$ donegate up --sandbox", file=sys.stderr, flush=True)
         command = [DONEGATE, "up", "--sandbox"]
         with subprocess.Popen(

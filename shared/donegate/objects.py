@@ -6,8 +6,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Obj = dict[str, Any]
 
+NAMESPACE_NAME = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
 # Stands wherever a secret value was.
 MASK = "<masked>"
+# The name of a pod's own context.
+IN_CLUSTER = "in-cluster"
 
 
 class Data(BaseModel):
@@ -62,7 +65,9 @@ class ClusterIdentity(Data):
         if self.uid and other.uid:
             return self.uid == other.uid
         if self.root_ca and other.root_ca:
-            return self.root_ca == other.root_ca
+            # Clusters can share a CA, so the address counts too. A pod's address is never the outside one.
+            same_address = self.server == other.server or IN_CLUSTER in (self.name, other.name)
+            return self.root_ca == other.root_ca and same_address
         return (self.server, self.authority) == (other.server, other.authority)
 
 
@@ -71,7 +76,9 @@ class Target(Data):
 
     cluster: ClusterIdentity
     user: str | None = Field(None, max_length=1024, description="As the API server names it; null if unknown")
-    namespace: str | None = Field(None, max_length=63, description="The context's, for when none is given")
+    namespace: str | None = Field(
+        None, pattern=NAMESPACE_NAME, max_length=63, description="The context's default"
+    )
 
     def same_as(self, other: Self) -> bool:
         """The namespaces may differ, because a goal records its own."""

@@ -98,6 +98,7 @@ class Run:
         # Nothing else is inherited, so that no real cluster, provider or collector can be reached.
         return {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ} | {
             "HOME": str(self.folder),
+            "DONEGATE_CONFIG": os.devnull,
             "KUBECONFIG": api.kubeconfig(box.kubeconfig, self.folder / "kubeconfig"),
             "DONEGATE_GRADER_KUBECONFIG": api.kubeconfig(box.grader_kubeconfig, self.folder / "grader.json"),
             "DONEGATE_MODEL": "openai/scripted",

@@ -11,8 +11,6 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from donegate.cluster.api import connect
-from donegate.cluster.identity import target_of
 from donegate.errors import DonegateError
 from donegate_local.sandbox import sandbox as start_sandbox
 from tests.cli.test_local_stack import started
@@ -118,9 +116,8 @@ async def test_the_services_hold_a_bots_goal_to_the_user_that_was_proposed(
     assert f"as {dev}" in blocked.blocker.reason
     with pytest.raises(DonegateError, match="as sandbox-admin"):
         await stack.client.approve(proposed.id, 1)
-    async with await connect(contexts, "dev") as api:
-        with pytest.raises(DonegateError, match="as sandbox-admin"):
-            await stack.client.submit(files=files(config_map()), target=await target_of(api))
+    with pytest.raises(DonegateError, match="as sandbox-admin"):
+        await stack.client.submit(files=files(config_map()), target=proposed.opened.target)
 
 
 @asynccontextmanager
@@ -171,7 +168,7 @@ async def test_two_clusters_behind_one_gateway_are_told_apart(
                     tmp_path / name, {who: (address, user, namespace) for who, user in users.items()}
                 )
             for who in ("admin", "team"):
-                stack = await start_stack(kubeconfig=paths["prod"], context=who)
+                stack = await start_stack(kubeconfig=paths["prod"], context=who, grader_kubeconfig=None)
                 run = ("run", "-f", write(config_map(who)), "--context", who, "--yes")
                 refused = await donegate(*run, KUBECONFIG=paths["dev"])
                 assert refused.returncode == 2, refused.stderr

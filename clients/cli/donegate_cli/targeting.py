@@ -8,11 +8,11 @@ from donegate.bus.connection import NoAnswer
 from donegate.client import Client
 from donegate.cluster.api import connect
 from donegate.cluster.identity import target_of
-from donegate.cluster.kubeconfig import IN_CLUSTER, NoContext
+from donegate.cluster.kubeconfig import NoContext
 from donegate.errors import BadInput, Unavailable
 from donegate.goal.queries import Setup
 from donegate.goal.state import Goal
-from donegate.objects import Target
+from donegate.objects import IN_CLUSTER, Target
 from donegate.settings import Settings
 from donegate_cli.console import say
 from donegate_local import home

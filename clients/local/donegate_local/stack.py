@@ -10,15 +10,14 @@ from donegate.bus.connection import Bus
 from donegate.bus.provision import provision
 from donegate.jury.panel import configured_panel
 from donegate.settings import Settings
-from donegate_local.nats_server import nats_server
-from donegate_local.processes import Child
 from donegate_local.services import connect_service
+from donegate_local.supervisor import Supervisor
 
 
 @dataclass(frozen=True)
 class Stack:
     url: Callable[[str], str]
-    server: Child | None
+    server: Supervisor | None
 
     async def run_until_broken(self) -> None:
         await (self.server.watch() if self.server else asyncio.Event().wait())
@@ -34,8 +33,8 @@ async def stack(
         if existing := settings.nats_url:
             running = Stack(lambda _: existing, None)
         else:
-            access, server = await exits.enter_async_context(nats_server(settings.home / "nats", panel))
-            running = Stack(access.url, server)
+            server = await exits.enter_async_context(Supervisor(settings.home / "nats", panel))
+            running = Stack(server.access.url, server)
         await provision_bus(running.url("admin"), settings)
         jurors = {
             f"juror-{name}": model

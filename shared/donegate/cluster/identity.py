@@ -9,6 +9,7 @@ from donegate.cluster.errors import ApiError, Forbidden
 from donegate.cluster.kinds import NAMESPACE, Kind
 from donegate.cluster.kubeconfig import pem
 from donegate.objects import ClusterIdentity, Obj, Target, dig
+from donegate.payloads import build
 
 _CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps", True)
 # EKS puts the AWS session in the user's name, and the AWS CLI names each new session after the clock.
@@ -17,7 +18,7 @@ _AWS_SESSION = re.compile(r"(?<=botocore-session)-\d+")
 
 async def target_of(api: Api) -> Target:
     cluster, user = await asyncio.gather(cluster_of(api), user_of(api))
-    return Target(cluster=cluster, user=user, namespace=api.default_namespace)
+    return build(Target, {"cluster": cluster, "user": user, "namespace": api.default_namespace})
 
 
 async def cluster_of(api: Api) -> ClusterIdentity:

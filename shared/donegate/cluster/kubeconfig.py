@@ -12,11 +12,10 @@ from pathlib import Path
 import yaml
 
 from donegate.errors import BadInput
-from donegate.objects import Obj
+from donegate.objects import IN_CLUSTER, Obj
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
-IN_CLUSTER = "in-cluster"
 
 
 class NoContext(BadInput):
