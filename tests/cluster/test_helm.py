@@ -2,18 +2,20 @@
 
 import json
 import os
-from dataclasses import replace
+from base64 import urlsafe_b64encode
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 from pydantic import ValidationError
 
-from donegate.cluster.helm.chart import Chart, Release
+from donegate.cluster.helm.chart import Chart
+from donegate.cluster.helm.documents import rendered_in
 from donegate.cluster.helm.program import HelmFailed
 from donegate.cluster.helm.reader import pack_chart
 from donegate.cluster.helm.writer import Helm
 from donegate.errors import Refused
+from donegate.goal import charts
 from donegate.objects import MASK
 from donegate_local.programs import program
 from tests.cluster.objects import CONFIG_MAP, crd, obj, serving
@@ -76,16 +78,21 @@ async def chart(binary, tmp_path):
     return await packed(binary, tmp_path / "demo", FILES)
 
 
-async def test_render_sees_the_cluster_and_hides_secrets(helm, chart, namespace, monkeypatch):
+def supplied(chart, **values):
+    archive = urlsafe_b64encode(chart.archive).decode()
+    return charts.Chart(
+        release="demo", name="demo", archive=archive, values={"values.yaml": json.dumps(values)}
+    )
+
+
+async def test_render_sees_the_cluster(helm, chart, namespace, monkeypatch):
     monkeypatch.setenv("HELM_KUBECONTEXT", "another")
-    sent = Chart.model_validate_json(chart.model_dump_json())
-    rendered = await helm.render(Release("demo", namespace, sent))
+    rendered = rendered_in((await helm.render(supplied(chart), namespace, installed=False)).manifests)
     found = {(item.obj["kind"], item.obj["metadata"]["name"]): item for item in rendered}
     assert found.keys() == {("ConfigMap", "demo"), ("Secret", "demo"), ("ConfigMap", "hook")}
     assert found["ConfigMap", "demo"].obj["data"] == {"colour": "red", "monitors": "true", "sees": "true"}
     assert found["ConfigMap", "demo"].source == "demo/templates/config.yaml"
     assert found["ConfigMap", "hook"].hooks == ("pre-install", "pre-upgrade")
-    assert found["Secret", "demo"].obj["stringData"] == {"password": MASK}
     assert await helm.show_values(chart) == f"colour: red\npassword: {MASK}\n"
     assert await helm.history("demo", namespace) == []
 
@@ -96,38 +103,35 @@ async def test_render_with_a_crd_that_is_not_installed_yet(helm, binary, namespa
         "crds/widget.yaml": json.dumps(crd("charts.example.com")),
         "templates/widget.yaml": json.dumps(obj("Widget", "w", None, "charts.example.com/v1")),
     }
-    rendered = await helm.render(Release("demo", namespace, await packed(binary, tmp_path / "demo", files)))
-    assert [item.obj["kind"] for item in rendered] == ["CustomResourceDefinition", "Widget"]
+    chart = supplied(await packed(binary, tmp_path / "demo", files))
+    rendering = await helm.render(chart, namespace, installed=False)
+    assert [item.obj["kind"] for item in rendered_in(rendering.crds)] == ["CustomResourceDefinition"]
+    assert [item.obj["kind"] for item in rendered_in(rendering.manifests)] == ["Widget"]
 
 
 async def test_a_release_from_install_to_uninstall(helm, chart, writer, namespace):
     async def colour():
         return (await writer.get(CONFIG_MAP, namespace, "demo"))["data"]["colour"]
 
-    release = Release("demo", namespace, chart, {"colour": "green", "password": "given-Pw-2"})
-    assert (await helm.install(release)).status == "deployed"
-    await writer.patch(CONFIG_MAP, await writer.get(CONFIG_MAP, namespace, "demo"), {"data": {"colour": "x"}})
-    upgrade = replace(release, values={"colour": "blue"}, keep_values=True)
-    assert len(await helm.render(upgrade)) == 3
-    assert (await helm.install(upgrade)).revision == 2
-    assert (await colour(), await helm.values("demo", namespace)) == (
+    assert await helm.install(supplied(chart, colour="green"), namespace, None, {}) == 1
+    assert (await helm.install(supplied(chart, colour="blue"), namespace, None, {}), await colour()) == (
+        2,
         "blue",
-        {"colour": "blue", "password": MASK},
     )
-    first = str(await helm.manifest("demo", namespace, 1))
-    assert "green" in first and "pre-install" in first and "given-Pw" not in first
-    assert ((await helm.rollback("demo", namespace)).revision, await colour()) == (3, "green")
+    assert "green" in str(await helm.objects("demo", namespace, 1))
+    assert "pre-install" in str(await helm.hooks("demo", namespace, 1))
+    assert (await helm.rollback("demo", namespace, 1, {}), await colour()) == (3, "green")
     await helm.uninstall("demo", namespace)
     assert await writer.get(CONFIG_MAP, namespace, "demo") is None
 
 
 async def test_failures_are_masked_and_text_is_never_a_flag(helm, chart, namespace):
     with pytest.raises(HelmFailed, match=f"config.yaml.*{MASK}"):
-        await helm.render(Release("demo", namespace, chart, {"broken": True, "password": "quoted-Pw-3"}))
+        await helm.render(supplied(chart, broken=True, password="quoted-Pw-3"), namespace, installed=False)
     with pytest.raises(HelmFailed, match="invalid"):
         await helm.uninstall("--help", namespace)
     with pytest.raises(Refused):
-        await helm.install(Release("demo", namespace, chart, {"password": MASK}))
+        await helm.install(supplied(chart, password=MASK), namespace, None, {})
 
 
 @pytest.mark.parametrize("name", ["--help", "/srv/chart", "../chart", "redis"])

@@ -9,6 +9,7 @@ from donegate.cluster.ownership import owner_of
 from donegate.cluster.reader import Reader
 from donegate.goal.check_types import Absent
 from donegate.goal.criteria import Criterion
+from donegate.goal.scope import Previewed
 from donegate.manifests.derive import restart_criteria
 from donegate.manifests.references import workloads_near
 from donegate.objects import Obj, Ref
@@ -68,3 +69,16 @@ def ownership_notes(owned: Iterable[tuple[Ref, str]]) -> list[str]:
         "or override it for now with --allow override."
         for owner, refs in by_owner.items()
     ]
+
+
+def loss_notes(changes: Sequence[Previewed]) -> list[str]:
+    """What is easy to miss in a long diff, and cannot be had back."""
+    notes = []
+    if reverted := [change.ref for change in changes if change.reverts]:
+        notes.append(
+            f"This reverts changes that someone else made to {listed(reverted)}. "
+            "To keep them, put them in your files or values. To revert them, use --allow override."
+        )
+    if claims := [claim for change in changes for claim in change.lost_claims]:
+        notes.append(f"This deletes {listed(claims)}. The volume's data may be lost for good.")
+    return notes

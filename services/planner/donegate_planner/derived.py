@@ -37,16 +37,16 @@ async def preview_of(desk: Desk, goal: Goal, order: WorkOrder, stored_as: str) -
 async def criteria_of(desk: Desk, goal: Goal, order: WorkOrder, preview: Preview) -> list[Criterion]:
     reader, namespace = desk.link.reader, goal.opened.namespace
     placed = await place_supplied(order.manifests, reader.kind, goal.opened)
-    rendered = await place(
-        [Manifest(item.obj, item.source) for item in preview.rendered], reader.kind, None, namespace
-    )
+    of_chart = [Manifest(item.obj, item.source) for item in preview.rendered]
+    beside = [Manifest(item.obj, item.source) for item in placed]
+    rendered = await place(of_chart, reader.kind, None, namespace, beside)
     everything = list({item.ref.key: item for item in [*placed, *rendered]}.values())
     removed = _removed(goal, preview, {item.ref.key for item in everything})
     facts = await gather_facts(reader, everything, _changed_configs(preview), desk.settings)
     # The files are applied before the chart, so their pods may be running by the time it changes a config.
     running = [*facts.objects, *(item.obj for item in placed if order.chart)]
     facts = replace(facts, objects=[obj for obj in running if Ref.of(obj) not in removed])
-    # A chart may render a fresh random value each time, and the agent may alter what is adaptable.
+    # The agent may alter a chart's values, and what is adaptable.
     fixed = {item.source for item in order.manifests if not item.adaptable}
     exact = {(item.ref.kind, item.ref.namespace, item.ref.name) for item in placed if item.source in fixed}
     criteria = [
@@ -76,7 +76,7 @@ def _removed(goal: Goal, preview: Preview, wanted: set[str]) -> dict[Ref, None]:
     return dict.fromkeys(
         change.ref
         for change in (*made, *preview.changes)
-        if change.needs.delete and change.ref.key not in wanted
+        if change.verb == "delete" and not change.disposable and change.ref.key not in wanted
     )
 
 

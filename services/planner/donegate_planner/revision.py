@@ -1,6 +1,7 @@
 """Assembles the next revision: work order, diff, criteria and scope."""
 
 import json
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -35,7 +36,9 @@ class Revision:
         desk, goal, brief, base = self.desk, self.goal, self.brief, self.goal.latest
         entailed = await consequences.of_draft(desk.link.reader, self.draft, goal.opened.namespace)
         order = await self._work_order(entailed)
-        stored_as = await desk.private.save(goal.id, order)
+        stored_as = await desk.private.save(
+            goal.id, order.model_copy(update={"digest_key": secrets.token_hex(16)})
+        )
         preview = await derived.preview_of(desk, goal, order, stored_as)
         from_files = None
         if brief.inputs_changed or order != brief.order:
@@ -46,7 +49,11 @@ class Revision:
             *entailed.owners,
             *((change.ref, change.owner) for change in preview.changes if change.owner),
         ]
-        notes = [*brief.notes, *consequences.ownership_notes(owned)]
+        notes = [
+            *brief.notes,
+            *consequences.ownership_notes(owned),
+            *consequences.loss_notes(preview.changes),
+        ]
         if verdict((criterion.id for criterion in criteria), holds_now) == "pass":
             notes.append("Every criterion already holds.")
         supplied_scope = needed_by(preview.changes)

@@ -1,6 +1,5 @@
 """Work with no goal: every write is offered as a diff, and nothing is ever called verified."""
 
-from donegate.cluster.masking import mask_text
 from donegate.goal.events import AgentReplied
 from donegate_worker import offers
 from donegate_worker.agent.runs import talk
@@ -15,6 +14,6 @@ async def answer(shop: Workshop, claim: Claim) -> None:
     if ending.name == "offer":
         await offers.offer(shop, claim, "chat", ending.value)
     elif ending.name == "reply":
-        await claim.report(AgentReplied(heard=heard, text=mask_text(ending.detail)))
+        await claim.report(AgentReplied(heard=heard, text=ending.detail))
     else:
         await claim.block("limit", stopped(ending))

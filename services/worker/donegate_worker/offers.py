@@ -1,10 +1,10 @@
 """Changes that no revision approves, in a chat or an undo: the person confirms each diff."""
 
+import secrets
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
-from donegate.cluster.masking import mask_text
 from donegate.concurrency import each
 from donegate.errors import DonegateError, Unavailable
 from donegate.goal import events as e
@@ -12,6 +12,7 @@ from donegate.goal.writes import Record, ReleaseWrite, Write
 from donegate.manifests.order import wave_of
 from donegate.wording import listed
 from donegate_worker.changes import containers, guards
+from donegate_worker.changes.approval import Outdated, for_approval, require_as_approved
 from donegate_worker.changes.objects import Planned
 from donegate_worker.claim import Claim
 from donegate_worker.workshop import Workshop
@@ -26,15 +27,23 @@ async def offer(
     *,
     incomplete: bool = False,
 ) -> None:
-    changes = guards.changes_in(plans)
+    key = secrets.token_hex(16)
+    changes = await for_approval(shop.writer, plans, key)
     owned = [f"{change.owner} owns {change.ref}, and may revert this." for change in changes if change.owner]
-    record = Record(writes=tuple(plan.write for plan in plans if plan.changes), incomplete=incomplete)
+    lost = [
+        f"Deleting {claim} may delete its volume's data for good."
+        for change in changes
+        for claim in change.lost_claims
+    ]
+    record = Record(
+        writes=tuple(plan.write for plan in plans if plan.changes), salt=key, incomplete=incomplete
+    )
     await claim.report(
         e.ChangesOffered(
             offer=claim.goal.offers + 1,
             purpose=purpose,
             changes=tuple(changes),
-            warnings=(*warnings, *owned),
+            warnings=(*warnings, *lost, *owned),
             record=await shop.private.save(claim.goal.id, record),
         )
     )
@@ -48,10 +57,8 @@ async def carry_out(shop: Workshop, claim: Claim) -> None:
     going = {change.ref.key for change in offered.changes if change.verb == "delete"}
 
     async def guard(plans: Sequence[Planned]) -> None:
-        changes = guards.changes_in(plans)
-        loosely = any(isinstance(plan.write, ReleaseWrite) for plan in plans)
-        guards.require_as_previewed(changes, offered.changes, loosely=loosely)
-        for change in changes:
+        await require_as_approved(shop.writer, plans, offered.changes, record.salt)
+        for change in guards.changes_in(plans):
             if offered.purpose == "undo" and change.verb == "delete" and change.ref.kind in containers.KINDS:
                 await containers.require_nothing_else_in(shop.writer, change.ref, going)
 
@@ -60,9 +67,9 @@ async def carry_out(shop: Workshop, claim: Claim) -> None:
             await path.commit(await each(path.plan, writes), guard, offer=offered.offer)
     except Unavailable:
         raise
-    except (DonegateError, guards.Outdated) as error:
+    except (DonegateError, Outdated) as error:
         made = len(record.writes) - len(_still_to_make(claim, offered.offer, record.writes))
-        summary = f"Stopped after {made} of {len(record.writes)} changes: {mask_text(str(error))}"
+        summary = f"Stopped after {made} of {len(record.writes)} changes: {error}"
         return await claim.report(e.OfferConcluded(offer=offered.offer, succeeded=False, summary=summary))
     summary = f"Changed {listed([write.ref for write in record.writes])}."
     summary += " The rest was left as it is." if record.incomplete else ""

@@ -11,11 +11,13 @@ from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, Supplied, WorkOrder
 from donegate.goal.writes import ObjectWrite, ReleaseWrite
 from donegate.manifests.order import waves
+from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied
 from donegate.objects import Ref
 from donegate.payloads import parse
 from donegate.verify.of_goal import context_of
 from donegate_worker.changes import objects, releases
+from donegate_worker.changes.approval import for_approval
 from donegate_worker.changes.guards import changes_in
 from donegate_worker.changes.rehearsal import rehearse
 from donegate_worker.changes.restarts import restarts_after
@@ -24,7 +26,7 @@ from donegate_worker.workshop import Workshop
 
 async def answer(shop: Workshop, subject: str, payload: bytes) -> Preview:
     goal = await shop.goals.load(subject.rpartition(".")[2])
-    await shop.link.require(goal.opened.cluster)
+    await shop.link.require_target(goal.opened.target)
     try:
         preview = await _preview(shop, goal, await shop.order(goal.id, parse(PreviewRequest, payload).order))
     except (ApiError, BadInput) as error:
@@ -69,7 +71,7 @@ def restarts_due(goal: Goal) -> list[Ref]:
 
 async def _preview(shop: Workshop, goal: Goal, order: WorkOrder) -> Preview:
     writes = [write for wave in await supplied_writes(shop, goal, order) for write in wave]
-    changes = changes_in(await rehearse(shop.writer, writes))
+    changes = await for_approval(shop.writer, await rehearse(shop.writer, writes), order.digest_key)
     of_chart = await _of_chart(shop, goal, order, writes)
     changes += of_chart.changes
     earlier = context_of(goal).reconfigured
@@ -83,14 +85,17 @@ async def _of_chart(shop: Workshop, goal: Goal, order: WorkOrder, beside: Sequen
     makes_namespace = any((one.ref.kind, one.ref.name) == ("Namespace", chart.namespace) for one in beside)
     if not (makes_namespace or await _has_namespace(shop, chart.namespace)):
         raise BadInput(f"there is no namespace {chart.namespace}. Create it first, or add it to the files.")
-    release, rendered = await releases.plan(shop.writer, shop.helm, chart)
-    assert isinstance(release.write, ReleaseWrite)
+    manifests = [Manifest(write.body, write.source) for write in beside]
+    plan, placed = await releases.plan(shop.writer, shop.helm, chart, manifests)
+    assert isinstance(plan.write, ReleaseWrite) and plan.write.rendering
+    rendered = tuple(Supplied(obj=mask(item.obj), source=item.source) for item in placed)
     # Installing it again would take back what the agent has done to the release since.
-    to_install = not was_made(goal, chart.ref, order.chart_since)
+    if was_made(goal, chart.ref, order.chart_since):
+        return Preview(rendered=rendered, next_release_revision=plan.write.before)
+    release, *changes = await for_approval(shop.writer, [plan], order.digest_key)
+    release = release.model_copy(update={"rendering": await shop.private.save(goal.id, plan.write.rendering)})
     return Preview(
-        changes=release.changes if to_install else (),
-        rendered=tuple(Supplied(obj=mask(item.obj), source=item.source) for item in rendered),
-        next_release_revision=release.write.before + to_install,
+        changes=(release, *changes), rendered=rendered, next_release_revision=plan.write.before + 1
     )
 
 

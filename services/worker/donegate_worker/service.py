@@ -24,7 +24,7 @@ _DUTIES = {
 
 
 def register(service: Service, settings: Settings, helm: Binary, assignment: Assignment) -> None:
-    shop = Workshop(service.bus, settings, helm)
+    shop = Workshop(service.bus, settings, helm, assignment)
     service.resources.push_async_callback(shop.close)
     name = new_worker_name()
 

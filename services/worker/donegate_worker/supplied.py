@@ -5,14 +5,16 @@ from contextlib import asynccontextmanager
 from typing import Literal
 
 from donegate.concurrency import each
+from donegate.goal.charts import Rendering
 from donegate.goal.events import GoalProposed, Item
 from donegate.goal.work_order import WorkOrder
-from donegate.goal.writes import ObjectWrite
+from donegate.goal.writes import ObjectWrite, ReleaseWrite
 from donegate.objects import Ref
 from donegate.verify.tracker import succeeded_earlier
 from donegate.wording import listed
 from donegate_worker import audit
 from donegate_worker.changes import guards, objects
+from donegate_worker.changes.approval import Outdated, require_as_approved
 from donegate_worker.changes.objects import Planned
 from donegate_worker.changes.other_goals import require_sole_writer
 from donegate_worker.changes.unsticking import deletions_after
@@ -22,7 +24,8 @@ from donegate_worker.workshop import Workshop
 
 
 class Applier:
-    def __init__(self, shop: Workshop, claim: Claim, revision: GoalProposed) -> None:
+    def __init__(self, shop: Workshop, claim: Claim, revision: GoalProposed, order: WorkOrder) -> None:
+        self._order = order
         self._shop = shop
         self._claim = claim
         self._revision = revision
@@ -33,8 +36,8 @@ class Applier:
         }
         self._new -= claim.goal.written.keys()
 
-    async def apply(self, order: WorkOrder) -> None:
-        goal = self._claim.goal
+    async def apply(self) -> None:
+        goal, order = self._claim.goal, self._order
         waves = await supplied_writes(self._shop, goal, order)
         restarts = [objects.restarting(ref, self._revision.at) for ref in restarts_due(goal)]
         chart = chart_write(goal, order)
@@ -48,7 +51,7 @@ class Applier:
                 await self._commit(await each(self._plan, [one for one in wave if one.ref not in finished]))
         if chart and not was_made(goal, chart.ref, order.chart_since):
             async with self._step(chart_title):
-                await self._commit([await self._path.plan(chart)], chart=True)
+                await self._commit([await self._path.plan(await self._as_rendered(chart))])
         if restarts:
             async with self._step(restart_title):
                 await self._commit(await each(self._path.plan, restarts))
@@ -60,15 +63,26 @@ class Applier:
         uids = succeeded_earlier(self._revision.criteria, goal.outcomes)
         return {ref for ref, write in goal.written.items() if write.uid in uids}
 
+    async def _as_rendered(self, chart: ReleaseWrite) -> ReleaseWrite:
+        stored_as = next((one.rendering for one in self._revision.changes if one.ref == chart.ref), "")
+        if not stored_as:
+            raise Outdated(f"the diff of {chart.ref} did not start from the live objects")
+        rendering = await self._shop.private.load(self._claim.goal.id, stored_as, Rendering)
+        return chart.model_copy(update={"rendering": rendering})
+
     async def _plan(self, write: ObjectWrite) -> Planned:
         return objects.as_creation(write) if write.ref in self._new else await self._path.plan(write)
 
-    async def _commit(self, plans: Sequence[Planned], *, chart: bool = False) -> None:
+    async def _commit(self, plans: Sequence[Planned]) -> None:
         async def guard(plans: Sequence[Planned]) -> None:
             changes, goal = guards.changes_in(plans), self._claim.goal
-            guards.require_as_previewed(changes, self._revision.changes, loosely=chart)
+            await require_as_approved(
+                self._shop.writer, plans, self._revision.changes, self._order.digest_key
+            )
             guards.require_scope(goal, changes, supplied=True)
-            await require_sole_writer(goal, changes, self._shop.writers, self._shop.goals)
+            await require_sole_writer(
+                goal, changes, self._shop.writers, self._shop.goals, self._shop.assignment.temporary
+            )
 
         if made := await self._path.commit(plans, guard, revision=self._revision.revision, supplied=True):
             changed = [f"{change.verb} {change.ref}" for change in guards.changes_in(made)]

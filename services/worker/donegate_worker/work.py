@@ -11,7 +11,8 @@ from donegate.models.loop import Exit
 from donegate.objects import Ref
 from donegate.wording import listed
 from donegate_worker.agent.runs import work_on_goal
-from donegate_worker.changes.guards import MustAsk, Outdated
+from donegate_worker.changes.approval import Outdated
+from donegate_worker.changes.guards import MustAsk
 from donegate_worker.changes.path import WriteFailed
 from donegate_worker.claim import Claim
 from donegate_worker.supplied import Applier
@@ -32,14 +33,14 @@ async def attempt(shop: Workshop, claim: Claim) -> None:
     order = await shop.order(goal.id, revision.order)
     if not goal.failed_attempts:
         try:
-            await Applier(shop, claim, revision).apply(order)
+            await Applier(shop, claim, revision, order).apply()
         except Outdated as outdated:
             return await claim.report(e.PreviewOutdated(revision=revision.revision, reason=str(outdated)))
         except MustAsk as ask:
             return await claim.block(ask.code, ask.reason, needs=ask.needs)
         except (WriteFailed, ApiError, BadInput) as error:
             applied = listed(list(claim.goal.written)) or "nothing"
-            return await claim.block("bad_input", f"{mask_text(error.message)}\nApplied so far: {applied}")
+            return await claim.block("bad_input", f"{error.message}\nApplied so far: {applied}")
     # With nothing to do but the files, and nothing gone wrong yet, a model would add nothing.
     if not may_repair or not (revision.instructions or goal.inputs[-1] is not revision):
         return await _stage(claim, "Applied as supplied.")
@@ -54,7 +55,7 @@ async def _conclude(claim: Claim, ending: Exit) -> None:
             # Plain words are a claim to be done like any other, and the grader tests it.
             await _stage(claim, ending.detail)
         case "blocked":
-            await claim.block(ending.value.code, mask_text(ending.value.reason), needs=ending.value.needs)
+            await claim.block(ending.value.code, ending.value.reason, needs=ending.value.needs)
         case _:
             await claim.block("limit", stopped(ending))
 

@@ -11,6 +11,7 @@ from donegate.cluster.helm.writer import Helm
 from donegate.cluster.link import Link
 from donegate.cluster.masking import learn
 from donegate.cluster.writer import Writer
+from donegate.goal.assignment import Assignment
 from donegate.goal.work_order import WorkOrder
 from donegate.settings import Settings
 from donegate.verify.verifier import Verifier
@@ -19,7 +20,8 @@ from donegate_worker.claim import Claim
 
 
 class Workshop:
-    def __init__(self, bus: Bus, settings: Settings, helm: Binary) -> None:
+    def __init__(self, bus: Bus, settings: Settings, helm: Binary, assignment: Assignment) -> None:
+        self.assignment = assignment
         self.bus = bus
         self.settings = settings
         self.goals = GoalLog(bus, "worker")

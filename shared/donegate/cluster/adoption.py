@@ -13,8 +13,10 @@ from typing import Any
 from donegate.objects import Obj, dig
 
 MANAGER = "donegate"
-_PREDECESSORS = {
-    MANAGER,
+# Scaling and restarting are no part of a file, so a later apply must not take them back.
+OPERATOR = "donegate-operate"
+# What applied the files before we did.
+PREDECESSORS = {
     "before-first-apply",
     "kubectl",
     "kubectl-client-side-apply",
@@ -48,8 +50,20 @@ def handover(live: Obj, wanted: Obj) -> list[Obj] | None:
     return [ours | {"fieldsV1": fields}, *(entry for entry in entries if not _is_inherited(entry))]
 
 
+def with_live_replicas(live: Obj, wanted: Obj) -> Obj:
+    """A file leaves `replicas` out to hand it to an autoscaler. The server would scale to 1 meanwhile."""
+    if live["apiVersion"] != "apps/v1" or dig(wanted, "spec", "replicas") is not None:
+        return wanted
+    entries = dig(live, "metadata", "managedFields", default=[])
+    owners = [entry for entry in entries if dig(entry, "fieldsV1", "f:spec", "f:replicas") is not None]
+    replicas = dig(live, "spec", "replicas", default=0)
+    if replicas > 1 and owners and all(map(_is_inherited, owners)) and isinstance(wanted.get("spec"), dict):
+        return wanted | {"spec": wanted["spec"] | {"replicas": replicas}}
+    return wanted
+
+
 def _is_inherited(entry: Obj) -> bool:
-    return entry.get("manager") in _PREDECESSORS and not entry.get("subresource")
+    return entry.get("manager") in (MANAGER, *PREDECESSORS) and not entry.get("subresource")
 
 
 def _is_ours(entry: Obj) -> bool:

@@ -1,30 +1,58 @@
 """What a write would change, for a person to approve."""
 
-from difflib import unified_diff
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Any
 
+from rapidfuzz.distance import Levenshtein
+
 from donegate.cluster.masking import learn_and_mask, mask_text
-from donegate.cluster.tidy import with_encoded_data, without_noise
+from donegate.cluster.tidy import content_of
 from donegate.manifests.yaml import dump
 from donegate.objects import MASK, Obj, Ref
 
+_CHANGED = f"{MASK} (changed)"
 _FIRST = {"apiVersion": 0, "kind": 1, "metadata": 2, "name": 3, "namespace": 4}
 
 
 def object_diff(before: Obj | None, after: Obj | None) -> str:
     """A masked unified diff of two unmasked objects, or "" if nothing changes."""
-    old, new = (with_encoded_data(without_noise(obj)) if obj else {} for obj in (before, after))
+    old, new = content_of(before), content_of(after)
     if old == new:
         return ""
     old_masked, new_masked = learn_and_mask(old), learn_and_mask(new)
     name = str(Ref.of(new or old))
-    lines = unified_diff(
-        _lines(old_masked),
-        _lines(_mark_changes(old, new, old_masked, new_masked)),
-        name if old else "/dev/null",
-        name if new else "/dev/null",
-    )
-    return mask_text("".join(lines))
+    hunks = _hunks(_lines(old_masked), _lines(_mark_changes(old, new, old_masked, new_masked)))
+    header = f"--- {name if old else '/dev/null'}\n+++ {name if new else '/dev/null'}\n"
+    return header + mask_text("".join(hunks))
+
+
+class _Alignment(SequenceMatcher[str]):
+    """difflib's grouping into hunks, over an alignment that stays fast for a large file."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__()
+        numbers: dict[str, int] = {}
+        sides = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new))
+        self._opcodes = Levenshtein.opcodes(*sides, score_hint=64).as_list()
+
+    def get_opcodes(self) -> list[Any]:
+        return self._opcodes
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    for group in _Alignment(old, new).get_grouped_opcodes():
+        yield f"@@ -{_range(group[0][1], group[-1][2])} +{_range(group[0][3], group[-1][4])} @@\n"
+        for is_equal, run in groupby(group, lambda opcode: opcode[0] == "equal"):
+            opcodes = list(run)
+            yield from ((" " if is_equal else "-") + line for line in old[opcodes[0][1] : opcodes[-1][2]])
+            if not is_equal:
+                yield from ("+" + line for line in new[opcodes[0][3] : opcodes[-1][4]])
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + 1 if end > start else start},{end - start}"
 
 
 def _lines(obj: Obj) -> list[str]:
@@ -53,9 +81,22 @@ def _mark_changes(old: Any, new: Any, old_masked: Any, new_masked: Any) -> Any:
             _mark_changes(was, item, was_masked, masked)
             for (was, was_masked), item, masked in zip(pairs, new, new_masked, strict=True)
         ]
-    if isinstance(new_masked, str) and old_masked == new_masked:
-        return new_masked.replace(MASK, f"{MASK} (changed)")
+    if all(isinstance(side, str) for side in (old, new, old_masked, new_masked)):
+        return _mark_lines(old, new, old_masked, new_masked)
     return new_masked
+
+
+def _mark_lines(old: str, new: str, old_masked: str, new_masked: str) -> str:
+    """In a file, a hidden value may change beside lines whose change shows."""
+    real, shown = new.split("\n"), new_masked.split("\n")
+    if len(real) != len(shown):
+        # A hidden value spans lines, so it is not known which line is which.
+        return new_masked.replace(MASK, _CHANGED if old_masked == new_masked else f"{MASK} (may be changed)")
+    was_real, was_shown = set(old.split("\n")), set(old_masked.split("\n"))
+    return "\n".join(
+        masked.replace(MASK, _CHANGED) if masked in was_shown and line not in was_real else masked
+        for line, masked in zip(real, shown, strict=True)
+    )
 
 
 def _place(position: int, item: Any) -> str | int:

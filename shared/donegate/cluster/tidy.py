@@ -29,3 +29,8 @@ def with_encoded_data(obj: Obj) -> Obj:
     encoded = {key: b64encode((value or "").encode()).decode() for key, value in plain.items()}
     rest = {key: value for key, value in obj.items() if key != "stringData"}
     return rest | {"data": (obj.get("data") or {}) | encoded}
+
+
+def content_of(obj: Obj | None) -> Obj:
+    """What a diff compares. Empty for an object that does not exist."""
+    return with_encoded_data(without_noise(obj)) if obj else {}

@@ -7,11 +7,12 @@ import asyncio
 import builtins
 from typing import Any, Literal
 
-from donegate.cluster.adoption import MANAGER, as_applied, handover
+from donegate.cluster.adoption import MANAGER, OPERATOR, as_applied, handover, with_live_replicas
 from donegate.cluster.api import JSON, Api
 from donegate.cluster.errors import Conflict, Invalid, NotFound, UnknownKind
 from donegate.cluster.kinds import CRD, Kind
 from donegate.cluster.masking import contains_mask, learn
+from donegate.cluster.schemas import Schemas
 from donegate.cluster.tidy import with_encoded_data, without_noise
 from donegate.errors import Refused, Unavailable
 from donegate.objects import MASK, Obj, Ref, dig
@@ -26,14 +27,13 @@ _PATCHES = {
 }
 # No stored object has this version, and the server ignores it when it creates one.
 _NO_VERSION = {"resourceVersion": "1"}
-# Scaling and restarting are no part of a file, so a later apply must not take them back.
-_OPERATOR = "donegate-operate"
 _OPERATIONS = {"/spec/replicas", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt"}
 
 
 class Writer:
     def __init__(self, api: Api) -> None:
         self._api = api
+        self.schemas = Schemas(api)
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         return await self._api.discovery.kind(name, api_version)
@@ -63,6 +63,8 @@ class Writer:
         """Server-side apply. `before` is the object as `get` returned it; None only creates."""
         _admit(obj, obj)
         wanted = with_encoded_data(without_noise(obj, keep_status=not kind.has_status))
+        if before:
+            wanted = with_live_replicas(before, wanted)
         if before and (owners := handover(before, wanted)):
             # Also before the real write, so that an invalid object leaves the owners as they were.
             preview = await self._write("PUT", kind, before, as_applied(before, wanted, owners), JSON, True)
@@ -95,7 +97,7 @@ class Writer:
         else:
             _admit(before, {"kind": kind.kind} | patch)
             body = patch | {"metadata": dig(patch, "metadata", default={}) | version}
-        manager = _OPERATOR if _paths(patch) <= _OPERATIONS else MANAGER
+        manager = OPERATOR if _paths(patch) <= _OPERATIONS else MANAGER
         try:
             return await self._write("PATCH", kind, before, body, _PATCHES[type], dry_run, manager=manager)
         except Invalid as error:
@@ -132,6 +134,22 @@ class Writer:
             await self._api.request("DELETE", _path(kind, before), body=options)
         except NotFound:
             return
+
+    async def dry_run_as(
+        self, manager: str, kind: Kind, target: Obj, body: Any, how: PatchType | Literal["apply", "replace"]
+    ) -> Obj:
+        """What the server would store if another tool sent this. `target` names the object."""
+        learn(body)
+        method, content_type = {"apply": ("PATCH", _APPLY), "replace": ("PUT", JSON)}.get(how) or (
+            "PATCH",
+            _PATCHES[how],
+        )
+        params = {"fieldManager": manager, "force": "true" if how == "apply" else None, "dryRun": "All"}
+        stored = await self._api.request(
+            method, _path(kind, target), params=params, body=body, content_type=content_type
+        )
+        learn(stored)
+        return stored
 
     async def established(self, crd_name: str, timeout: float = 60) -> None:
         """Waits until objects of a new kind can be written."""

@@ -25,3 +25,12 @@ class Chart(Data):
     reuse: ReuseFlag | None = Field(
         None, description="By default, an upgrade keeps the release's values only if it is given none"
     )
+
+
+class Rendering(Data):
+    """What Helm made of a chart, to be installed exactly so. It may hold Secrets."""
+
+    manifests: str = Field(description="Objects and hooks, as Helm prints them")
+    crds: str = Field("", description="What the chart's crds folders hold")
+    notes: str = ""
+    repeatable: bool = Field(True, description="Whether Helm's own dry-run sees what its install would see")

@@ -12,6 +12,7 @@ from donegate.payloads import build
 NamespaceName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=63)]
 
 _POWERS = ("cluster_wide", "delete", "privilege", "override")
+_HOLD_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 
 
 class Scope(Data):
@@ -19,7 +20,9 @@ class Scope(Data):
     cluster_wide: bool = Field(False, description="Objects that have no namespace")
     delete: bool = False
     privilege: bool = Field(False, description="Privileged or host-mounting pods, and RBAC grants")
-    override: bool = Field(False, description="Objects that Argo CD, Flux or Helm own, and would revert")
+    override: bool = Field(
+        False, description="Reverting others' changes, and objects that Argo CD, Flux or Helm own"
+    )
 
     @classmethod
     def from_flags(cls, flags: Iterable[str]) -> Self:
@@ -69,6 +72,8 @@ class Change(Data):
     resource_version: str = ""
     privileged: bool = False
     owner: str = Field("", description="The tool that owns the object, and would revert this")
+    reverts: tuple[str, ...] = Field((), description="Fields that someone else has changed, each with who")
+    recreates: bool = Field(False, description="The object is deleted and then created again")
     disposable: bool = Field(False, description="A controller's own unready pod of an old revision")
     restart: bool = Field(False, description="A restart, so that changed configuration takes effect")
     reconfigures: bool = Field(False, description="It changes the data of a ConfigMap or Secret")
@@ -82,9 +87,10 @@ class Change(Data):
             namespaces=(namespace,) if namespace else (),
             # Making a namespace is the start of working in it.
             cluster_wide=not self.ref.namespace and not (is_namespace and self.verb == "create"),
-            delete=self.verb == "delete" and not self.disposable,
+            delete=(self.verb == "delete" and not self.disposable)
+            or (self.recreates and self.ref.kind in _HOLD_DATA),
             privilege=self.privileged,
-            override=bool(self.owner),
+            override=bool(self.owner or self.reverts),
         )
 
 
@@ -92,6 +98,11 @@ class Previewed(Change):
     diff: str = Field(description="A masked unified diff")
     deferred: bool = Field(False, description="Dry-run only once its namespace or CRD exists")
     edition: str = Field("", description="Marks the spec or data that it would replace, to tell a sync by")
+    digest: str = Field("", description="A keyed digest of the real values that change")
+    lost_claims: tuple[Ref, ...] = Field(
+        (), description="PersistentVolumeClaims that this deletes, with their data"
+    )
+    rendering: str = Field("", description="For a release: the name of its manifests, in the private store")
 
     @property
     def change(self) -> Change:

@@ -25,6 +25,7 @@ class WorkOrder(Data):
     chart_since: int = Field(0, description="The revision with which this chart and its values came")
     files: dict[str, str] = Field({}, description="For models to read")
     workspace: dict[str, str] = Field(default_factory=dict)
+    digest_key: str = Field("", description="Keeps the public digests of changes from giving a Secret away")
 
 
 class PreviewRequest(Data):

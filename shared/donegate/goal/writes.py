@@ -1,10 +1,11 @@
 """Writes as the private store keeps them: enough to repeat one after a crash, and to undo it."""
 
+from datetime import datetime
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from donegate.goal.charts import Chart
+from donegate.goal.charts import Chart, Rendering
 from donegate.objects import Data, Obj, Ref
 
 # The apiVersion under which a Helm release appears among changes.
@@ -18,6 +19,7 @@ class ObjectWrite(Data):
     patch_type: Literal["strategic", "merge", "json"] = "strategic"
     source: str = Field("", description="The file and line, for errors")
     restart: bool = False
+    seen_at: datetime | None = Field(None, description="For a patch: others' changes until then were known")
     before: Obj | None = Field(None, description="The live object, once the write is planned")
     after: Obj | None = Field(None, description="What the dry-run made of it, if it exists")
 
@@ -31,6 +33,10 @@ class ReleaseWrite(Data):
     revision: int | None = Field(None, description="To roll back to")
     before: int = Field(0, description="The release's latest revision, once the write is planned")
     was_installed: bool = False
+    deployed: int | None = Field(None, description="Its deployed revision then; 0 for none, null if unknown")
+    rendering: Rendering | None = None
+    server_side: bool | None = Field(None, description="How Helm 4 applies it; null for Helm 3")
+    force_conflicts: bool = False
     restart: ClassVar[bool] = False
 
     @property
@@ -43,6 +49,7 @@ Write = ObjectWrite | ReleaseWrite
 
 class Record(Data):
     writes: tuple[Write, ...]
+    # The key of its fingerprints and digests.
     salt: str = ""
     # For an undo: what it leaves as it is.
     incomplete: bool = False

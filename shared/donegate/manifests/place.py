@@ -29,10 +29,21 @@ class Placed:
 
 
 async def place(
-    manifests: Sequence[Manifest], reader_kind: FindKind, namespace: str | None, default_namespace: str
+    manifests: Sequence[Manifest],
+    reader_kind: FindKind,
+    namespace: str | None,
+    default_namespace: str,
+    beside: Sequence[Manifest] = (),
 ) -> list[Placed]:
-    """`namespace` is the one that the person asked for, if they did. An exact repetition counts once."""
-    kinds = {(kind.api_version, kind.kind): kind for manifest in manifests for kind in _defined_by(manifest)}
+    """`namespace` is the one that the person asked for, if they did. An exact repetition counts once.
+
+    `beside` are other objects that are applied with these, and may hold their CRDs.
+    """
+    kinds = {
+        (kind.api_version, kind.kind): kind
+        for manifest in (*beside, *manifests)
+        for kind in _defined_by(manifest)
+    }
     placed: dict[str, Placed] = {}
     for manifest in manifests:
         wanted = (manifest.obj["apiVersion"], manifest.obj["kind"])

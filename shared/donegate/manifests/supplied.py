@@ -2,8 +2,6 @@
 
 from base64 import urlsafe_b64decode
 from collections.abc import Iterable
-from functools import reduce
-from typing import Any
 
 from donegate.cluster.helm.chart import Chart as Archive
 from donegate.errors import BadInput
@@ -27,16 +25,12 @@ def archive_of(chart: Chart) -> Archive:
     return Archive(name=chart.name, version=chart.version, archive=urlsafe_b64decode(chart.archive))
 
 
-def values_of(chart: Chart) -> Obj:
-    layers = [(name, document.value) for name, text in chart.values.items() for document in parse(text, name)]
-    for name, values in layers:
-        if not isinstance(values, dict):
-            raise BadInput(f"{name}: a chart's values are a mapping")
-    merged: Obj = reduce(_overlay, (values for _, values in layers), {})
-    return merged
-
-
-def _overlay(lower: Any, upper: Any) -> Any:
-    if not (isinstance(lower, dict) and isinstance(upper, dict)):
-        return upper
-    return lower | {key: _overlay(lower.get(key), value) for key, value in upper.items()}
+def values_of(chart: Chart) -> list[Obj]:
+    """Each document of its values files. Raises BadInput for one that Helm could not read."""
+    layers = []
+    for name, text in chart.values.items():
+        for document in parse(text, name, last_key_wins=True):
+            if not isinstance(document.value, dict):
+                raise BadInput(f"{name}: a chart's values are a mapping")
+            layers.append(document.value)
+    return layers

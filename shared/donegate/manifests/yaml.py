@@ -66,13 +66,13 @@ class Document:
         return line
 
 
-def parse(text: str, source: str) -> list[Document]:
-    """Every document that is not empty."""
+def parse(text: str, source: str, *, last_key_wins: bool = False) -> list[Document]:
+    """Every document that is not empty. `last_key_wins` reads a repeated key as Helm does."""
     if len(text) > MAX_SIZE:
         raise BadInput(f"{source}: larger than the limit of {MAX_SIZE >> 20} MiB")
     # Files joined with cat bring their byte order marks along.
     text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-    builder = _Builder(source)
+    builder = _Builder(source, last_key_wins)
     for first_line, piece in _json_values(text) or [(1, text)]:
         builder.read(piece, first_line)
     return builder.documents
@@ -118,8 +118,9 @@ class _Open:
 
 
 class _Builder:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, last_key_wins: bool) -> None:
         self.source = source
+        self.last_key_wins = last_key_wins
         self.documents: list[Document] = []
         self.open: list[_Open] = []
         self.lines: Lines = {}
@@ -239,7 +240,7 @@ class _Builder:
                 mapping.value.update(part)
             return
         # Charts often repeat a label. Only two different values are ambiguous.
-        if key in mapping.lines and mapping.value[key] != value:
+        if key in mapping.lines and mapping.value[key] != value and not self.last_key_wins:
             raise self.error(
                 line, f"{key[:80]!r} already has another value on line {mapping.lines[key]}; is --- missing?"
             )

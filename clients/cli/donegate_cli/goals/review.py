@@ -26,8 +26,9 @@ def beyond_yes(goal: Goal, proposal: GoalProposed, allowed: Scope, via_git: bool
     granted = Scope.union(
         [allowed, earlier or Scope(), Scope(namespaces=(goal.opened.namespace, *supplied.namespaces))]
     )
-    # Nothing in a file says that its author knows who owns the object.
-    return Scope.union([proposal.agent_scope or Scope(), Scope(override=supplied.override)]).beyond(granted)
+    # Nothing in a file says that its author knows of others' changes, or of what a chart would delete.
+    unseen = Scope(override=supplied.override, delete=supplied.delete)
+    return Scope.union([proposal.agent_scope or Scope(), unseen]).beyond(granted)
 
 
 async def at_terminal(client: Client, goal: Goal, proposal: GoalProposed) -> bool:
@@ -62,6 +63,12 @@ async def agrees_to_undo(offer: ChangesOffered, allowed: Scope, *, yes: bool) ->
         return await choose("Undo?", "yes", "no") == "yes"
     if not yes:
         say("note", "Pass --yes to go ahead.")
+    elif any(change.lost_claims for change in offer.changes) and not allowed.delete:
+        say(
+            "fail",
+            "This deletes the data of a volume, which --yes alone does not approve: add --allow delete.",
+        )
+        return False
     return yes
 
 

@@ -30,10 +30,8 @@ def paragraph(text: str, style: str = "") -> Text:
 
 
 def place(goal: Goal) -> Text:
-    cluster = goal.opened.cluster
-    return marked(
-        "step", f"Goal {goal.id} on {cluster.name} ({cluster.server}), namespace {goal.opened.namespace}"
-    )
+    opened = goal.opened
+    return marked("step", f"Goal {goal.id} on {opened.target}, namespace {opened.namespace}")
 
 
 def proposal(goal: Goal, revision: GoalProposed) -> Iterator[Text]:

@@ -1,6 +1,7 @@
 """What becomes of the agent's writes. Scope is enforced here and in the log, never by the prompt."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from donegate.errors import Refused
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
@@ -8,10 +9,10 @@ from donegate.models.loop import Stop
 from donegate.wording import listed
 from donegate_worker.agent.briefing import PROMPTS
 from donegate_worker.changes import guards
-from donegate_worker.changes.objects import Planned, as_creation
+from donegate_worker.changes.objects import Planned
 from donegate_worker.changes.other_goals import require_sole_writer
 from donegate_worker.changes.path import WriteFailed
-from donegate_worker.changes.rehearsal import exists, rehearse
+from donegate_worker.changes.rehearsal import rehearse
 from donegate_worker.changes.unsticking import deletions_after
 from donegate_worker.claim import Claim
 from donegate_worker.workshop import Workshop
@@ -33,11 +34,13 @@ async def under_goal(
         if theirs := [change.ref for change in changes if change.ref.key in protected and not change.restart]:
             raise Refused(PROMPTS["protected"].format(refs=listed(theirs)))
         guards.require_scope(claim.goal, changes, supplied=False)
-        await require_sole_writer(claim.goal, changes, shop.writers, shop.goals)
+        await require_sole_writer(claim.goal, changes, shop.writers, shop.goals, shop.assignment.temporary)
 
     made: list[Planned] = []
     try:
-        planned = await _alone(shop, waves) or await _rehearsed(shop, claim, waves)
+        planned = await _rehearsed(
+            shop, claim, [[_seen(write, revision.at) for write in wave] for wave in waves]
+        )
         await guard([plan for wave in planned for plan in wave])
         for wave in planned:
             ready = [await path.plan(plan.write) if _is_deferred(plan) else plan for plan in wave]
@@ -60,18 +63,15 @@ async def in_chat(shop: Workshop, claim: Claim, waves: Waves) -> str | Stop:
     return Stop("offer", plans, PROMPTS["offered"]) if plans else "No change."
 
 
-async def _alone(shop: Workshop, waves: Waves) -> list[list[Planned]]:
-    """A dry-run keeps a set from being half made. One new object needs none: the write itself is refused."""
-    match waves:
-        case [[ObjectWrite(action="apply") as write]] if not await exists(shop.writer, write.ref):
-            return [[as_creation(write)]]
-    return []
-
-
 async def _rehearsed(shop: Workshop, claim: Claim, waves: Waves) -> list[list[Planned]]:
     objects = [write for wave in waves for write in wave if isinstance(write, ObjectWrite)]
     plans = {plan.write.ref: plan for plan in await rehearse(shop.writer, objects)}
     return [[plans.get(write.ref) or await shop.path(claim).plan(write) for write in wave] for wave in waves]
+
+
+def _seen(write: Write, proposed_at: datetime) -> Write:
+    """The approved plan was made from the cluster as it was when the revision was proposed."""
+    return write.model_copy(update={"seen_at": proposed_at}) if write.action == "patch" else write
 
 
 def _replaces(write: Write, supplied: ReleaseWrite) -> bool:

@@ -14,6 +14,7 @@ KINDS = ("Namespace", "CustomResourceDefinition")
 # Kubernetes and Helm make these by themselves.
 _INCIDENTAL_KINDS = ("Event", "Endpoints", "PodMetrics", "Lease")
 _IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
+_DEEPEST_OWNER = 10
 _CANNOT_BE_LISTED = (404, 405)
 
 
@@ -28,17 +29,38 @@ async def require_nothing_else_in(writer: Writer, ref: Ref, going: Collection[st
                 return []
             raise
 
+    all_kinds = await writer.kinds()
     if ref.kind == "Namespace":
-        kinds = [
-            kind for kind in await writer.kinds() if kind.namespaced and kind.kind not in _INCIDENTAL_KINDS
-        ]
+        kinds = [kind for kind in all_kinds if kind.namespaced and kind.kind not in _INCIDENTAL_KINDS]
     else:
         kinds = [await writer.kind(ref.name)]
-    inside = {Ref.of(obj).key: obj for found in await each(objects, kinds) for obj in found}
-    if others := [Ref.of(obj) for key, obj in inside.items() if key not in going and not _is_incidental(obj)]:
+    inside = {obj["metadata"]["uid"]: obj for found in await each(objects, kinds) for obj in found}
+    namespaced = {(kind.api_version, kind.kind) for kind in all_kinds if kind.namespaced}
+
+    def goes_anyway(obj: Obj, depth: int = 0) -> bool:
+        """An owned object goes only if all its owners do."""
+        if Ref.of(obj).key in going or _is_incidental(obj):
+            return True
+        owners = dig(obj, "metadata", "ownerReferences", default=[])
+        return bool(owners) and depth < _DEEPEST_OWNER and all(owner_goes(one, obj, depth) for one in owners)
+
+    def owner_goes(owner: Obj, obj: Obj, depth: int) -> bool:
+        if owner["uid"] in inside:
+            return goes_anyway(inside[owner["uid"]], depth + 1)
+        is_namespaced = (owner["apiVersion"], owner["kind"]) in namespaced
+        namespace = obj["metadata"].get("namespace") if is_namespaced else None
+        named = Ref(
+            api_version=owner["apiVersion"], kind=owner["kind"], namespace=namespace, name=owner["name"]
+        )
+        # A namespaced owner that is not in the namespace has just been deleted.
+        return named.key in going or (is_namespaced and ref.kind == "Namespace")
+
+    if others := [Ref.of(obj) for obj in inside.values() if not goes_anyway(obj)]:
         raise Refused(f"it holds {listed(others)}")
 
 
 def _is_incidental(obj: Obj) -> bool:
-    made = dig(obj, "metadata", "ownerReferences") or obj.get("type") == "helm.sh/release.v1"
-    return bool(made) or (obj["kind"], obj["metadata"]["name"]) in _IN_EVERY_NAMESPACE
+    return (
+        obj.get("type") == "helm.sh/release.v1"
+        or (obj["kind"], obj["metadata"]["name"]) in _IN_EVERY_NAMESPACE
+    )

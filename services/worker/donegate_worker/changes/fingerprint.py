@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from copy import deepcopy
 
 from donegate.cluster.tidy import without_noise
 from donegate.objects import Obj, dig
@@ -28,6 +29,18 @@ def fingerprint(obj: Obj, salt: str) -> str:
 def is_unchanged(obj: Obj, salt: str, earlier: str) -> bool:
     now = fingerprint(obj, salt)
     return now == earlier or (now.split(":")[0] == earlier.split(":")[0] and is_autoscaled(obj))
+
+
+def with_upkeep_of(live: Obj, earlier: Obj) -> Obj:
+    """A copy of an earlier version, with what the scheduler and the volume binder have filled in since."""
+    merged = deepcopy(earlier)
+    for key in _UPKEEP:
+        if key != "replicas" and dig(live, "spec", key) and isinstance(merged.get("spec"), dict):
+            merged["spec"].setdefault(key, live["spec"][key])
+    for key, value in dig(live, "metadata", "annotations", default={}).items():
+        if key.startswith(_BINDER_MARKS):
+            merged["metadata"].setdefault("annotations", {})[key] = value
+    return merged
 
 
 def is_autoscaled(obj: Obj) -> bool:

@@ -16,10 +16,6 @@ class MustAsk(Exception):
         self.code, self.reason, self.needs = code, reason, needs
 
 
-class Outdated(Exception):
-    """The cluster has changed, so that the diff which was approved is not the one that would be made."""
-
-
 def changes_in(plans: Iterable[Planned]) -> list[Previewed]:
     return [change for plan in plans for change in plan.changes]
 
@@ -37,29 +33,6 @@ def require_scope(goal: Goal, changes: Sequence[Previewed], *, supplied: bool) -
             f"\n{owned[0].owner} owns {owned[0].ref}, and would revert an override. "
             f"You can commit this patch instead:\n{diff_of(owned)}"
         )
+    elif reverting := [change for change in outside if change.reverts]:
+        reason += f"\nIt would revert someone else's change:\n{diff_of(reverting)}"
     raise MustAsk("scope", reason, needs)
-
-
-def require_as_previewed(
-    changes: Sequence[Previewed], previewed: Sequence[Previewed], *, loosely: bool = False
-) -> None:
-    """`loosely` is for charts, which may render a fresh random value each time."""
-    approved = {(change.ref.key, change.restart): change for change in previewed}
-    for change in changes:
-        earlier = approved.get((change.ref.key, change.restart))
-        if not (change.disposable or (earlier and _still_holds(earlier, change, loosely))):
-            raise Outdated(f"{change.ref} has changed since the diff was shown")
-
-
-def _still_holds(earlier: Previewed, now: Previewed, loosely: bool) -> bool:
-    if (earlier.verb, earlier.uid) != (now.verb, now.uid) or now.needs.beyond(earlier.needs):
-        return False
-    if now.verb == "create" or now.restart or earlier.resource_version == now.resource_version:
-        return True
-    return (loosely and now.ref.kind != "Release") or (
-        not loosely and _edits(earlier.diff) == _edits(now.diff)
-    )
-
-
-def _edits(diff: str) -> list[str]:
-    return [line for line in diff.splitlines() if line.startswith(("+", "-"))]

@@ -1,6 +1,7 @@
 """Plans and makes a write to one object."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from donegate import clock
@@ -14,6 +15,8 @@ from donegate.errors import Refused, Unavailable
 from donegate.goal.scope import Previewed
 from donegate.goal.writes import ObjectWrite, Write
 from donegate.objects import Obj, Ref, dig
+from donegate_worker.changes import reverts
+from donegate_worker.changes.allocations import without_allocations
 from donegate_worker.changes.privilege import is_privileged
 from donegate_worker.changes.stale_pods import is_disposable
 
@@ -26,6 +29,8 @@ class Planned:
 
     write: Write
     changes: tuple[Previewed, ...]
+    # Each existing object that changes, as it is and as it will be. Not masked.
+    versions: Mapping[Ref, tuple[Obj, Obj | None]] = field(default_factory=dict)
 
 
 def applying(obj: Obj, source: str = "") -> ObjectWrite:
@@ -39,7 +44,9 @@ def restarting(ref: Ref, at: datetime | None = None) -> ObjectWrite:
     return ObjectWrite(action="patch", ref=ref, body=body, restart=True)
 
 
-def described(ref: Ref, before: Obj | None, after: Obj | None, **marks: bool) -> tuple[Previewed, ...]:
+def described(
+    ref: Ref, before: Obj | None, after: Obj | None, reverted: Sequence[str] = (), **marks: bool
+) -> tuple[Previewed, ...]:
     if not (diff := object_diff(before, after)):
         return ()
     owner = owner_of(before) if before and not marks.get("disposable") else None
@@ -56,7 +63,8 @@ def described(ref: Ref, before: Obj | None, after: Obj | None, **marks: bool) ->
         owner=str(owner or ""),
         reconfigures=reconfigures,
         rolls=before is not None and _alters(before, after, "spec", "template"),
-        diff=diff,
+        reverts=tuple(reverted),
+        diff="".join(f"# Reverts {name}\n" for name in reverted) + diff,
         edition=edition(before) if before and (reconfigures or _alters(before, after, "spec")) else "",
         **marks,
     )
@@ -71,7 +79,7 @@ def _alters(before: Obj | None, after: Obj | None, *path: str) -> bool:
 
 def as_creation(write: ObjectWrite, **marks: bool) -> Planned:
     """Without asking the server. The write only creates, so it fails if the object is there after all."""
-    return Planned(write, described(write.ref, None, write.body, **marks))
+    return Planned(write, described(write.ref, None, write.body, (), **marks))
 
 
 async def plan(writer: Writer, write: ObjectWrite) -> Planned:
@@ -107,11 +115,14 @@ async def _plan(writer: Writer, write: ObjectWrite) -> Planned:
     if before and write.action != "delete" and dig(before, "metadata", "deletionTimestamp"):
         raise Unavailable(f"{ref} is still being deleted")
     after = await make(writer, write, dry_run=True)
+    after = after and without_allocations(after, before, write.body)
     if before is None:
-        return as_creation(write)
+        return Planned(write, described(ref, None, after))
     disposable = after is None and await is_disposable(writer, before)
-    changes = described(ref, before, after, disposable=disposable, restart=write.restart)
-    return Planned(write.model_copy(update={"after": after}), changes)
+    is_ours = reverts.for_patch(write.seen_at) if write.seen_at else reverts.for_files(before)
+    reverted = reverts.reverted(before, after, is_ours) if after and not write.restart else []
+    changes = described(ref, before, after, reverted, disposable=disposable, restart=write.restart)
+    return Planned(write.model_copy(update={"after": after}), changes, {ref: (before, after)})
 
 
 async def make(writer: Writer, write: ObjectWrite, *, dry_run: bool = False) -> Obj | None:

@@ -18,7 +18,7 @@ _LONGEST_WAIT = 30
 
 
 async def require_sole_writer(
-    goal: Goal, changes: Sequence[Previewed], writers: Writers, goals: GoalLog, temporary: bool = False
+    goal: Goal, changes: Sequence[Previewed], writers: Writers, goals: GoalLog, temporary: bool
 ) -> None:
     """A reply that comes after the other goal's write says that the person knows of it.
 

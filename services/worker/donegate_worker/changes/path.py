@@ -3,19 +3,19 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from donegate.bus.blobs import Blobs
-from donegate.cluster.errors import Conflict
+from donegate.cluster.errors import ApiError, Conflict, UnknownKind
 from donegate.cluster.helm.writer import Helm
-from donegate.cluster.masking import mask_text
 from donegate.cluster.writer import Writer
 from donegate.concurrency import each, to_the_end
 from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import ChangeFinished, ChangeStarted, Written
 from donegate.goal.writes import ObjectWrite, Record, ReleaseWrite, Write
-from donegate.objects import dig
+from donegate.objects import Ref, dig
 from donegate_worker.changes import objects, releases
 from donegate_worker.changes.fingerprint import fingerprint
 from donegate_worker.changes.objects import Planned
@@ -75,7 +75,7 @@ class WritePath:
             results = await each(lambda write: self._finish(write, record.salt), record.writes)
             unsure = {"result": "uncertain", "error": ""}
             results = [one.model_copy(update=unsure) if one.error == _MOVED_ON else one for one in results]
-            await self.claim.report(ChangeFinished(batch=started.batch, results=_whole(started, results)))
+            await self._report(started, results, record.salt)
 
     async def _finish(self, write: Write, salt: str) -> Written:
         """An apply may first take ownership. After that step, the frozen worker holds the newest version."""
@@ -102,8 +102,24 @@ class WritePath:
         await self.claim.report(started)
         # An outage leaves the batch open, since nobody knows what arrived. `resolve` settles it.
         results = await each(lambda write: self._make(write, record.salt), record.writes)
-        await self.claim.report(ChangeFinished(batch=started.batch, results=_whole(started, results)))
+        await self._report(started, results, record.salt)
         return results
+
+    async def _report(self, started: ChangeStarted, results: list[Written], salt: str) -> None:
+        """A release's objects share its result."""
+
+        async def through_helm(ref: Ref) -> Written:
+            live = None
+            if results[0].result != "failed":
+                with suppress(ApiError, UnknownKind):
+                    live = await objects.read(self.writer, ref)
+            return Written(
+                ref=ref, result=results[0].result, fingerprint=fingerprint(live, salt) if live else ""
+            )
+
+        own = {result.ref for result in results}
+        others = await each(through_helm, [change.ref for change in started.changes if change.ref not in own])
+        await self.claim.report(ChangeFinished(batch=started.batch, results=(*results, *others)))
 
     async def _make(self, write: Write, salt: str) -> Written:
         try:
@@ -121,10 +137,8 @@ class WritePath:
                 raise Unavailable(error.message) from None
             if isinstance(write, ReleaseWrite):
                 # Helm may have got part of the way.
-                return Written(ref=write.ref, result="uncertain", error=mask_text(error.message))
-            return Written(
-                ref=write.ref, result="failed", error=mask_text(f"{objects.located(write)}: {error}")
-            )
+                return Written(ref=write.ref, result="uncertain", error=error.message)
+            return Written(ref=write.ref, result="failed", error=f"{objects.located(write)}: {error}")
 
     async def _make_object(self, write: ObjectWrite, salt: str) -> Written:
         after = await objects.make(self.writer, write)
@@ -137,10 +151,3 @@ class WritePath:
             resource_version=dig(after, "metadata", "resourceVersion", default=""),
             fingerprint=fingerprint(after, salt) if after else "",
         )
-
-
-def _whole(started: ChangeStarted, results: list[Written]) -> tuple[Written, ...]:
-    """A release's objects share its result."""
-    own = {result.ref for result in results}
-    through_helm = [change.ref for change in started.changes if change.ref not in own]
-    return (*results, *(Written(ref=ref, result=results[0].result) for ref in through_helm))

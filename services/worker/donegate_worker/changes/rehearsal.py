@@ -1,7 +1,7 @@
 """Dry-runs a set of writes before any is made."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from donegate.cluster.errors import ApiError, UnknownKind
 from donegate.cluster.writer import Writer
@@ -14,6 +14,10 @@ _MISSING = re.compile(r'"([^"]+)" not found|no PriorityClass with name (\S+)')
 
 
 async def rehearse(writer: Writer, writes: Sequence[ObjectWrite]) -> list[Planned]:
+    return await each(planner_for(writer, writes), writes)
+
+
+def planner_for(writer: Writer, writes: Sequence[ObjectWrite]) -> Callable[[ObjectWrite], Awaitable[Planned]]:
     """An object that needs another of the set, such as its namespace or CRD, is left until that exists."""
     names = {write.ref.name for write in writes}
     groups = {
@@ -35,7 +39,7 @@ async def rehearse(writer: Writer, writes: Sequence[ObjectWrite]) -> list[Planne
                 error.message += ". Create the namespace first, or add it to the files."
             raise
 
-    return await each(one, writes)
+    return one
 
 
 async def exists(writer: Writer, ref: Ref) -> bool:

@@ -36,17 +36,6 @@ class Chart(Data):
 
 
 @dataclass(frozen=True)
-class Release:
-    """What to install. The same value is rendered for the preview and then installed."""
-
-    name: str
-    namespace: str
-    chart: Chart
-    values: Obj | None = None
-    keep_values: bool = False  # Lays `values` over those of the installed release.
-
-
-@dataclass(frozen=True)
 class Rendered:
     """One object of a release. Its namespace is as the chart wrote it, so often missing."""
 
@@ -63,5 +52,3 @@ class Rendered:
 class Revision(Data):
     revision: int
     status: str
-    chart: str
-    description: str

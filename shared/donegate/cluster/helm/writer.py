@@ -1,52 +1,161 @@
-"""Changes releases, for the worker alone. Nothing here waits for health: the grader judges that."""
+"""Reads and changes releases, for the worker alone. Results are not masked, and nothing waits for health."""
 
 import json
 
-from donegate.cluster.helm.chart import Release, Rendered, Revision
-from donegate.cluster.helm.program import Flags
+from donegate.cluster.helm.archives import has_crds, pinned
+from donegate.cluster.helm.chart import Rendered, Revision
+from donegate.cluster.helm.documents import documents_in, rendered_in
+from donegate.cluster.helm.program import Flags, HelmFailed
 from donegate.cluster.helm.reader import ARCHIVE, HelmReader
-from donegate.cluster.masking import contains_mask
-from donegate.errors import Refused
-from donegate.objects import MASK
+from donegate.cluster.helm.values import inputs_of
+from donegate.cluster.masking import mask_values
+from donegate.goal.charts import Chart, Rendering
+from donegate.manifests.supplied import values_of
+from donegate.objects import dig
 
 
 class Helm(HelmReader):
-    async def render_unmasked(self, release: Release) -> list[Rendered]:
-        """For dry-runs and diffs."""
-        return await self._render(release)
+    _is_version_3: bool | None = None
 
-    async def manifest_unmasked(
-        self, name: str, namespace: str, revision: int | None = None
-    ) -> list[Rendered]:
-        return await self._manifest(name, namespace, revision)
+    async def field_manager(self) -> str:
+        """Helm takes its program's name."""
+        return (await self._binary()).name
 
-    async def install(self, release: Release) -> Revision:
-        """Installs the release, or upgrades it."""
-        if contains_mask(release.values):
-            raise Refused(
-                f"The values of {release.name} hold {MASK} in place of a secret, and cannot be used"
-            )
-        installed = await self._is_installed(release)
-        inputs, files = await self._inputs(release, installed)
-        # Without the reset, Helm brings back old values whenever none are given, unlike the preview.
-        flags = {**inputs, "install": True, "reset-values": True}
-        flags |= await self._overriding(release.name, release.namespace) if installed else {}
-        await self._helm.run("upgrade", [release.name, ARCHIVE], flags, files)
-        return (await self.history(release.name, release.namespace))[-1]
+    async def history(self, name: str, namespace: str) -> list[Revision]:
+        """Oldest first. Empty where there is no such release."""
+        try:
+            rows = await self._helm.run("history", [name], {"namespace": namespace, "output": "json"})
+        except HelmFailed as error:
+            if "release: not found" in error.message:
+                return []
+            raise
+        return [Revision(revision=row["revision"], status=row["status"]) for row in json.loads(rows)]
 
-    async def rollback(self, name: str, namespace: str, revision: int | None = None) -> Revision:
-        """To the revision before the latest, unless one is given."""
-        flags = {"namespace": namespace, **await self._overriding(name, namespace)}
-        await self._helm.run("rollback", [name, str(revision or 0)], flags)
-        return (await self.history(name, namespace))[-1]
+    async def objects(self, name: str, namespace: str, revision: int) -> list[Rendered]:
+        flags: Flags = {"namespace": namespace, "revision": revision}
+        return rendered_in(await self._helm.run("get manifest", [name], flags))
 
-    async def uninstall(self, name: str, namespace: str, *, keep_history: bool = False) -> None:
-        """With its history kept, a release can be brought back by `rollback`."""
-        await self._helm.run("uninstall", [name], {"namespace": namespace, "keep-history": keep_history})
+    async def hooks(self, name: str, namespace: str, revision: int) -> list[Rendered]:
+        flags: Flags = {"namespace": namespace, "revision": revision}
+        return rendered_in(await self._helm.run("get hooks", [name], flags))
 
-    async def _overriding(self, name: str, namespace: str) -> Flags:
-        """Helm 4 stops at a field that someone has patched. Helm 3 and the approved diff overwrite it."""
-        if (await self._helm.run("version", [], {"short": True})).startswith("v3"):
-            return {}
+    async def applies_server_side(self, name: str, namespace: str, *, installed: bool) -> bool | None:
+        """Helm 4 does, unless the release began with client-side apply. None for Helm 3, which cannot."""
+        if self._is_version_3 is None:
+            self._is_version_3 = (await self._helm.run("version", [], {"short": True})).startswith("v3")
+        if self._is_version_3:
+            return None
+        if not installed:
+            return True
         about = await self._helm.run("get metadata", [name], {"namespace": namespace, "output": "json"})
-        return {"force-conflicts": json.loads(about).get("applyMethod") == "ssa"}
+        return bool(json.loads(about).get("applyMethod") == "ssa")
+
+    async def render(self, chart: Chart, namespace: str, *, installed: bool) -> Rendering:
+        """What `helm upgrade --install` would make on this cluster."""
+        _, files = inputs_of(chart)
+        mask_values(values_of(chart))  # Learns them, since a template's error may quote one.
+        served = await self._served()
+        crds = ""
+        if has_crds(files[ARCHIVE]):
+            text = await self._template(chart, namespace, installed, served, crds=True)
+            crds = _joined([(source, part) for source, part in documents_in(text) if _is_in_crds(source)])
+        # An install creates these before it renders, and a dry-run does not.
+        coming = set() if installed else _defined_by(crds) - served
+        try:
+            rendering = await self._dry_run(chart, namespace)
+        except HelmFailed as error:
+            # Helm cannot dry-run an object whose CRD is yet to come.
+            if "no matches for kind" not in error.message:
+                raise
+        else:
+            if not coming:
+                return rendering.model_copy(update={"crds": crds})
+            with_crds = await self._template(chart, namespace, installed, served | coming)
+            if {source for source, _ in documents_in(with_crds)} <= {
+                source for source, _ in documents_in(rendering.manifests)
+            }:
+                return rendering.model_copy(update={"crds": crds, "repeatable": False})
+        manifests = await self._template(chart, namespace, installed, served | coming)
+        return Rendering(manifests=manifests, crds=crds, repeatable=False)
+
+    async def install(self, chart: Chart, namespace: str, approved: Rendering | None, applying: Flags) -> int:
+        """Installs or upgrades, and returns the revision. A random value stays the one that was approved."""
+        values, files = inputs_of(chart)
+        if approved and not await self._renders_the_same(chart, namespace, approved):
+            files[ARCHIVE] = pinned(files[ARCHIVE], approved)
+        flags: Flags = {**values, **_upgrading(chart, namespace), **applying}
+        return int(
+            json.loads(await self._helm.run("upgrade", [chart.release, ARCHIVE], flags, files))["version"]
+        )
+
+    async def rollback(self, name: str, namespace: str, revision: int, applying: Flags) -> int:
+        await self._helm.run("rollback", [name, str(revision)], {"namespace": namespace, **applying})
+        return (await self.history(name, namespace))[-1].revision
+
+    async def uninstall(self, name: str, namespace: str) -> None:
+        """Keeps the history, so that `rollback` can bring the release back."""
+        await self._helm.run("uninstall", [name], {"namespace": namespace, "keep-history": True})
+
+    async def _renders_the_same(self, chart: Chart, namespace: str, approved: Rendering) -> bool:
+        if not approved.repeatable:
+            return False
+        again = await self._dry_run(chart, namespace)
+        return again.manifests == approved.manifests or rendered_in(again.manifests) == rendered_in(
+            approved.manifests
+        )
+
+    async def _dry_run(self, chart: Chart, namespace: str) -> Rendering:
+        values, files = inputs_of(chart)
+        # Only a server dry-run lets a template look up what is in the cluster.
+        flags: Flags = {**values, **_upgrading(chart, namespace), "dry-run": "server"}
+        release = json.loads(await self._helm.run("upgrade", [chart.release, ARCHIVE], flags, files))
+        mask_values(release.get("config") or {})
+        hooks = _joined([(hook["path"], hook["manifest"]) for hook in release.get("hooks") or ()])
+        return Rendering(
+            manifests=release.get("manifest", "") + hooks, notes=dig(release, "info", "notes", default="")
+        )
+
+    async def _template(
+        self, chart: Chart, namespace: str, installed: bool, served: set[str], *, crds: bool = False
+    ) -> str:
+        """Renders without the cluster, so the values that an upgrade would keep are fetched here."""
+        values, files = inputs_of(chart)
+        has_values = any(values_of(chart)) or chart.set or chart.set_files
+        if installed and chart.reuse != "reset-values" and (chart.reuse or not has_values):
+            asked: Flags = {"namespace": namespace, "output": "json", "all": chart.reuse == "reuse-values"}
+            files["kept.json"] = (await self._helm.run("get values", [chart.release], asked)).encode()
+            values["values"].insert(0, "kept.json")
+        cluster: Flags = {
+            "namespace": namespace,
+            "kube-version": (await self._api.request("GET", "/version"))["gitVersion"],
+            "api-versions": sorted(served),
+            "is-upgrade": installed,
+            "include-crds": crds,
+        }
+        return await self._helm.run("template", [chart.release, ARCHIVE], {**values, **cluster}, files)
+
+    async def _served(self) -> set[str]:
+        kinds = await self._api.discovery.kinds()
+        return {name for kind in kinds for name in (kind.api_version, f"{kind.api_version}/{kind.kind}")}
+
+
+def _upgrading(chart: Chart, namespace: str) -> Flags:
+    reuse: dict[str, bool] = {chart.reuse: True} if chart.reuse else {}
+    return {"namespace": namespace, "install": True, "output": "json", **reuse}
+
+
+def _joined(documents: list[tuple[str, str]]) -> str:
+    return "".join(f"---\n# Source: {source}\n{text}\n" for source, text in documents)
+
+
+def _is_in_crds(source: str) -> bool:
+    return "/crds/" in f"/{source}" and "/templates/" not in source
+
+
+def _defined_by(crds: str) -> set[str]:
+    names = set()
+    for crd in rendered_in(crds):
+        for version in dig(crd.obj, "spec", "versions", default=()):
+            api_version = f"{dig(crd.obj, 'spec', 'group')}/{dig(version, 'name')}"
+            names |= {api_version, f"{api_version}/{dig(crd.obj, 'spec', 'names', 'kind')}"}
+    return names

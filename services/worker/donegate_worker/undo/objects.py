@@ -1,0 +1,48 @@
+"""The write that restores one object."""
+
+from collections.abc import Sequence
+
+from donegate.cluster.tidy import content_of
+from donegate.cluster.writer import Writer
+from donegate.goal.writes import ObjectWrite
+from donegate.objects import Obj, dig
+from donegate_worker.changes.fingerprint import is_autoscaled, with_upkeep_of
+from donegate_worker.changes.objects import read
+from donegate_worker.undo.history import ChangedSince, Step
+
+
+async def restoring(writer: Writer, steps: Sequence[Step], *, override: bool) -> ObjectWrite | None:
+    """None if it is already as it was."""
+    writes = [step.write for step in steps if isinstance(step.write, ObjectWrite)]
+    ref, original = writes[0].ref, writes[0].before
+    live = await read(writer, ref)
+    if content_of(original) == content_of(live):
+        return None
+    successors = [*(write.before for write in writes[1:]), live]
+    if not (
+        override or all(step.is_as_left(ref, found) for step, found in zip(steps, successors, strict=True))
+    ):
+        raise ChangedSince("someone else has changed it since")
+    if original is None:
+        return ObjectWrite(action="delete", ref=ref)
+    if live is None:
+        owners = dig(original, "metadata", "ownerReferences", default=[])
+        has_controller = any(owner.get("controller") for owner in owners)
+        # A controller makes another by itself.
+        return None if has_controller else ObjectWrite(action="replace", ref=ref, body=original)
+    return ObjectWrite(action="replace", ref=ref, body=_restored(original, live, writes))
+
+
+def _restored(original: Obj, live: Obj, writes: Sequence[ObjectWrite]) -> Obj:
+    """The original, with what controllers have set since."""
+    restored = with_upkeep_of(live, original)
+    for field in ("finalizers", "ownerReferences"):
+        now = dig(live, "metadata", field, default=[])
+        for write in reversed(writes):
+            was, became = (dig(obj, "metadata", field, default=[]) for obj in (write.before, write.after))
+            now = [one for one in now if one in was or one not in became]
+            now += [one for one in was if one not in became and one not in now]
+        restored["metadata"][field] = now
+    if is_autoscaled(live):
+        restored["spec"]["replicas"] = live["spec"]["replicas"]
+    return restored

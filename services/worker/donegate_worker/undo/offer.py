@@ -1,0 +1,126 @@
+"""Offers to restore what a goal changed, in reverse. What cannot be restored is named and left."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from donegate.cluster.errors import ApiError
+from donegate.concurrency import each
+from donegate.errors import BadInput, Refused
+from donegate.goal import events as e
+from donegate.goal.writes import RELEASE, ObjectWrite
+from donegate.objects import Ref
+from donegate_worker import offers
+from donegate_worker.changes import containers
+from donegate_worker.changes.guards import changes_in
+from donegate_worker.changes.objects import Planned
+from donegate_worker.changes.rehearsal import planner_for
+from donegate_worker.changes.restarts import restarts_after
+from donegate_worker.claim import Claim
+from donegate_worker.undo import objects, releases
+from donegate_worker.undo.history import ChangedSince, Step, histories_of
+from donegate_worker.workshop import Workshop
+
+_CANNOT_RESTORE = {
+    ("create", "PersistentVolumeClaim"): "{} comes back, but not the data of its volume.",
+    ("create", "PersistentVolume"): "{} comes back, but its data may not.",
+    ("create", "Namespace"): "{} comes back empty.",
+    ("create", "CustomResourceDefinition"): "{} comes back without its objects.",
+    ("delete", "StatefulSet"): "The claims that {} made follow its retention policy: by default they stay.",
+    ("delete", "Job"): "Whatever {} did when it ran stays done.",
+    ("create", "Job"): "{} will run again.",
+}
+
+
+async def offer_undo(shop: Workshop, claim: Claim) -> None:
+    undo = _Undo(shop, claim, await histories_of(shop.private, claim.goal))
+    plans = await undo.plans()
+    if not plans:
+        summary = " ".join(undo.left) or "Everything is already as it was."
+        return await claim.report(e.OfferConcluded(offer=0, succeeded=not undo.left, summary=summary))
+    changes = changes_in(plans)
+    plans += await restarts_after(shop.writer, changes)
+    losses = [text.format(c.ref) for c in changes if (text := _CANNOT_RESTORE.get((c.verb, c.ref.kind)))]
+    return await offers.offer(shop, claim, "undo", plans, [*undo.left, *losses], incomplete=bool(undo.left))
+
+
+class _Undo:
+    def __init__(self, shop: Workshop, claim: Claim, histories: dict[Ref, list[Step]]) -> None:
+        self._shop = shop
+        self._path = shop.path(claim)
+        self._override = claim.goal.undo_overrides
+        self._histories = histories
+        self._plans: dict[Ref, Planned] = {}
+        # What is left as it is, and why.
+        self.left: list[str] = []
+
+    async def plans(self) -> list[Planned]:
+        refs = list(reversed(self._histories))
+        await self._plan_objects([ref for ref in refs if ref.api_version != RELEASE])
+        for ref in refs:
+            if ref.api_version == RELEASE:
+                await self._plan_release(ref)
+        # Containers come last, once it is known what of their contents goes too.
+        for ref in refs:
+            if (
+                ref.kind in containers.KINDS
+                and ref in self._plans
+                and self._plans[ref].write.action == "delete"
+            ):
+                await self._keep_if_in_use(ref)
+        return sorted((self._plans[ref] for ref in refs if ref in self._plans), key=_order)
+
+    async def _plan_objects(self, refs: list[Ref]) -> None:
+        async def restoring(ref: Ref) -> ObjectWrite | None:
+            with self._or_leave(ref):
+                return await objects.restoring(
+                    self._shop.writer, self._histories[ref], override=self._override
+                )
+            return None
+
+        writes = [write for write in await each(restoring, refs) if write]
+        planned = planner_for(self._shop.writer, writes)
+
+        async def plan(write: ObjectWrite) -> None:
+            with self._or_leave(write.ref):
+                if (found := await planned(write)).changes:
+                    self._plans[write.ref] = found
+
+        await each(plan, writes)
+
+    async def _plan_release(self, ref: Ref) -> None:
+        with self._or_leave(ref):
+            plan = await releases.restoring(
+                self._path, self._histories[ref], self._histories, override=self._override
+            )
+            if plan is None:
+                return
+            if any(change.verb != "delete" and change.ref in self._plans for change in plan.changes):
+                # Its diff would no longer hold once these are restored.
+                raise Refused("its objects are restored first. Run undo again for the release")
+            for change in plan.changes:
+                self._plans.pop(change.ref, None)
+            self._plans[ref] = plan
+
+    async def _keep_if_in_use(self, ref: Ref) -> None:
+        going = {change.ref.key for change in changes_in(self._plans.values()) if change.verb == "delete"}
+        plan = self._plans.pop(ref)
+        with self._or_leave(ref):
+            await containers.require_nothing_else_in(self._shop.writer, ref, going)
+            self._plans[ref] = plan
+
+    @contextmanager
+    def _or_leave(self, ref: Ref) -> Iterator[None]:
+        try:
+            yield
+        except ChangedSince as why:
+            self.left.append(f"{ref} is left as it is: {why}. To revert that too, use --allow override.")
+        except (Refused, ApiError, BadInput) as why:
+            self.left.append(f"{ref} is left as it is: {why.message.removeprefix(f'{ref}: ').rstrip('.')}.")
+
+
+def _order(plan: Planned) -> int:
+    """A container comes back first and goes last. Settings come back before pods start."""
+    write = plan.write
+    if write.ref.kind in containers.KINDS:
+        return 0 if write.action == "replace" else 3
+    return 1 if write.action == "replace" and write.ref.kind in ("ConfigMap", "Secret") else 2

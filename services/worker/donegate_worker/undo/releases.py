@@ -1,0 +1,64 @@
+"""The rollback or uninstall that restores a Helm release."""
+
+from collections.abc import Mapping, Sequence
+
+from donegate.cluster.helm.chart import Revision
+from donegate.errors import Refused
+from donegate.goal.writes import ReleaseWrite
+from donegate.objects import Ref
+from donegate.wording import listed
+from donegate_worker.changes.objects import Planned
+from donegate_worker.changes.path import WritePath
+from donegate_worker.undo.history import ChangedSince, Step
+
+
+async def restoring(
+    path: WritePath, steps: Sequence[Step], own_writes: Mapping[Ref, Sequence[Step]], *, override: bool
+) -> Planned | None:
+    """Helm restores all of a release or nothing. `own_writes` are the goal's writes to single objects."""
+    first, last = steps[0].write, steps[-1]
+    assert isinstance(first, ReleaseWrite) and isinstance(last.write, ReleaseWrite)
+    history = await path.helm.history(first.release, first.namespace)
+    expected = int(last.results[first.ref].fingerprint or last.write.before + 1)
+    is_newer = bool(history) and history[-1].revision > expected
+    if is_newer and not override:
+        raise ChangedSince(f"someone else has made revision {history[-1].revision} since")
+    write = ReleaseWrite(action="uninstall", release=first.release, namespace=first.namespace)
+    if first.was_installed:
+        revision = _last_deployed(first, history)
+        if last.write.revision == revision and last.results[first.ref].result == "done" and not is_newer:
+            return None
+        write = write.model_copy(update={"action": "rollback", "revision": revision})
+    elif not history or history[-1].status == "uninstalled":
+        return None
+    plan = await path.plan(write)
+    if not override and (changed := _changed_by_others(plan, steps, own_writes)):
+        raise ChangedSince(f"someone else has changed {listed(changed)} since")
+    return plan
+
+
+def _last_deployed(first: ReleaseWrite, history: Sequence[Revision]) -> int:
+    """A later revision may have failed, and so never have run."""
+    revision = first.deployed
+    if revision is None:
+        ran = [one.revision for one in history if one.status in ("deployed", "superseded")]
+        revision = max((number for number in ran if number <= first.before), default=0)
+    if not revision:
+        raise Refused("no earlier revision of it was ever deployed")
+    return revision
+
+
+def _changed_by_others(
+    plan: Planned, steps: Sequence[Step], own_writes: Mapping[Ref, Sequence[Step]]
+) -> list[str]:
+    changed = []
+    for change in plan.changes[1:]:
+        if change.reverts:
+            changed.append(f"{change.ref} ({', '.join(change.reverts)})")
+        elif change.verb == "delete":
+            live = plan.versions[change.ref][0]
+            wrote_it = [step for step in steps if change.ref in step.results] or steps
+            candidates = [wrote_it[-1], *own_writes.get(change.ref, ())[-1:]]
+            if not any(step.is_as_left(change.ref, live) for step in candidates):
+                changed.append(str(change.ref))
+    return changed
