@@ -9,7 +9,7 @@ from donegate.bus.writers import Writers
 from donegate.cluster.helm.program import Binary
 from donegate.cluster.helm.writer import Helm
 from donegate.cluster.link import Link
-from donegate.cluster.masking import learn
+from donegate.cluster.masking import learn_order
 from donegate.cluster.writer import Writer
 from donegate.goal.assignment import Assignment
 from donegate.goal.work_order import WorkOrder
@@ -47,8 +47,7 @@ class Workshop:
 
     async def order(self, goal_id: str, name: str) -> WorkOrder:
         order = await self.private.load(goal_id, name, WorkOrder)
-        for item in order.manifests:
-            learn(item.obj)
+        learn_order(order)
         return order
 
     async def close(self) -> None:
