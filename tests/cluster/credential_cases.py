@@ -174,6 +174,8 @@ ORDINARY = [
     "couldn't find key DB_PASSWORD in Secret shop/db",
     'level=info msg="token refreshed" trace_id=0123456789abcdef0123456789abcdef',
     "max_tokens: 4096",
+    "Pass `next` to get the following page",
+    "See [Credentials](security.md#secrets)",
     "kubectl logs -p web-7d9f8c6b5-x2x9q",
     "docker run -u 1000:1000 -p 8080:80 nginx && mkdir -p /data",
     "mysql -u root -p shop",
@@ -181,6 +183,8 @@ ORDINARY = [
     "password: ${DB_PASSWORD}",
     "password: <masked> (changed)",
     "PWD=/app",
+    "--dns-names=cert-manager-webhook.$(POD_NAMESPACE).svc",
+    "legend: \\U0001F510mTLS",
     "--- PASS: TestLogin (0.01s)",
     "2027-01-06T06:00:00.123Z INFO auth ready in 12ms at 10.0.0.1:8080",
 ]

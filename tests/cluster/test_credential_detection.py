@@ -1,9 +1,13 @@
 """Credentials are found with no value known beforehand, and ordinary text stays."""
 
 import json
+import re
 import time
+from base64 import b64encode
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from donegate.cluster.masking import mask, mask_file, mask_text, mask_values
 from donegate.objects import MASK
@@ -73,6 +77,30 @@ def test_masked_json_is_still_json():
         "secret": MASK,
         "n": 1,
     }
+
+
+FRAGMENTS = sorted({part for case in TEXTS + [text for _, text in FILES] for part in re.split(r"(\W)", case)})
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.sampled_from([*FRAGMENTS, *SHAPES, MASK, "İ", "\r\n", "kind: Secret\ndata:"]), max_size=30)
+)
+def test_any_text_can_be_masked_and_is_only_ever_shortened_by_masks(parts):
+    text = "".join(parts)
+    for masked in (mask_text(text), mask_file("a.conf", text)):
+        assert re.fullmatch(".*".join(map(re.escape, masked.split(MASK))), text, re.DOTALL)
+
+
+def test_binary_data_is_hidden_only_if_it_holds_a_credential():
+    contents = {
+        "logo.png": bytes(range(256)),
+        "app.conf": b"password=hunter2x9",
+        "store.jks": bytes(range(256)),
+    }
+    encoded = {name: b64encode(content).decode() for name, content in contents.items()}
+    masked = mask(obj("ConfigMap", "a", binaryData=encoded))["binaryData"]
+    assert masked == encoded | {"app.conf": MASK, "store.jks": MASK}
 
 
 def test_names_namespaces_and_images_stay():

@@ -124,3 +124,23 @@ async def test_an_expression_cannot_probe_a_secret_that_a_message_quotes():
             "expect": f"self.message.startsWith('{guess}')",
         }
         assert (await judged(check, event, stored)).outcome == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("self.data.file.contains('port: 8080')", "pass"),
+        ("!self.data.file.contains('debug')", "pass"),
+        ("self.data.all(key, self.data[key].contains('port'))", "pass"),
+        ("self.data.file.contains('port: 9090')", "fail"),
+        ("self.data.file.contains('password: k')", "unknown"),
+        ("self.data.file.contains('password: z')", "unknown"),
+        ("!self.data.file.contains('k3x9q7w2m5')", "unknown"),
+        ("self.data.file.matches('password: k')", "unknown"),
+        ("size(self.data.file) < 40", "unknown"),
+    ],
+)
+async def test_an_expression_reads_a_file_around_its_password(expression, expected):
+    settings = thing("ConfigMap", "settings", data={"file": "port: 8080\npassword: k3x9q7w2m5\n"})
+    check = {"type": "expr", "kind": "ConfigMap", "name": "settings", "expect": expression}
+    assert (await judged(check, settings)).outcome == expected

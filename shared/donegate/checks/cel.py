@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
-from itertools import count
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from cel_expr_python import cel
@@ -12,8 +11,13 @@ from cel_expr_python.ext import ext_optional, ext_strings
 from donegate.checks.quantity import quantity
 
 _TEXT = r"""\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-_TOKEN = re.compile(rf"{_TEXT}|//[^\n]*|\.\s*all\s*\(|.", re.DOTALL)
+_TOKEN = re.compile(rf"{_TEXT}|//[^\n]*|\.\s*all\s*\(|\.contains\(|.", re.DOTALL)
 _EMPTY = "all() was given nothing to look at; write !LIST.exists(x, !TEST) where that is fine"
+_MAY_BE_HIDDEN = "a masked value could hold this text"
+_DEPENDS_ON_HIDDEN = ("unknown", "depends on a value that is masked as secret, or that holds a NUL")
+
+# The text behind each number of the evaluation under way. The process runs one at a time.
+_hidden: list[str] = []
 
 
 def _quantity(value: Any) -> float:
@@ -34,6 +38,12 @@ def _environment(variables: tuple[str, ...]) -> Any:
     amounts = (cel.Type.STRING, cel.Type.INT, cel.Type.DOUBLE)
     functions = {
         "quantity": [cel.Overload(f"quantity_{of.name()}", anything, [of], impl=_quantity) for of in amounts],
+        "shows": [
+            cel.Overload(
+                f"shows_{of.name()}", cel.Type.BOOL, [of, cel.Type.STRING], is_member=True, impl=_shows
+            )
+            for of in (cel.Type.STRING, cel.Type.DOUBLE)
+        ],
         "every": [cel.Overload("every", cel.Type.BOOL, [cel.Type.LIST], is_member=True, impl=_every)],
     }
     return cel.NewEnv(
@@ -47,7 +57,9 @@ def _without_vacuous_truth(expression: str) -> str:
     """all() of an empty list is true, so `list.all(x, test)` becomes `list.map(x, test).every()`."""
     pieces, closers = [], []
     for token in _TOKEN.findall(expression):
-        if token == "(" or (token.startswith(".") and token.endswith("(")):
+        if token == ".contains(":
+            closers.append(")")
+        elif token == "(" or (token.startswith(".") and token.endswith("(")):
             closers.append(")" if token == "(" else ").every()")
             token = "(" if token == "(" else ".map("
         elif token == ")" and closers:
@@ -82,15 +94,43 @@ def evaluate(expression: str, variables: dict[str, Any], mask: str) -> tuple[str
         program = _compiled(expression, tuple(variables))
     except RuntimeError as error:
         return "unknown", f"does not compile: {_tidy(str(error))}"
-    hidden = count()
+    _hidden.clear()
     # Numbers stand in for hidden text: no two are equal, and every string function refuses them.
-    first = _run(program, _hide(variables, mask, lambda: next(hidden) + 0.5))
-    if not next(hidden):
-        return first
+    hidden_variables = _hide(variables, mask, _stand_in)
+    if not _hidden:
+        return _run(program, hidden_variables)
+    # Except for contains(): one password in a configuration file must not hide the rest of the file.
+    tokens = _TOKEN.findall(expression)
+    program = _compiled(
+        "".join(".shows(" if token == ".contains(" else token for token in tokens), tuple(variables)
+    )
+    first = _run(program, hidden_variables)
     for guess in _guesses(expression):
-        if _run(program, _hide(variables, mask, lambda: guess))[0] != first[0]:  # noqa: B023
-            return "unknown", "depends on a value that is masked as secret, or that holds a NUL"
-    return first
+        if _run(program, _hide(variables, mask, partial(_guessed, guess, mask)))[0] != first[0]:
+            return _DEPENDS_ON_HIDDEN
+    return _DEPENDS_ON_HIDDEN if _MAY_BE_HIDDEN in first[1] else first
+
+
+def _stand_in(text: str) -> float:
+    _hidden.append(text)
+    return len(_hidden) - 0.5
+
+
+def _guessed(guess: str, mask: str, text: str) -> str:
+    """Partly masked text stays as it is, unless the guess could be all of it."""
+    start, is_masked, _ = text.partition(mask)
+    return text if is_masked and "\0" not in text and not guess.startswith(start) else guess
+
+
+def _shows(text: str | float, wanted: str) -> bool:
+    """contains(), for text that may be masked. The same rule holds for logs."""
+    from donegate.cluster.masking.search import may_be_hidden
+    from donegate.objects import MASK
+
+    masked = text if isinstance(text, str) else _hidden[int(text)]
+    if "\0" in masked or masked == MASK or (wanted not in masked and may_be_hidden(wanted, masked)):
+        raise ValueError(_MAY_BE_HIDDEN)
+    return wanted in masked
 
 
 def _guesses(expression: str) -> Iterator[str]:
@@ -98,15 +138,15 @@ def _guesses(expression: str) -> Iterator[str]:
     yield from {text.strip("'\"") for text in re.findall(_TEXT, expression, re.DOTALL)} - {""}
 
 
-def _hide(value: Any, mask: str, stand_in: Callable[[], Any]) -> Any:
+def _hide(value: Any, mask: str, stand_in: Callable[[str], Any]) -> Any:
     """The library cuts strings at NUL, so those are as good as hidden too."""
     if isinstance(value, str):
-        return stand_in() if mask in value or "\0" in value else value
+        return stand_in(value) if mask in value or "\0" in value else value
     if isinstance(value, list):
         return [_hide(item, mask, stand_in) for item in value]
     if isinstance(value, dict):
         if any("\0" in key for key in value):
-            return stand_in()
+            return stand_in("\0")
         return {key: _hide(item, mask, stand_in) for key, item in value.items()}
     return value
 

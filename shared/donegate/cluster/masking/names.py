@@ -22,6 +22,7 @@ def word_set(text: str) -> frozenset[str]:
 STEM = re.compile(
     r"p(?:ass|w|sk|sw|in|at\b|epper|hrase|roxy-?user)|s(?:ecr|alt|ig|ess|eed|id\b|as\b|k\b)|to(?:k|tp)|key|auth"
     r"|c(?:red|ookie|ommunity|ontrase|lave|ode)|l(?:ogin|icen)|bearer|jwt|hmac|dsn|otp|mnemonic|webhook|kennwort|senha"
+    r"|secure|encrypt|appid"
 )
 PASSWORD = re.compile(
     r"\w*(?:password|passwd|passphrase|passcode|passwort|kennwort|contrasena|senha|pwd|pswd)"
@@ -35,7 +36,8 @@ _TOKEN = re.compile(
 _MAYBE = re.compile(
     r"\w*(?:keys?|secrets?|tokens|passwords|auth|credentials|creds?|salt|cookies?|sessionid|sessid)"
     r"|auths|authentication|pat|pin|sig|signature|session|sid|sas|sk|seed|jwt|hmac|t?otp|licen[cs]e|login|logins"
-    r"|community|phrase|\w*apikeys|tok|clave|dsn|webhook|proxyuser"
+    r"|community|phrase|secure|encrypt|encryption|appid"
+    r"|\w*(?:password|apikey|secret)\w+|tok|clave|dsn|webhook|proxyuser"
 )
 # After one of these, `key` or `secret` is the credential itself and not a name.
 KINDS_OF_KEY = word_set(
@@ -44,6 +46,7 @@ KINDS_OF_KEY = word_set(
     " root subscription unseal gossip deploy write service"
 )
 _KINDS_OF_SECRET = KINDS_OF_KEY - word_set("service admin root account auth license licence encryption")
+_KINDS_OF_CODE = word_set("access recovery backup activation security invite auth authorization")
 _LOOKUP_KEYS = word_set(
     "site cache partition routing sort label annotation primary foreign hash idempotency object lock"
     " election config configmap map selector taint toleration group row range shard message log field"
@@ -95,14 +98,16 @@ def words_of(name: str) -> tuple[str, ...]:
 def sensitivity(name: str) -> Sensitivity:
     words = words_of(name)
     last = max((at for at, word in enumerate(words) if _is_credential_word(word)), default=None)
+    if words[-1:] == ("code",) and not _KINDS_OF_CODE.isdisjoint(words):
+        return Sensitivity.IF_GENERATED
     if last is None:
         return Sensitivity.NONE
     suffix = [word for word in words[last + 1 :] if word not in _QUALIFIERS]
-    if suffix and suffix[-1] in ("user", "server", "host", "role") and words[last] != "auth":
+    if suffix and suffix[-1] in ("user", "users", "server", "host", "role", "env"):
         return Sensitivity.IF_GENERATED
     if suffix and suffix[-1] in _ABOUT:
         return Sensitivity.NONE
-    if suffix == ["id"] and words[last] not in ("secret", "session"):
+    if suffix == ["id"] and words[last] not in ("secret", "session", "token"):
         return Sensitivity.NONE
     before = words[last - 1] if last else ""
     if "public" in words or before in ("pub", "publishable", "topology"):

@@ -11,7 +11,12 @@ from donegate.cluster.masking import text
 from donegate.cluster.masking.detectors.shapes import names_an_identifier
 from donegate.cluster.masking.known import KnownSecrets
 from donegate.cluster.masking.names import Sensitivity, is_public_name, is_secret, sensitivity
-from donegate.cluster.masking.secret_data import ENCODED_MASK, hide_data_file, values_in_entry
+from donegate.cluster.masking.secret_data import (
+    ENCODED_MASK,
+    hide_data_file,
+    is_encoded_credential,
+    values_in_entry,
+)
 from donegate.cluster.masking.text import Found, hide_detected, ignore
 from donegate.cluster.masking.values import is_name, looks_like_passphrase
 from donegate.objects import MASK, Obj
@@ -23,7 +28,7 @@ _IDENTITY = {"name", "generateName", "namespace", "image", "imageID", "kind", "a
 # Random or encrypted, and public.
 _OPAQUE = {"caBundle", "encryptedData", "containerID", "resourceVersion"}
 # Maps whose keys are not fields of the API: any of them may be called `name` or `labels`.
-_FREE_MAPS = {"data", "binaryData", "annotations"}
+_FREE_MAPS = {"data", "annotations"}
 _COMMAND_LINES = {"args", "command", "extraArgs", "cmd", "entrypoint", "test"}
 _KEY_REFERENCE = {"name", "namespace", "key", "optional"}
 MESSAGES = frozenset({"message", "note"})
@@ -72,6 +77,12 @@ class Masker:
         if isinstance(value, list | tuple):
             if _is_command_line(key, value):
                 return self._command_line(list(value))
+            if len(value) == 2 and isinstance(value[0], str) and sensitivity(value[0]) is Sensitivity.ALWAYS:
+                # A header or a variable as a pair: ["Authorization", "..."]
+                return [
+                    self.hide(value[0], key, inherited),
+                    self.hide(value[1], key, Sensitivity.IF_GENERATED),
+                ]
             return [self.hide(item, key, inherited) for item in value]
         if value is None or isinstance(value, bool):
             return value
@@ -82,7 +93,7 @@ class Masker:
 
     def _is_credential(self, key: str, value: object, inherited: Sensitivity) -> bool:
         level = sensitivity(key)
-        if level is Sensitivity.ALWAYS or inherited is Sensitivity.ALWAYS:
+        if level is Sensitivity.ALWAYS:
             # A whole configuration file is masked line by line.
             return is_secret(Sensitivity.ALWAYS, str(value)) and not _is_config_file(key)
         if not level and (not inherited or is_public_name(key)):
@@ -117,15 +128,22 @@ class Masker:
         own = sensitivity(key)
         below = Sensitivity.IF_GENERATED if own or inherited or key == "users" else Sensitivity.NONE
         label = next(
-            (value[name] for name in ("name", "key", "Name") if isinstance(value.get(name), str)), ""
+            (
+                value[name]
+                for name in ("name", "key", "path", "Name", "ParameterKey")
+                if isinstance(value.get(name), str)
+            ),
+            "",
         )
         masked = {}
         for name, item in value.items():
-            if name in ("value", "Value", "default") and (label or own):
+            if name in ("value", "Value", "ParameterValue", "default") and (label or own):
                 masked[name] = self.hide(item, label if sensitivity(label) or not own else key, below)
             elif name == "args" and isinstance(item, list) and isinstance(value.get("command"), list):
                 # What a short flag means depends on the program.
                 masked[name] = self._command_line([*value["command"], *item])[len(value["command"]) :]
+            elif key == "binaryData" and isinstance(item, str):
+                masked[name] = MASK if is_encoded_credential(str(name), item) else item
             elif key in _FREE_MAPS and isinstance(item, str):
                 masked[name] = hide_data_file(name, self.hide(item, str(name), below), self.found)
             else:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from donegate.cluster.masking.detectors.spans import is_generated, words
-from donegate.cluster.masking.names import is_public_entry, is_public_name
+from donegate.cluster.masking.names import is_public_entry, is_public_name, sensitivity
 from donegate.cluster.masking.text import Found, detect, merged, replace
 from donegate.cluster.masking.values import is_literal, is_name
 from donegate.objects import MASK
@@ -44,6 +44,12 @@ def values_in_entry(key: str, value: str, *, is_encoded: bool) -> Iterator[str]:
         # A registry's login is `user:password` in base64.
         if name == "auth":
             yield _decoded(field).partition(":")[2]
+
+
+def is_encoded_credential(name: str, encoded: str) -> bool:
+    """An entry of a ConfigMap's `binaryData`: a key store, or text with a credential in it."""
+    is_key_store = name.endswith((".p12", ".pfx", ".jks", ".keytab", ".key", "keystore"))
+    return bool(encoded and (is_key_store or sensitivity(name) or detect(_decoded(encoded), is_config=True)))
 
 
 def _decoded(value: str) -> str:

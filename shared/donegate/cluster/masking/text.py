@@ -1,10 +1,11 @@
 """Hides credentials in logs, messages and any other text."""
 
 import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 
-from donegate.cluster.masking.detectors import assignments, blocks, commands, prose, shapes, urls
+from donegate.cluster.masking.detectors.shapes import PUBLIC_DATA, PUBLIC_PREFIX
 from donegate.cluster.masking.detectors.spans import Span, Text
 from donegate.cluster.masking.known import KnownSecrets, known_secrets
 from donegate.objects import MASK
@@ -12,7 +13,6 @@ from donegate.objects import MASK
 # Is told each value that was hidden.
 Found = Callable[[str], object]
 
-_DETECTORS = (assignments.find, prose.find, blocks.find, urls.find, commands.find, shapes.find)
 _IDENTITY = re.compile(
     r"""\b(?:(?<!user )name"?: ?"?[a-z0-9.-]*|namespace"?: ?"?[a-z0-9-]*|image"?:? ?"?[a-z0-9._:/-]+)\Z"""
 )
@@ -51,11 +51,28 @@ def detect(text: str, *, is_config: bool = False) -> tuple[Span, ...]:
     return _detect_in_file(text, is_config) if is_config else _detect(text, is_config)
 
 
+@cache
+def _detectors() -> tuple[Callable[[Text], Iterator[Span]], ...]:
+    """Their patterns take a while to compile, and many commands mask nothing."""
+    from donegate.cluster.masking.detectors import assignments, blocks, commands, prose, shapes, urls
+
+    return assignments.find, prose.find, blocks.find, urls.find, commands.find, shapes.find
+
+
 def _detect(raw: str, is_config: bool) -> tuple[Span, ...]:
     text = Text.of(raw, is_config=is_config)
-    return tuple(
-        merged(span for find in _DETECTORS for span in find(text) if not _is_in_identity(text, span))
-    )
+    spans = merged(span for find in _detectors() for span in find(text) if not _is_in_identity(text, span))
+    return tuple(_outside_public_data(raw, spans))
+
+
+def _outside_public_data(raw: str, spans: list[Span]) -> Iterator[Span]:
+    public = [hit.span() for hit in PUBLIC_DATA.finditer(raw)] if spans else []
+    for start, end in spans:
+        # The last one that starts before this span ends.
+        at = bisect_left(public, (end, 0)) - 1
+        is_inside = at >= 0 and public[at][0] <= start + 1 and end <= public[at][1]
+        if not is_inside:
+            yield start, end
 
 
 def _is_in_identity(text: Text, span: Span) -> bool:
@@ -99,7 +116,7 @@ def _is_public(text: str, span: Span, known: KnownSecrets) -> bool:
 
 
 def _after_prefix(text: str, span: Span) -> Span:
-    prefix = shapes.PUBLIC_PREFIX.match(text, span[0], span[1] - 1)
+    prefix = PUBLIC_PREFIX.match(text, span[0], span[1] - 1)
     return (prefix.end(), span[1]) if prefix else span
 
 

@@ -9,7 +9,7 @@ _REFERENCE = re.compile(
     r"(?i:true|false|yes|no|on|off|null|none|nil|undefined|enabled|disabled|required|optional|auto|~|-|)"
     r"|\$\(.*\)|\$\{[^:]*\}|\$\{[\w.]+:[-?]?\}|\$\{\{.*\}\}|\$[A-Z_][A-Z0-9_]*|\$[a-z_]+(?:[A-Z][a-z]{2,})*(?:[.:-][A-Za-z_]+)*|\$\d"
     r"|\{\{.*\}\}|\{[\w.]*\}|\[\]|%\w+%|%\(?\w*\)?[sv]|<[A-Za-z][A-Za-z _-]*>|<%.*%>|[#$]\w*\{[\w.:/ -]+\}"
-    r"|[*xX•]{3,}|\.{3}|(?i:\W?(?:redacted|filtered|hidden)\W?)"
+    r"|[\s,:;{}\[\]]+|[*xX•]{3,}|\.{3}|(?i:\W?(?:redacted|filtered|hidden)\W?)"
     r"|(?:~|\.\.?|file:/?/?)?(?:/[a-z0-9_.$-]+){2,}/?|\.?/[a-z_.-]+",
     re.DOTALL,
 )
@@ -34,7 +34,7 @@ _PASSPHRASE = re.compile(
 )
 _ENDS_LIKE_A_NAME = re.compile(
     r"-(?:tls|certs?|ca|secrets?|creds|credentials|config|auth|tokens?|keys?|password|api|service|server|db"
-    r"|controller|operator|webhook|\d|[bcdfghjklmnpqrstvwxz2456789]{5})$"
+    r"|controller|operator|manager|probe|webhook|\d|[bcdfghjklmnpqrstvwxz2456789]{5})$"
 )
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.:-]{1,30}://\S*|arn:\S+|[\d.:/]+[.:]\d+|\S+@sha256:\w+")
 

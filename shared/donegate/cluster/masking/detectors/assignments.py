@@ -22,7 +22,7 @@ _REST_OF_NAME = re.compile(r"(?:[\w-]|\.(?=\w))*+", re.ASCII)
 _QUOTE = r"""(?:\\{0,3}["'`])"""
 _SEPARATOR = re.compile(
     # name: DB_PASSWORD, and then its value: in YAML, JSON, XML or HCL
-    rf"""(?P<pair>{_QUOTE}?(?:</\w{{1,20}}>)?(?:[\s,+]|\\n){{0,80}}+{_QUOTE}?<?(?:[Vv]alue|string)"""
+    rf"""(?P<pair>{_QUOTE}?(?:</\w{{1,20}}>)?(?:[\s,+]|\\n){{0,80}}+{_QUOTE}?<?(?:(?:Parameter)?[Vv]alue|string)"""
     rf"""{_QUOTE}?[ \t]{{0,20}}+[:=>][ \t]*+)"""
     rf"""|(?P<assign>{_QUOTE}?(?:\]|\*\*)?[ \t]{{0,60}}+(?::=|=>|\?=|=(?!=|~")|:(?!:|//))(?:\*\*)?[ \t]*+)"""
     r"""|(?P<xml>(?: [\w:]{1,30}="[^"\n]{0,80}"){0,4}>\s{0,80}+(?:<!\[CDATA\[)?)"""
@@ -30,7 +30,8 @@ _SEPARATOR = re.compile(
     r"""|(?P<space>[ \t]++(?:\\\n[ \t]*+)?)"""
 )
 _SCHEME = re.compile(
-    r"(?i:bearer|basic|token|apikey|api-key|bot|splunk|geniekey|ssws|ntlm|negotiate|key) +(?=\S)"
+    r"(?i:bearer|basic|token|apikey|api-key|bot|splunk|geniekey|ssws|ntlm|negotiate|oauth|[a-z-]{0,20}key)"
+    r" +(?=\S)"
 )
 _QUOTED = re.compile(
     r'''"""(.{1,4000}?)"""|\\{1,3}"([^\n]{0,4000}?)\\{1,3}"|[bru]?"((?:[^"\\\n]|\\.)*+)"'''
@@ -54,7 +55,8 @@ _STARTS_LINE = re.compile(r"[\s#;/*+-]*(?:(?:export|set|ENV|ARG) +)?[\"']?")
 # Data files have these by the thousand: `key17: value17`.
 _PLAIN_ENTRY = re.compile(r"""(?<![\w.-])(?<!\w )key[_-]?\d++"?[:=] ?"?[a-z]{1,9}+[ _-]?\d{0,7}+(?=["\n,])""")
 _HCL_BLOCK = re.compile(r'"? \{\r?\n')
-_ANCHOR = re.compile(r"(?:&[\w-]{1,40}|!!str) +(?=\S)")
+# A YAML anchor or tag, or what continues the line: a backslash, a bracket, a here-document.
+_BEFORE_VALUE = re.compile(r"(?:&[\w-]{1,40}|!!str) +(?=\S)|(?:\\|\(|<<-?[A-Z]{2,20})\r?\n[ \t]{0,40}")
 _BLOCK_START = re.compile(r"(?:[|>][+-]?|<<-?[A-Z]+|!\w+ \|)?[ \t]*(?:#[^\n]{0,200})?\r?(?:\n|$)")
 
 
@@ -72,7 +74,13 @@ def find(text: Text) -> Iterator[Span]:
         # The `n` of an escaped line break is not part of the name.
         name = text.raw[start + (lower[start - 1 : start] == "\\") : position]
         level = sensitivity(name.translate(_WITHOUT_DIGITS)[-120:])
-        if not level and name != "code":
+        if name == "code":
+            # OAuth and Azure Functions have `?code=`, and people write "recovery code".
+            is_parameter = lower[start - 1 : start] in ("?", "&")
+            level = sensitivity(
+                "access code" if is_parameter else " ".join(lower[max(0, start - 20) : position].split()[-2:])
+            )
+        if not level:
             continue
         separator = _SEPARATOR.match(text.raw, position)
         if _is_part_of_a_reference(text, start, position):
@@ -80,8 +88,6 @@ def find(text: Text) -> Iterator[Span]:
         if separator and (value := _value(text, name, level, start, separator)):
             position = value[1]
             yield value
-        elif not level:
-            continue
         elif separator and separator.lastgroup in ("assign", "pair") and _opens_block(text, separator.end()):
             if position >= block_end:
                 block_end = yield from blocks.nested(text, start, separator.end(), level)
@@ -117,15 +123,12 @@ def _opens_block(text: Text, at: int) -> bool:
 
 def _value(text: Text, name: str, level: Sensitivity, start: int, separator: re.Match[str]) -> Span | None:
     raw, at, syntax = text.raw, separator.end(), separator.lastgroup
-    if name == "code":
-        # OAuth and Azure Functions: /callback?code=...
-        level = Sensitivity.IF_GENERATED if raw[start - 1 : start] in ("?", "&") else Sensitivity.NONE
     if name == "PASS" and separator[0].startswith(":"):
         # A test's result
         level = Sensitivity.IF_GENERATED
     if name in ("PWD", "OLDPWD") and raw.startswith("/", at):
         return None
-    at = _end_of(_ANCHOR, raw, at)
+    at = _end_of(_BEFORE_VALUE, raw, at)
     is_flag = name.startswith("-")
     # In a query, no parameter names an object.
     label = "" if raw[start - 1 : start] in ("?", "&") else name

@@ -25,6 +25,7 @@ _ATTACHED_ONLY = ("mysql", "mariadb", "7z", "unrar")
 # These take a password among their arguments.
 _POSITIONAL = (
     *("htpasswd", "rabbitmqctl", "mosquitto_passwd", "chpasswd", "smbpasswd", "wpa_passphrase", "net use"),
+    *("net user", "vault kv put", "vault write", "xfreerdp"),
     *("mc alias set", "mc config host add", "mc admin user add", "vault operator unseal", "acl setuser"),
 )
 _PROGRAMS = "|".join(sorted([*_FLAGS, *_POSITIONAL], key=len, reverse=True))
@@ -38,7 +39,7 @@ _USER_FLAG = re.compile(
     r"""((?(1)[^"'\n]{1,256}+|[^\s"'`]{1,256}+))"""
 )
 _ARGUMENT = re.compile(rf"(?<!<){_VALUE}|(<masked>)")
-_END = re.compile(r"(?<!\\)\n(?![ \t]{0,40}- )|&&| \| |; ")
+_END = re.compile(r"\\n|\", \"\w+\":|(?<!\\)\n(?![ \t]{0,40}- )|&&| \| |; ")
 _PIPED = re.compile(
     rf"(?:echo|printf)(?: -n| '%s')? {_VALUE} ?\|[^|\n]{{0,200}}?"
     r"(?:password-stdin|passwd|sudo -S|with-token|base64)"

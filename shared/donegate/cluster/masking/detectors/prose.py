@@ -45,14 +45,25 @@ _PHRASE = re.compile(
     r"""identified (?:with \w{1,40} )?(?:by|as) (?:password )?["']?([^\s"';]{1,200}+)"""
     r"""|bearer ((?=[a-z._-]{0,40}[\d=+/])[\w.~+/=-]{8,}+|[\w.~+/=-]{20,}+)"""
     r"""|basic ((?=[a-z]{0,40}[\d=+/])[a-z0-9+/]{12,}+={0,2})(?![\w-])"""
+    r"""|digest [^\n]{0,400}?response="(\w{8,}+)"""
+    r"""|\]:\d{2,5} [\w.@-]{1,80}+:(\S{1,200}+)"""  # Postfix
     r"""|r[ow]community6? ([^\s"']{1,200}+)"""
     r"""|user [\w.-]{1,64}+ (?:[\w~&*:+@-]{1,64}+ ){0,8}[>#](\S{3,200}+)"""  # Redis ACL
     r"""|user_(?!name|id|agent|email|role|type)\w{1,64}+="([^"\n]{6,200}+)(?=";|"\s{1,40}user_)"""  # JAAS
 )
+_IN_OTHER_LANGUAGES = re.compile(
+    r"(?i:contraseña|hasło|lösenord|şifre|пароль|токен|密码|密碼|密钥|令牌|パスワード|トークン|비밀번호)"
+    r"(?:[^\n!-~]|[:=]|\b[a-z]{1,8} ){0,24}+([!-~]{6,200}+)"
+)
+_ADMIN_LOGIN = re.compile(
+    r"""(?:admin|root)(?<![^\s"'=(]root)(?<![^\s"'=(]admin)[:/]([^\s"'@:/,]{8,100}+)(?![@:/])"""
+)
 _INTRODUCES_A_VALUE = ("", "is", "was", "to", "/", "=", "default", "Basic", "Bearer")
-_SYNTAX = re.compile(r"\w[({]|^s?/[a-z\[]|^\$[({]|^--|:\d{1,5}$|^sha\d+:")
+_SYNTAX = re.compile(r"\w[({]|^s?/[a-z\[]|^\$[({]|^--|^=\$|\]\(|:\d{1,5}$|^sha\d+:")
 _LOG_IN = re.compile(
-    r"(?:log|sign)(?:s|ged|ed|ging)?[ -](?:in|on)(?:to)?\b|authenticate|user(?:name)?\b(?=.{1,40} / )"
+    r"(?:log|sign)(?:s|ged|ed|ging)?[ -](?:in|on)(?:to)?\b|authenticate|securestring"
+    r"|(?:get)?connect(?:ion\(|(?= as | to .{1,40} as ))"
+    r"|user(?:name)?\b(?=.{1,40} / )"
 )
 
 
@@ -72,6 +83,15 @@ def could_be_value(name: str, word: str) -> bool:
 
 def find(text: Text) -> Iterator[Span]:
     yield from matched(_PHRASE, text.raw, text.lower)
+    if not text.raw.isascii():
+        yield from (hit.span(1) for hit in _IN_OTHER_LANGUAGES.finditer(text.raw) if is_generated(hit[1]))
+    for hit in _ADMIN_LOGIN.finditer(text.raw):
+        if (
+            is_generated(hit[1])
+            and not is_name(hit[1])
+            and not re.fullmatch(r"v?[\d.]+-.*|[0-9a-f]{7,8}", hit[1])
+        ):
+            yield hit.span(1)
     searched = 0
     for hit in _LOG_IN.finditer(text.lower):
         if hit.end() >= searched:
@@ -80,7 +100,8 @@ def find(text: Text) -> Iterator[Span]:
 
 def around(text: Text, name: str, start: int, end: int, is_assignment: bool) -> Generator[Span, None, int]:
     """`name` stands at start:end. Returns how far the text was searched."""
-    raw, is_password = text.raw, is_password_name(name)
+    # Alone in a sentence, "pass" is a verb or a result.
+    raw, is_password = text.raw, is_password_name(name) and (is_assignment or name.lower() != "pass")
     # An ordinary value ends the matter. A template or a call may have a default: env("TOKEN", "...")
     if (
         is_assignment
@@ -103,8 +124,13 @@ def around(text: Text, name: str, start: int, end: int, is_assignment: bool) -> 
         )
         if is_generated_or_passphrase(said[1]) or (is_plain_password and not is_common_word(said[1])):
             yield start - len(before) + said.start(1), start - len(before) + said.end(1)
+    if is_password and name.isalpha() and before.endswith(" "):
+        # "... with X (that is the root password)"
+        for word, span in list(words(raw, start - len(before), start))[-5:]:
+            if re.fullmatch(r"\w{8,}", word) and is_generated(word):
+                yield span
     # The rest of a host's name or of a path, as in auth/v1, is not a value.
-    if raw.startswith(("|", "=~", "!", ")@", "}@", "):", "}:"), end) or (
+    if raw.startswith(("|", "=~", "!", "?", ".$", ")@", "}@", "):", "}:"), end) or (
         raw.startswith("/", end) and not is_password
     ):
         return end
@@ -147,7 +173,8 @@ def _is_announced(word: str, previous: str, may_be_name: bool) -> bool:
 def _generated_words(text: Text, start: int, count: int, *, may_be_name: bool) -> Generator[Span, None, int]:
     raw, end = text.raw, text.line_end(start, _REACH)
     # "The password is:", with the value on the next line.
-    if raw[start:end].rstrip().endswith((":", " is")) and not text.is_config:
+    is_heading = start == end and text.line_before(start).isupper()
+    if (is_heading or raw[start:end].rstrip().endswith((":", " is"))) and not text.is_config:
         end = text.line_end(end + 2, _REACH)
     reached, previous = start, ""
     for word, span in islice(words(raw, start, end), count):

@@ -39,17 +39,24 @@ _PRIVATE_KEY = re.compile(
     r"|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,200}+"
     r"|[\w+/=]{1,15}+(?=(?:\s|\\[nr]|=\w{4}){1,200}+-{4}))|[\w+/=]{16,}+)++)"
 )
-_PUBLIC_BLOCK = re.compile(
+# Certificates, public keys, digests and ciphertext look random, and are no secret.
+PUBLIC_DATA = re.compile(
     r"-----BEGIN (?:CERTIFICATE|[A-Z0-9 ]{0,20}(?:PUBLIC KEY|REQUEST|CRL|PARAMETERS))[A-Z ]{0,10}-----"
-    r"[\w+/=\s\\]*+"
+    r"(?:(?:\s|\\[nr]?){1,80}+(?:[A-Za-z0-9+/]{20,}+=*+|[\w+/=]{1,19}+(?=(?:\s|\\n){1,80}+-----END)))*+"
     r"|AAAA(?:B3NzaC1|C3NzaC1|E2VjZHNh)[\w+/=]++|LS0tLS1CRUdJTiBDRVJU[\w+/=]*+"
     r"|;base64,[\w+/=]++|sha(?:256|384|512)-[\w+/=]{40,}+|h1:[\w+/=]{44}|ENC\[AES256_GCM,[^\]\s]*+"
 )
 _HEX_KEY = re.compile(r"(?i)(?=\d*[a-f])(?:[0-9a-f]{8}){4,8}")
-_NAME_BEFORE = re.compile(r"""([\w./-]{1,60})\\?["']?\s?[:=]\s?\\?["']?$""")
+_NAME_BEFORE = re.compile(r"""(?<![\w./-])([\w./-]++)\\?["']?\s?[:=]\s?\\?["']?$""")
 _NAMES_AN_IDENTIFIER = word_set(
     "id ids uid uuid guid etag checksum digest sha hash revision version fingerprint bundle image tag"
     " name datasource pubkey public commit rev ref md build"
+)
+_MIXED_WORD = re.compile(
+    r"""(?<![^\s"'=:>,])(?=[A-Za-z]*+\d)(?=[a-z\d]*+[A-Z])(?=[A-Z\d]*+[a-z])[A-Za-z\d]{9,64}+(?![^\s"',;<])"""
+)
+_WELL_KNOWN_DIGITS = re.compile(
+    r"(?i)128|256|384|512|509|25519|k8s|log4j|neo4j|i18n|e2e|v\d(?:alpha|beta)\d|^\d+[kmgt]i?$"
 )
 _PASSWORD_LIKE = re.compile(
     r"(?<![^\s\"'=:>,])[A-Za-z0-9]++(?:[!#$%^&*@]++[A-Za-z0-9]*+)++(?![^\s\"',;<.]|\.\w)"
@@ -60,11 +67,9 @@ def find(text: Text) -> Iterator[Span]:
     raw = text.raw
     yield from matched(_HASH, raw)
     yield from matched(_PRIVATE_KEY, raw)
-    public = _PUBLIC_BLOCK.finditer(raw)
-    block_start = block_end = 0
     for candidate in _CANDIDATE.finditer(raw):
         word, at = candidate[0], candidate.start()
-        if _WORDS_ONLY.fullmatch(word):
+        if _WORDS_ONLY.fullmatch(word) or raw.startswith(("\\u", "\\U0", "\\x"), at - 1):
             continue
         for hit in _TOKEN.finditer(word):
             yield at + hit.start(), at + len(word[: hit.end()].rstrip("."))
@@ -79,13 +84,12 @@ def find(text: Text) -> Iterator[Span]:
             and not _is_identifier(text, at)
         ):
             yield candidate.span()
-        if word.islower() or not looks_random(word):
-            continue
-        while block_end <= at:
-            block = next(public, None)
-            block_start, block_end = block.span() if block else (len(raw), len(raw))
-        if candidate.end() <= block_start and not _is_identifier(text, at):
+        if not word.islower() and looks_random(word) and not _is_identifier(text, at):
             yield from _random_part(raw, at, word.rstrip("."))
+    if text.is_config:
+        for hit in _MIXED_WORD.finditer(raw):
+            if _is_made_up(hit[0]) and not _is_identifier(text, hit.start()):
+                yield hit.span()
     yield from (hit.span() for hit in _PASSWORD_LIKE.finditer(raw) if _is_password_like(hit[0]))
 
 
@@ -123,6 +127,12 @@ def _random_part(raw: str, at: int, word: str) -> Iterator[Span]:
     else:
         # `\n` in a JSON string must keep its letter.
         yield at + (raw[at - 1 : at] == "\\"), at + len(word)
+
+
+def _is_made_up(word: str) -> bool:
+    """`Winter2024blue` or `S3cretValu3`, but not `MySQL8Dialect` or `Route53Zone`."""
+    has_odd_digits = re.search(r"\d{3}|[a-z]\d[a-z]|\d\D+\d", _WELL_KNOWN_DIGITS.sub("", word))
+    return bool(has_odd_digits) and looks_generated(word)
 
 
 def _is_password_like(word: str) -> bool:
