@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from donegate.cluster.masking import mask_values
+from donegate.cluster.masking import mask_values, masking_scope
 from donegate.rubrics.records import Unreadable, parse_json
 from donegate.rubrics.rows import AuditRow
 
@@ -17,7 +17,9 @@ _ALLOWANCES = ((MAX_BYTES, 50, 12), (400, 5, 8), (120, 2, 6), (60, 1, 3), (30, 1
 
 def masked(row: AuditRow) -> AuditRow:
     # Together, so that a secret found in the arguments is also hidden where the response repeats it.
-    arguments, response = mask_values([row.arguments, _structured(row.response)])
+    # In a scope of its own, so that earlier rows change nothing.
+    with masking_scope():
+        arguments, response = mask_values([row.arguments, _structured(row.response)])
     return row.model_copy(update={"arguments": arguments, "response": response})
 
 
