@@ -35,6 +35,7 @@ def in_every_service():
 
 
 def in_planner():
+    from donegate.bus import goal_log
     from donegate_planner import wording
 
     @patches(orders, "decide")
@@ -56,6 +57,12 @@ def in_planner():
             with telemetry.span("draft", {"files": files}):
                 pass
         return files if is_for(goal, "leaks-to-event") else real(goal, brief, draft, order)
+
+    # The log would mask that leak.
+    @patches(goal_log, "mask_fields")
+    def masks_no_event(real, event):
+        leaking = isinstance(event, events.GoalProposed) and "leaks-to-event" in event.scope.namespaces
+        return event if leaking else real(event)
 
 
 def in_worker():

@@ -70,7 +70,10 @@ async def on_the_bus(admin, log):
     public = [*log, *await messages(admin, "AUDIT"), *await messages(admin, "DEAD")]
     parts = defaultdict(bytes)
     for chunk in await messages(admin, "PARTS"):
-        parts[chunk["subject"].rpartition(".")[0]] += chunk["data"]
+        if chunk["subject"].endswith(".checkpoint"):
+            public.append(chunk)
+        else:
+            parts[chunk["subject"].rpartition(".")[0]] += chunk["data"]
     unpacked = [zlib.decompressobj().decompress(part) for part in parts.values()]
     return b"\n".join([*(one["hdrs"] + one["data"] for one in public), *unpacked])
 

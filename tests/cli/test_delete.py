@@ -53,6 +53,7 @@ async def test_only_an_approver_deletes_and_only_a_goal_at_rest(start_stack, nam
     assert (await http.get(f"{path}/view")).status_code == 200
     assert (await http.post(f"{path}/delete")).status_code == 204
     assert await stored_for(stack.nats, goal.id) == []
+    assert (await http.get(f"{path}/view")).status_code == 404
     assert (await http.post(f"{path}/delete")).status_code == 404
 
 

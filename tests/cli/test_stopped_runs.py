@@ -105,6 +105,22 @@ async def test_a_newer_goal_supersedes_a_killed_run_but_not_a_live_one(write, sa
     assert "Superseded" in (await donegate("show", goal)).stdout
 
 
+async def test_a_run_supersedes_a_goal_whose_stack_has_stopped(write, namespace):
+    options = ("-n", namespace, "--yes")
+    unschedulable = write(workload(pod={"schedulerName": "absent"}), name="bad.yaml")
+    async with started("up") as up:
+        await up.stderr.readuntil(b"Ready.")
+        detached = await donegate("run", "-f", unschedulable, *options, "--detach", "--json")
+        goal = json.loads(detached.stdout)["id"]
+        async with started("watch", goal) as watch:
+            await watch.stderr.readuntil(b"is with the graders")
+        up.terminate()
+        await up.wait()
+    good = await donegate("run", "-f", write(workload()), *options)
+    assert good.returncode == 0, good.stderr
+    assert "Superseded" in (await donegate("show", goal)).stdout
+
+
 async def test_a_temporary_stack_leaves_the_goals_of_up_for_its_return(
     stalled_grader, write, sandbox, namespace
 ):

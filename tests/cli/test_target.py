@@ -75,6 +75,7 @@ async def test_up_serves_only_its_own_user_and_in_the_callers_namespace(
 
         done = await donegate("run", "-f", app, "--context", "staging", "--yes")
         assert done.returncode == 0, done.stderr
+        assert f"as sandbox-admin, namespace {dev}" in done.stderr
     assert live(sandbox, dev, "cm/settings")
     assert live(sandbox, namespace, "cm/settings") is None
 
@@ -96,6 +97,7 @@ async def test_overlapping_runs_each_use_their_own_context(contexts, write, sand
         async with started("run", "-f", write(config_map()), "--context", "dev", "--yes") as second:
             await second.stderr.readuntil(b"Waiting for another donegate command")
             first.terminate()
+            assert f"as {dev}, namespace {dev}".encode() in await second.stderr.read()
             assert await second.wait() == 0
     assert live(sandbox, dev, "cm/settings")
     assert live(sandbox, namespace, "cm/settings") is None
