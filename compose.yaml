@@ -158,7 +158,9 @@ services:
 
   juror-default:
     <<: *service
-    command: [serve, grader, --juror, default, --model, "${DONEGATE_MODEL:-none}"]
+    # With an empty panel, the model of one role is the only juror.
+    command: [serve, grader, --juror, default, --model,
+              "${DONEGATE_MODEL:-${DONEGATE_WORKER_MODEL:-${DONEGATE_PLANNER_MODEL:-${DONEGATE_RUBRIC_MODEL:-none}}}}"]
     environment: {<<: [*settings, *keys]}
     volumes: [juror-default:/etc/donegate:ro]
 

@@ -30,7 +30,7 @@ def test_a_bad_panel_is_refused(monkeypatch, jurors):
         ({}, {}),
         ({"model": "anthropic/claude-x"}, {"anthropic": "anthropic/claude-x"}),
         ({"model": "mistral/large"}, {"default": "mistral/large"}),
-        ({"worker_model": "bedrock/anthropic.claude-x"}, {"anthropic": "bedrock/anthropic.claude-x"}),
+        ({"worker_model": "bedrock/anthropic.claude-x"}, {"default": "bedrock/anthropic.claude-x"}),
         ({"model": "gpt-x"}, {"openai": "gpt-x"}),
     ],
 )

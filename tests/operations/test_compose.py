@@ -1,10 +1,13 @@
 """What compose.yaml must hold to. test_installed.py runs it."""
 
 import re
+import subprocess
 
+import pytest
 import yaml
 
 from donegate.bus.accounts import ROLES, users
+from donegate.jury.panel import configured_panel
 from donegate.settings import Settings
 from tests.operations.programs import CHART, ROOT
 from tests.support.bus import IMAGE
@@ -43,8 +46,24 @@ def test_a_juror_has_one_providers_key_and_the_grader_has_none():
 
 
 def test_no_model_has_a_default():
-    assert set(re.findall(r"_MODEL:-([^}]*)\}", TEXT)) == {"", "none"}
+    assert set(re.findall(r"_MODEL:-([^$}]*)\}", TEXT)) == {"", "none"}
     assert set(SERVICES["setup"]["environment"]["DONEGATE_JURORS"].split(",")) == set(JURORS)
+
+
+@pytest.mark.parametrize("setting", ["model", "worker_model", "planner_model", "rubric_model"])
+def test_any_one_model_gives_a_juror_that_has_a_container(setting):
+    model = "anthropic/claude-x"
+
+    def interpolated(text):
+        """Compose takes `:-` and `:+` from the shell."""
+        environment = {f"DONEGATE_{setting.upper()}": model}
+        return subprocess.check_output(
+            ["/bin/sh", "-c", f'echo "{text}"'], env=environment, text=True
+        ).strip()
+
+    jurors = interpolated(SERVICES["grader"]["environment"]["DONEGATE_JURORS"])
+    [name] = configured_panel(Settings(jurors=jurors, **{setting: model}))
+    assert interpolated(SERVICES[f"juror-{name}"]["command"][-1]) == model
 
 
 def test_ports_are_on_loopback():

@@ -115,6 +115,9 @@ class MemoryCluster:
     async def get(self, kind, namespace, name):
         return deepcopy(self.objects.get((kind.kind, name)))
 
+    async def learn_secrets_around(self, objects):
+        """It masks nothing."""
+
     async def watch(self, kind, namespace, **_):
         self.requests["watch", kind.kind] += 1
         self.queues.append((kind.kind, queue := asyncio.Queue()))

@@ -1,7 +1,7 @@
 """Reads what jurors are shown. Nothing here comes from the worker, except which objects it wrote."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from donegate.cluster.errors import ApiError, UnknownKind
@@ -36,6 +36,7 @@ class _Reading:
     exhibits: tuple[Exhibit, ...] = ()
     versions: tuple[Version, ...] = ()
     unreadable: str = ""
+    objects: tuple[Obj, ...] = ()
 
 
 async def gather(
@@ -50,7 +51,10 @@ async def gather(
     async def read(source: Source) -> _Reading:
         return _file(source, files) if isinstance(source, FileEvidence) else await _objects(source, reader)
 
-    by_source = dict(zip(distinct, await each(read, distinct), strict=True))
+    unmasked = await each(read, distinct)
+    # Nothing is masked until all is read, so the order of the reads changes nothing.
+    await reader.learn_secrets_around([obj for reading in unmasked for obj in reading.objects])
+    by_source = dict(zip(distinct, map(_masked, unmasked), strict=True))
     readings = {id: [by_source[source] for source in named] for id, named in sources.items()}
     return Case(
         criteria=judged,
@@ -60,6 +64,11 @@ async def gather(
             id: tuple(version for one in found for version in one.versions) for id, found in readings.items()
         },
     )
+
+
+def _masked(reading: _Reading) -> _Reading:
+    exhibits = (Exhibit(label=one.label, text=mask_text(one.text)) for one in reading.exhibits)
+    return replace(reading, exhibits=tuple(exhibits))
 
 
 def _gap(criterion: Criterion, readings: list[_Reading]) -> Outcome | None:
@@ -101,13 +110,12 @@ async def _objects(target: Target, reader: Reader) -> _Reading:
     label = f"{target.kind} {which}" + (f" in {target.namespace}" if target.namespace else "")
     try:
         objects = await _matches(target, reader)
-        await reader.learn_secrets_of(objects)
     except UnknownKind:
         return _Reading(label)
     except (ApiError, BadInput) as error:
         return _Reading(label, unreadable=error.message)
-    exhibits = (Exhibit(label=f"live {Ref.of(obj)}", text=mask_text(dump(_steady(obj)))) for obj in objects)
-    return _Reading(label, tuple(exhibits), tuple(map(Version.of, objects)))
+    exhibits = (Exhibit(label=f"live {Ref.of(obj)}", text=dump(_steady(obj))) for obj in objects)
+    return _Reading(label, tuple(exhibits), tuple(map(Version.of, objects)), objects=tuple(objects))
 
 
 async def _matches(target: Target, reader: Reader) -> list[Obj]:

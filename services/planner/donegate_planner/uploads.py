@@ -1,5 +1,6 @@
 """Materials too large for one message arrive in chunks, and a command then names their digest."""
 
+import asyncio
 import binascii
 import hashlib
 from base64 import b64decode
@@ -10,6 +11,7 @@ from donegate.bus.connection import Bus
 from donegate.errors import BadInput
 from donegate.goal.commands import MAX_UPLOAD, Materials, Order, Submit, Upload, WithMaterials
 from donegate.payloads import parse
+from donegate.tools.workspace import without_credential_files
 
 # Records which goal used an upload, so that the upload can be removed with the goal.
 _USED_BY = "donegate.uploads.used-by"
@@ -26,6 +28,15 @@ async def keep(bus: Bus, upload: Upload) -> None:
 
 
 async def materials_of(bus: Bus, command: WithMaterials) -> Materials:
+    """Any program may send a workspace, so its credential files are dropped here, before it is stored."""
+    materials = await _as_sent(bus, command)
+    if not materials.workspace:
+        return materials
+    workspace = await asyncio.to_thread(without_credential_files, materials.workspace)
+    return materials.model_copy(update={"workspace": workspace})
+
+
+async def _as_sent(bus: Bus, command: WithMaterials) -> Materials:
     inline = Materials(**{name: getattr(command, name) for name in Materials.model_fields})
     if command.upload is None:
         return inline

@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Literal
 
 from donegate.checks.world import Judgement
+from donegate.cluster.masking.known import LONGEST_VALUE, known_secrets
+from donegate.cluster.masking.text import hide_known
 from donegate.goal.outcomes import Finding
 from donegate.objects import Obj
 
@@ -21,6 +23,9 @@ def named(obj: Obj) -> str:
 
 
 def shorten(text: str, limit: int = 300) -> str:
+    """Known secrets are hidden first, since one that is cut in two would no longer be recognised."""
+    if len(text) > limit:
+        text = hide_known(text[: limit + LONGEST_VALUE], known_secrets())
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 

@@ -125,13 +125,18 @@ def _fits(masked: str, text: str) -> bool:
     first, *rest = masked.split(MASK)
     if not rest or not text.startswith(first) or not text.endswith(rest[-1]):
         return False
-    position, end = len(first), len(text) - len(rest[-1])
+    position, end, before = len(first), len(text) - len(rest[-1]), first
     for part in rest[:-1]:
-        position = text.find(part, position, end)
-        if position < 0:
+        found = text.find(part, position, end)
+        if found < 0 or not _could_be_one_value(before, text[position:found]):
             return False
-        position += len(part)
-    return position <= end
+        position, before = found + len(part), part
+    return position <= end and _could_be_one_value(before, text[position:end])
+
+
+def _could_be_one_value(before: str, hidden: str) -> bool:
+    """A key or a certificate may have many lines. What follows `password:` cannot hide an added line."""
+    return "\n" not in hidden or before.rpartition("\n")[2] == "" or before.endswith(("-----", '"""'))
 
 
 def _spelt(path: Path) -> str:

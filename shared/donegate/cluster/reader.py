@@ -160,9 +160,8 @@ class Reader:
             if pending:
                 yield mask(pending)
 
-    async def learn_secrets_of(self, objects: Sequence[Obj]) -> None:
-        """Reads the Secrets that these objects use, so that the current scope masks their values."""
-        await related_secrets.secrets_of(self._api, objects)
+    async def learn_secrets_around(self, objects: Sequence[Obj]) -> None:
+        await related_secrets.learn_around(self._api, objects)
 
     async def learn_secrets_in(self, namespace: str) -> None:
         await related_secrets.learn_namespace(self._api, namespace)

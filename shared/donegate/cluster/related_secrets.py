@@ -56,6 +56,21 @@ async def learn_namespace(api: Api, namespace: str) -> None:
     await _learn_all(api, namespace, known_secrets())
 
 
+async def learn_around(api: Api, objects: Sequence[Obj]) -> None:
+    """The current scope learns the Secrets whose values may have been copied into these objects.
+
+    Those are all in their namespaces. Where they may not be listed, they are the ones that the objects name.
+    """
+    known = known_secrets()
+    unlisted = {name for name in _namespaces(objects) if not await _learn_all(api, name, known)}
+    rest = [obj for obj in objects if _namespace(obj) in unlisted]
+    await secrets_of(api, rest)
+    for obj in rest:
+        if obj.get("kind") == "Secret":
+            with suppress(Forbidden):
+                learn(await api.get(SECRET, _namespace(obj), obj["metadata"]["name"]) or {}, known)
+
+
 async def _learn_all(api: Api, namespace: str, known: KnownSecrets) -> bool:
     try:
         secrets, _ = await api.list(SECRET, namespace, None, _NOT_RELEASES)

@@ -36,8 +36,9 @@ def configured_panel(settings: Settings) -> dict[str, str]:
     model = settings.model or settings.worker_model or settings.planner_model or settings.rubric_model
     if settings.jurors or not model:
         return dict(settings.jurors)
-    name = family(model) if family(model) in _KNOWN_FAMILIES else "default"
-    return {name: model}
+    if settings.model and family(model) in _KNOWN_FAMILIES:
+        return {family(model): model}
+    return {"default": model}
 
 
 class Decision(NamedTuple):

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from donegate.cluster.masking import mask_file, masking_scope
@@ -41,6 +41,15 @@ def snapshot_workspace(folder: str | Path) -> dict[str, str]:
             limit = f"{MAX_BYTES >> 20} MB or {MAX_FILES:,} files"
             raise BadInput(f"The workspace {folder} is over the limit of {limit}. Name a smaller folder.")
     return {name: _masked(name, texts[name]) for name in sorted(texts)}
+
+
+def without_credential_files(workspace: Mapping[str, str]) -> dict[str, str]:
+    """For a workspace that did not come from `snapshot_workspace`."""
+    return {
+        name: text
+        for name, text in workspace.items()
+        if not _is_private(Path(name)) and not is_credential_file(name, text)
+    }
 
 
 def _masked(name: str, text: str) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import builtins
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import NamedTuple
 
 from donegate.checks.fields import group, labels
@@ -129,6 +129,9 @@ class Dump:
     ) -> AsyncGenerator[_Listed]:
         yield _Listed("SYNC", await self.list(kind, namespace))
         await asyncio.Event().wait()
+
+    async def learn_secrets_around(self, objects: Sequence[Obj]) -> None:
+        known_secrets().update(self._known)
 
     def _recorded(self, kind: Kind) -> dict[tuple[str | None, str], Obj]:
         if (kind.group, kind.kind) not in self._objects:

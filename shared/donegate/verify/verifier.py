@@ -13,6 +13,7 @@ from donegate.settings.checks import CheckSettings
 from donegate.verify.baseline import record
 from donegate.verify.causes import with_causes
 from donegate.verify.feeds import Feeds, Source
+from donegate.verify.secret_loader import SecretLoader
 from donegate.verify.session import READ_TIMEOUT, Session
 from donegate.verify.tracker import Tracker, succeeded_earlier
 
@@ -47,7 +48,7 @@ class Verifier:
     async def once(self, criteria: Sequence[Criterion], context: Context = _NO_GOAL) -> list[Outcome]:
         with self._session(criteria, context) as session:
             trackers = _track(session)
-            await session.catch_up()
+            await SecretLoader(self._reader, session, trackers).catch_up()
             return await self._reported(_outcomes(session, trackers))
 
     async def settle(
@@ -65,6 +66,7 @@ class Verifier:
         """
         with self._session(criteria, context) as session:
             trackers, deadline, told = _track(session), session.began + timeout, None
+            loader = SecretLoader(self._reader, session, trackers)
 
             def read_timeout() -> float:
                 # A cluster that has been slow so far is not taken for a stalled one.
@@ -74,11 +76,12 @@ class Verifier:
                 return min(max(deadline - monotonic(), min_read_timeout, 3 * slowest), READ_TIMEOUT)
 
             while True:
-                await session.catch_up(read_timeout())
+                await loader.catch_up(read_timeout())
                 if session.unread and deadline <= monotonic():
                     break
                 if min(_hope_until(trackers), deadline) <= monotonic():
                     await session.confirm(_FRESH_SECONDS, read_timeout())
+                    await loader.load(read_timeout())
                     if min(_hope_until(trackers), deadline) <= monotonic():
                         break
                 outcomes = _outcomes(session, trackers)
@@ -95,8 +98,9 @@ class Verifier:
         """At once, and then whenever a result changes."""
         with self._session(criteria, context) as session:
             trackers, told = _track(session), None
+            loader = SecretLoader(self._reader, session, trackers)
             while True:
-                await session.catch_up()
+                await loader.catch_up()
                 outcomes = _outcomes(session, trackers)
                 if told != (results := [(outcome.outcome, outcome.waiting) for outcome in outcomes]):
                     told = results

@@ -6,7 +6,7 @@ from itertools import islice, product
 
 from donegate.checks.cursor import Cursor
 from donegate.checks.inspection import Inspection, suggest
-from donegate.checks.valid.promql import promql_problem, quoted
+from donegate.checks.valid.promql import promql_problem, report_problem
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)[^{}]*\}|\[\[(\w+)(?::\w+)?\]\]")
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\'|`[^`]*`|#.*')
@@ -93,7 +93,7 @@ def _query(look: Inspection, expr: Cursor, variables: dict[str, Cursor]) -> None
             return
     problems = (promql_problem(guess) for guess in _filled_in(query))
     if (problem := next(problems)) and all(problems):
-        look.fault(expr, "valid PromQL", f"{problem}, in {quoted(expr.text)}")
+        report_problem(look, expr, problem)
 
 
 def _without_comment(found: re.Match[str]) -> str:

@@ -4,6 +4,10 @@ import re
 
 import promql_parser
 
+from donegate.checks.cursor import Cursor
+from donegate.checks.inspection import Inspection
+from donegate.objects import MASK
+
 # The parser is native code that recurses: an absurd query would take the whole process down.
 _MAX_LENGTH = 50_000
 _MAX_OPERATORS = 1000
@@ -28,6 +32,14 @@ def promql_problem(query: str, *, instant: bool = False) -> str | None:
     if instant and isinstance(parsed, promql_parser.StringLiteral):
         return "a string, where a rule needs an instant vector"
     return None
+
+
+def report_problem(look: Inspection, expr: Cursor, problem: str) -> None:
+    """Masking may be what broke the query, so a masked one is not the author's fault."""
+    if MASK in _STRING.sub("", expr.text):
+        look.unknowns.append(f"{look.ref}: {expr.path} does not parse once its secrets are masked")
+    else:
+        look.fault(expr, "valid PromQL", f"{problem}, in {quoted(expr.text)}")
 
 
 def quoted(query: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 from donegate.checks.cursor import Cursor
 from donegate.checks.inspection import Inspection, suggest
-from donegate.checks.valid.promql import promql_problem, quoted
+from donegate.checks.valid.promql import promql_problem, quoted, report_problem
 from donegate.checks.valid.templates import template_problem
 
 _DURATION = re.compile(r"0|(\d+y)?(\d+w)?(\d+d)?(\d+h)?(\d+m)?(\d+s)?(\d+ms)?")
@@ -46,7 +46,7 @@ def _query(look: Inspection, expr: Cursor) -> None:
     if not expr.text.strip():
         look.fault(expr, "a PromQL query", "none")
     elif problem := promql_problem(expr.text, instant=True):
-        look.fault(expr, "valid PromQL", f"{problem}, in {quoted(expr.text)}")
+        report_problem(look, expr, problem)
 
 
 def _durations(look: Inspection, *fields: Cursor) -> None:

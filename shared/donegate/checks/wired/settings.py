@@ -18,7 +18,7 @@ _NOT_NETWORK = ("gs", "file", "unix", "sqlite")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 # Not in a comment, and not the default of a `${VARIABLE:default}`.
 _URL_IN_A_FILE = re.compile(
-    r"(?m)^(?![ \t]*(?://|;))[^#$\n]{0,200}?://([a-z][a-z0-9.-]{0,200}):(\d{1,5})(?![\w@])"
+    r"(?m)^(?![ \t]*(?://|;))[^#$\n]{0,200}?://(?:[^\s/@]{0,200}@)?([a-z][a-z0-9.-]{0,200}):(\d{1,5})(?![\w@])"
 )
 
 

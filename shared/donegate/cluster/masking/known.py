@@ -13,7 +13,7 @@ from donegate.cluster.masking.values import is_literal, is_name
 from donegate.objects import MASK
 
 _HEAD = 6
-_LONGEST = 16 << 10
+LONGEST_VALUE = 16 << 10
 _FEW = 100
 # Words like these are everywhere, and hiding each use would both garble the text and give them away.
 _COMMON = re.compile(
@@ -48,14 +48,14 @@ class KnownSecrets:
         if _COMMON.fullmatch(plain):
             self._common.add(plain)
             spellings = {spelling for spelling in spellings if len(spelling) >= 8}
-        elif len(plain) <= _LONGEST:
+        elif len(plain) <= LONGEST_VALUE:
             spellings |= {plain, json.dumps(plain)[1:-1], json.dumps(plain, ensure_ascii=False)[1:-1]}
             spellings |= {encode(plain, safe="", errors="replace") for encode in (quote, quote_plus)}
             spellings.add(plain.replace("'", "''"))
             # A key or certificate is printed line by line.
             spellings.update(re.findall(r"(?m)^[\w+/=-]{20,}(?=\r?$)", plain))
         for spelling in spellings:
-            if len(spelling) <= _LONGEST:
+            if len(spelling) <= LONGEST_VALUE:
                 self._by_head.setdefault(_head(spelling), set()).add(spelling)
 
     def add_public(self, name: str) -> None:

@@ -20,6 +20,7 @@ _TECHNICAL = re.compile(
     r"(?i)v\d+(?:(?:alpha|beta)\d*)?|(?:oauth|sha|base|auth|ipv|utf|http|md|route|amd|arm|aes|rsa|tlsv?|pkcs|ed"
     r"|hs|rs|es|int|win|x|h|argon|pbkdf|python|ext|value|item)\d{1,6}|[a-z]*(?:k[38]s|e2e|i18n|oauth2|ipv[46]|x509)[a-z]*|log4j2?|neo4j|\d{1,5}(?:[a-z]{1,2}|[kmgt]ib?)"
     r"|(?:\d{1,4}[dhms]){2,4}|\d\dT\d\d|\d{1,9}Z"
+    r"|(?:i?rate|burnrate|increase|delta|avg|mean|max|min|sum|availability)\d{1,3}[smhdw]"
 )
 _CONSONANTS = re.compile(r"(?i)[b-df-hj-np-tv-xz]{7}")
 _VOWEL = re.compile(r"(?i)[aeiou]")

@@ -58,6 +58,13 @@ _HCL_BLOCK = re.compile(r'"? \{\r?\n')
 # A YAML anchor or tag, or what continues the line: a backslash, a bracket, a here-document.
 _BEFORE_VALUE = re.compile(r"(?:&[\w-]{1,40}|!!str) +(?=\S)|(?:\\|\(|<<-?[A-Z]{2,20})\r?\n[ \t]{0,40}")
 _BLOCK_START = re.compile(r"(?:[|>][+-]?|<<-?[A-Z]+|!\w+ \|)?[ \t]*(?:#[^\n]{0,200})?\r?(?:\n|$)")
+_LOGIN_START = re.compile(r"://[\w.%-]*(?::[\w.%!-]*)?\Z")
+_LOGIN_END = re.compile(r"""[^\s"'=/;]{0,200}@[\w\[]""")
+# Prometheus names a recording rule level:metric:operations.
+_REST_OF_RULE_NAME = re.compile(
+    r"(?::[a-z_]{1,80})?:(?:[a-z]{1,20}_){0,4}"
+    r"(?:i?rate|burnrate|increase|ratio|sum|count|avg|mean|max|min)(?:\d{1,3}[smhdw])?(?![^\s\"'{\[),])"
+)
 
 
 def find(text: Text) -> Iterator[Span]:
@@ -83,7 +90,9 @@ def find(text: Text) -> Iterator[Span]:
         if not level:
             continue
         separator = _SEPARATOR.match(text.raw, position)
-        if _is_part_of_a_reference(text, start, position):
+        if _is_part_of_a_reference(text, start, position) or _is_in_url_login(text, start, position):
+            continue
+        if _REST_OF_RULE_NAME.match(text.raw, position):
             continue
         if separator and (value := _value(text, name, level, start, separator)):
             position = value[1]
@@ -108,6 +117,11 @@ def _is_part_of_a_reference(text: Text, start: int, end: int) -> bool:
     )
     is_annotation = text.raw.startswith(": ", end) and "." in text.line_before(start, 80).rpartition(" ")[2]
     return bool(rest) and not is_annotation
+
+
+def _is_in_url_login(text: Text, start: int, end: int) -> bool:
+    """`urls` hides the password of `postgres://auth:password@db`, and leaves the host for checks to read."""
+    return bool(_LOGIN_END.match(text.raw, end) and _LOGIN_START.search(text.line_before(start)))
 
 
 def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:

@@ -41,6 +41,10 @@ _SAID_BEFORE = re.compile(
     r"""(?<![^\s"'`])([^\s"'`]{6,200})["'`]? (?:as|is|for) """
     r"""(?:(?:the|its|my|our|your|a) )?(?:[\w-]{1,20} ){0,2}$"""
 )
+_QUOTED_BEFORE = re.compile(
+    r"""(?<!\S)(["'`])(?P<value>[^\n"'`]{3,100})\1 (?P<link>as|is|for) """
+    r"""(?:(?:the|its|my|our|your|a) )?(?:[\w-]{1,20} ){0,2}$"""
+)
 _PHRASE = re.compile(
     r"""identified (?:with \w{1,40} )?(?:by|as) (?:password )?["']?([^\s"';]{1,200}+)"""
     r"""|bearer ((?=[a-z._-]{0,40}[\d=+/])[\w.~+/=-]{8,}+|[\w.~+/=-]{20,}+)"""
@@ -59,7 +63,7 @@ _ADMIN_LOGIN = re.compile(
     r"""(?:admin|root)(?<![^\s"'=(]root)(?<![^\s"'=(]admin)[:/]([^\s"'@:/,]{8,100}+)(?![@:/])"""
 )
 _INTRODUCES_A_VALUE = ("", "is", "was", "to", "/", "=", "default", "Basic", "Bearer")
-_SYNTAX = re.compile(r"\w[({]|^s?/[a-z\[]|^\$[({]|^--|^=\$|\]\(|:\d{1,5}$|^sha\d+:")
+_SYNTAX = re.compile(r"\w[({]|^s?/[a-z\[]|^\$[({]|^--|^=\$|\]\(|:\d{1,5}$|^sha\d+:|^\w+(?:![=~]|=~)$")
 _LOG_IN = re.compile(
     r"(?:log|sign)(?:s|ged|ed|ging)?[ -](?:in|on)(?:to)?\b|authenticate|securestring"
     r"|(?:get)?connect(?:ion\(|(?= as | to .{1,40} as ))"
@@ -125,6 +129,7 @@ def around(text: Text, name: str, start: int, end: int, is_assignment: bool) -> 
         if is_generated_or_passphrase(said[1]) or (is_plain_password and not is_common_word(said[1])):
             yield start - len(before) + said.start(1), start - len(before) + said.end(1)
     if is_password and name.isalpha() and before.endswith(" "):
+        yield from _quoted_before(text, before, start, end)
         # "... with X (that is the root password)"
         for word, span in list(words(raw, start - len(before), start))[-5:]:
             if re.fullmatch(r"\w{8,}", word) and is_generated(word):
@@ -139,6 +144,23 @@ def around(text: Text, name: str, start: int, end: int, is_assignment: bool) -> 
         is_password or name.isalpha()
     )
     return (yield from _generated_words(text, end, _REACH_IN_WORDS, may_be_name=may_be_name))
+
+
+def _quoted_before(text: Text, before: str, start: int, end: int) -> Iterator[Span]:
+    """The value in "use `X` as the password", but not in "use `X` as the password file"."""
+    said = _QUOTED_BEFORE.search(before)
+    if not said or not is_literal(said["value"]):
+        return
+    following = re.match(r" ([a-z]+)", text.lower[end : end + 30])
+    if following and (
+        following[1] in ("secret", "key", "hash") or not sensitivity(f"password {following[1]}")
+    ):
+        return
+    # "Use `db-auth` for the password" and "`DB_PASS` is the password" say where it is kept.
+    is_reference = re.fullmatch(r"[a-z]+(?:[-./][a-z]+)+|[A-Z]+(?:_[A-Z]+)+", said["value"])
+    if said["link"] == "as" or not is_reference:
+        offset = start - len(before)
+        yield offset + said.start("value"), offset + said.end("value")
 
 
 def _stated(raw: str, stated: re.Match[str], is_password: bool) -> Iterator[Span]:
