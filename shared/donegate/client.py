@@ -215,6 +215,11 @@ class Client:
         defaults = {"by": self.by, "request_id": uuid.uuid4().hex, "lease": self.lease}
         defaults = {name: value for name, value in defaults.items() if name in command.model_fields}
         message = build(command, defaults | given)
+        if isinstance(message, c.WithMaterials) and message.workspace:
+            from donegate.tools.workspace import without_credential_files
+
+            # The planner drops them too, but an upload is stored before the planner reads it.
+            message = message.model_copy(update={"workspace": without_credential_files(message.workspace)})
         payload = message.model_dump(mode="json", exclude_none=True)
         if isinstance(message, c.WithMaterials):
             payload = await self._with_upload(payload, message)
