@@ -21,8 +21,8 @@ ALLOCATED = re.compile(r"^-  (clusterIP|- 10\.)")
 KINDS = "configmaps,secrets,deployments,services,prometheusrules"
 
 
-def some(random, names):
-    return {name: f"{name}-value-{random.randrange(3)}" for name in names if random.random() < 0.7}
+def some(random, names, word="value"):
+    return {name: f"{name}-{word}-{random.randrange(3)}" for name in names if random.random() < 0.7}
 
 
 def random_app(random):
@@ -37,7 +37,7 @@ def random_app(random):
         exposed["spec"]["ports"].append({"name": "other", "port": 81, "targetPort": "http"})
     group = {"name": "up", "rules": [{"alert": "Down", "expr": f"up < {random.randint(1, 2)}"}]}
     rules = MONITOR | {"spec": {"groups": [group]}}
-    optional = [config_map(**some(random, "abc")), secret(**some(random, "abc")), exposed, rules]
+    optional = [config_map(**some(random, "abc")), secret(**some(random, "abc", "hidden")), exposed, rules]
     return [web, *(obj for obj in optional if random.random() < 0.8)]
 
 

@@ -79,7 +79,7 @@ async def test_an_upgrade_restarts_what_reads_its_secret_and_removes_what_it_dro
 ):
     await start_stack(**MODELS)
     await install(namespace, "{roll: never, extra: old}")
-    goal = await install(namespace, "{roll: never, password: another-one}")
+    goal = await install(namespace, "{roll: never, password: another-one}", "--allow", "delete")
     assert goal["status"] == "complete", goal
     assert {"restarted", "removed"} <= {one["id"].rpartition(":")[2] for one in goal["criteria"]}
     assert live(sandbox, namespace, "deploy/web")["metadata"]["generation"] == 2

@@ -93,7 +93,7 @@ async def test_render_sees_the_cluster(helm, chart, namespace, monkeypatch):
     assert found["ConfigMap", "demo"].obj["data"] == {"colour": "red", "monitors": "true", "sees": "true"}
     assert found["ConfigMap", "demo"].source == "demo/templates/config.yaml"
     assert found["ConfigMap", "hook"].hooks == ("pre-install", "pre-upgrade")
-    assert await helm.show_values(chart) == f"colour: red\npassword: {MASK}\n"
+    assert (await helm.show_values(chart)).strip() == f"colour: red\npassword: {MASK}"
     assert await helm.history("demo", namespace) == []
 
 
@@ -125,6 +125,7 @@ async def test_a_release_from_install_to_uninstall(helm, chart, writer, namespac
     assert await writer.get(CONFIG_MAP, namespace, "demo") is None
 
 
+@pytest.mark.usefixtures("masking")
 async def test_failures_are_masked_and_text_is_never_a_flag(helm, chart, namespace):
     with pytest.raises(HelmFailed, match=f"config.yaml.*{MASK}"):
         await helm.render(supplied(chart, broken=True, password="quoted-Pw-3"), namespace, installed=False)

@@ -203,6 +203,7 @@ async def test_the_mask_is_never_written(writer, namespace):
             await write
 
 
+@pytest.mark.usefixtures("masking")
 async def test_a_refusal_does_not_quote_a_secret(writer, namespace):
     with pytest.raises(Invalid) as caught:
         await writer.apply(SECRET, obj("Secret", "s", namespace, stringData={"pin": 918273645}), before=None)

@@ -242,7 +242,7 @@ async def test_a_service_on_another_cluster_refuses_to_act(start_stack, sandbox,
     await stack.stop("worker")
     await stack.start("worker", kubeconfig=live_cluster.kubeconfig)
     goal = await stack.approve(goal)
-    assert "connected to another" in goal.block.reason
+    assert "but the service is connected to" in goal.block.reason
     assert not goal.batches
     await stack.stop("worker")
     await stack.start("worker")
