@@ -236,3 +236,53 @@ async def test_a_chart_option_with_no_effect_is_an_error(stack, chart, write, na
     done = await donegate("run", "-f", write(config_map()), *options, "-n", namespace, "--yes")
     assert done.returncode == 2
     assert [option for option in options if option.startswith("--")][-1] in done.stderr
+
+
+async def test_a_hook_does_not_replace_someone_elses_object_unasked(stack, sandbox, namespace, tmp_path):
+    sandbox.kubectl("create", "job", "migrate", "--image=busybox", "-n", namespace)
+    job = {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": "migrate", "annotations": {"helm.sh/hook": "pre-install"}},
+    }
+    chart = await submitted(write_chart(tmp_path / "app", text(config_map(), job)))
+    assert (await stack.propose(chart=chart, namespace=namespace)).proposal.scope.override
+
+
+async def test_a_client_side_upgrade_takes_one_port_on_two_protocols(stack, helm, namespace, tmp_path):
+    ports = [{"name": name.lower(), "port": 53, "protocol": name} for name in ("UDP", "TCP")]
+    dns = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "dns"}, "spec": {"ports": ports}}
+    chart = write_chart(tmp_path / "app", text(dns))
+    await helm("install", "app", chart, client_side=True)
+    goal = await stack.propose(chart=await submitted(chart), namespace=namespace)
+    assert [change.ref.kind for change in goal.proposal.changes] == ["Release"]
+
+
+async def test_a_chart_with_crds_may_rely_on_lookup(stack, namespace, tmp_path):
+    looks = '{{ if not (lookup "v1" "Namespace" "" .Release.Namespace) }}{{ fail "offline" }}{{ end }}\n'
+    more = {"crds/widget.yaml": text(crd(f"{namespace}.example.com"))}
+    chart = await submitted(write_chart(tmp_path / "app", looks + text(config_map()), **more))
+    assert (await stack.run(chart=chart, namespace=namespace)).status == "complete"
+
+
+async def test_chart_goals_are_undone_in_reverse_and_free_the_name(stack, helm, namespace, tmp_path):
+    chart = write_chart(tmp_path / "app", ECHO)
+    goals = [
+        await stack.run(chart=await submitted(chart, values={"v": f"n: {n}"}), namespace=namespace)
+        for n in (1, 2)
+    ]
+    for goal in reversed(goals):
+        assert (await confirm(stack, await offer_to_undo(stack, goal.id))).undone
+    await helm("install", "app", chart)
+    assert not (await offer_to_undo(stack, goals[0].id)).offer
+
+
+async def test_a_rollback_names_what_it_cannot_restore_and_recreates_nothing(
+    stack, helm, chart, sandbox, namespace
+):
+    await helm("install", "app", chart)
+    rotate(sandbox, namespace, "rotated-by-hand-2")
+    goal = await stack.run(chart=await submitted(chart), namespace=namespace)
+    assert "does not bring that back" in (await offer_to_undo(stack, goal.id)).offer.warnings[-1]
+    sandbox.kubectl("delete", "secret/db", "-n", namespace)
+    assert "its deletion" in (await offer_to_undo(stack, goal.id)).conclusion.summary

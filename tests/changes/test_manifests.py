@@ -7,7 +7,7 @@ import pytest
 
 from donegate.cluster.diff import object_diff
 from donegate.goal.scope import diff_of
-from tests.changes.support import image, rotate, run_yes, secret_value
+from tests.changes.support import claim, image, rotate, run_yes, secret_value
 from tests.support.manifests import config_map, files, live, secret, service, text, workload
 from tests.support.model_server import call
 from tests.support.scripts import HEALTHY, MODELS, apply, stage
@@ -131,3 +131,30 @@ def test_a_password_that_changes_beside_another_line_is_marked():
         for port, word in ((1, "first-pw-1"), (2, "other-pw-2"))
     )
     assert "+    url redis://app:<masked> (changed)@db" in object_diff(before, after)
+
+
+async def test_scaling_to_zero_is_someone_elses_change(stack, sandbox, namespace):
+    await stack.run(files=files(workload()), namespace=namespace)
+    sandbox.kubectl("scale", "deploy/web", "--replicas=0", "-n", namespace)
+    assert (await stack.propose(files=files(workload()), namespace=namespace)).proposal.scope.override
+
+
+async def test_a_secret_that_was_deleted_and_created_again_is_someone_elses(stack, sandbox, namespace):
+    await stack.run(files=files(secret(key="from-files-1")), namespace=namespace)
+    sandbox.kubectl("delete", "secret/db", "-n", namespace)
+    sandbox.kubectl("create", "secret", "generic", "db", "--from-literal=key=rotated-2", "-n", namespace)
+    goal = await stack.propose(files=files(secret(key="from-files-1")), namespace=namespace)
+    assert goal.proposal.scope.override
+
+
+async def test_a_scale_down_that_deletes_claims_is_a_deletion(stack, sandbox, namespace):
+    def database(replicas):
+        stateful = workload("db", "StatefulSet", replicas)
+        stateful["spec"]["persistentVolumeClaimRetentionPolicy"] = {"whenScaled": "Delete"}
+        stateful["spec"]["volumeClaimTemplates"] = [claim()]
+        return stateful
+
+    sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(database(2)))
+    goal = await stack.propose(files=files(database(1)), namespace=namespace)
+    assert goal.proposal.scope.delete
+    assert f"# Deletes PersistentVolumeClaim {namespace}/data-db-1." in diff_of(goal.proposal.changes)

@@ -24,7 +24,7 @@ async def test_a_namespace_that_holds_anothers_owned_claim_stays(stack, sandbox,
     sandbox.kubectl("apply", "-n", new, "-f-", input=text(theirs))
     goal = await offer_to_undo(stack, goal.id)
     assert not goal.offer
-    assert f"it holds PersistentVolumeClaim {new}/data" in goal.conclusion.summary
+    assert f"holds PersistentVolumeClaim {new}/data" in goal.conclusion.summary
 
 
 async def test_deleting_what_owns_a_claim_is_said_and_takes_allow_delete(stack, sandbox, namespace):
@@ -92,3 +92,11 @@ async def test_allow_override_also_restores_what_others_have_changed(stack, sand
     undone = await donegate("undo", goal.id, "--yes", "--allow", "override")
     assert "# Reverts data.key (set by kubectl-patch)" in undone.stderr
     assert secret_value(sandbox, namespace) == "original-1"
+
+
+async def test_a_restored_hotfix_is_still_someone_elses(stack, sandbox, namespace):
+    await stack.run(files=files(config_map(a="1")), namespace=namespace)
+    sandbox.kubectl("patch", "cm/settings", "-n", namespace, "-p", '{"data": {"a": "hotfix"}}')
+    goal = await stack.run(files=files(config_map(a="2")), namespace=namespace)
+    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).undone
+    assert (await stack.propose(files=files(config_map(a="2")), namespace=namespace)).proposal.scope.override

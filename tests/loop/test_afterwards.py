@@ -59,7 +59,7 @@ async def test_undo_keeps_a_namespace_that_others_have_moved_into(stack, sandbox
     new = f"{namespace}-new"
     goal = await stack.run(files=files({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": new}}))
     sandbox.kubectl("apply", "-n", new, "-f-", input=text(config_map("theirs")))
-    assert f"it holds ConfigMap {new}/theirs" in (await offer_to_undo(stack, goal)).conclusion.summary
+    assert f"holds ConfigMap {new}/theirs" in (await offer_to_undo(stack, goal)).conclusion.summary
 
 
 async def test_undo_brings_back_what_the_agent_deleted_and_scaled(agents, cast, sandbox, namespace):
@@ -106,7 +106,7 @@ async def test_undo_keeps_the_namespace_of_an_object_that_it_leaves(stack, sandb
     goal = await offer_to_undo(stack, await stack.run(files=files(home, config_map(a="1")), namespace=new))
     assert [change.ref.kind for change in goal.offer.changes] == ["ConfigMap", "Namespace"]
     sandbox.kubectl("patch", "cm/settings", "-n", new, "-p", '{"data": {"theirs": "1"}}')
-    assert f"it holds ConfigMap {new}/settings" in (await offer_to_undo(stack, goal)).conclusion.summary
+    assert f"holds ConfigMap {new}/settings" in (await offer_to_undo(stack, goal)).conclusion.summary
 
 
 async def test_undo_restarts_pods_once_their_settings_are_back(stack, namespace):

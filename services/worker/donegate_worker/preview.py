@@ -18,6 +18,7 @@ from donegate.payloads import parse
 from donegate.verify.of_goal import context_of
 from donegate_worker.changes import objects, releases
 from donegate_worker.changes.approval import for_approval
+from donegate_worker.changes.earlier_goals import with_known_reverts
 from donegate_worker.changes.guards import changes_in
 from donegate_worker.changes.rehearsal import rehearse
 from donegate_worker.changes.restarts import restarts_after
@@ -71,7 +72,8 @@ def restarts_due(goal: Goal) -> list[Ref]:
 
 async def _preview(shop: Workshop, goal: Goal, order: WorkOrder) -> Preview:
     writes = [write for wave in await supplied_writes(shop, goal, order) for write in wave]
-    changes = await for_approval(shop.writer, await rehearse(shop.writer, writes), order.digest_key)
+    plans = await with_known_reverts(shop, goal, await rehearse(shop.writer, writes))
+    changes = await for_approval(shop.writer, plans, order.digest_key)
     of_chart = await _of_chart(shop, goal, order, writes)
     changes += of_chart.changes
     earlier = context_of(goal).reconfigured

@@ -50,6 +50,21 @@ def handover(live: Obj, wanted: Obj) -> list[Obj] | None:
     return [ours | {"fieldsV1": fields}, *(entry for entry in entries if not _is_inherited(entry))]
 
 
+def handed_back(live: Obj, original: Obj) -> list[Obj] | None:
+    """The managedFields of a restored object as they first were, or None if only we had set anything."""
+    ours = (MANAGER, OPERATOR)
+    earlier, now = (dig(obj, "metadata", "managedFields", default=[]) for obj in (original, live))
+    earlier = [entry for entry in earlier if entry.get("subresource") != "status"]
+    if all(entry.get("manager") in ours for entry in earlier):
+        return None
+    known = {_identity(entry) for entry in earlier}
+    return earlier + [one for one in now if one.get("manager") not in ours and _identity(one) not in known]
+
+
+def _identity(entry: Obj) -> tuple[str | None, ...]:
+    return entry.get("manager"), entry.get("operation"), entry.get("subresource")
+
+
 def with_live_replicas(live: Obj, wanted: Obj) -> Obj:
     """A file leaves `replicas` out to hand it to an autoscaler. The server would scale to 1 meanwhile."""
     if live["apiVersion"] != "apps/v1" or dig(wanted, "spec", "replicas") is not None:

@@ -7,13 +7,13 @@ import asyncio
 import builtins
 from typing import Any, Literal
 
-from donegate.cluster.adoption import MANAGER, OPERATOR, as_applied, handover, with_live_replicas
+from donegate.cluster.adoption import MANAGER, OPERATOR, as_applied, handed_back, handover, with_live_replicas
 from donegate.cluster.api import JSON, Api
 from donegate.cluster.errors import Conflict, Invalid, NotFound, UnknownKind
 from donegate.cluster.kinds import CRD, Kind
 from donegate.cluster.masking import contains_mask, learn
 from donegate.cluster.schemas import Schemas
-from donegate.cluster.tidy import with_encoded_data, without_noise
+from donegate.cluster.tidy import content_of, with_encoded_data, without_noise
 from donegate.errors import Refused, Unavailable
 from donegate.objects import MASK, Obj, Ref, dig
 
@@ -27,6 +27,7 @@ _PATCHES = {
 }
 # No stored object has this version, and the server ignores it when it creates one.
 _NO_VERSION = {"resourceVersion": "1"}
+_HAND_BACK_TRIES = 10
 _OPERATIONS = {"/spec/replicas", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt"}
 
 
@@ -118,9 +119,24 @@ class Writer:
         )
         metadata = {key: value for key, value in obj["metadata"].items() if key not in (*gone, "generation")}
         body = obj | {"metadata": metadata | (_version(before) if before else {})}
-        return await self._write(
-            "PUT" if before else "POST", kind, before or obj, body, JSON, dry_run, creating=not before
-        )
+        method = "PUT" if before else "POST"
+        restored = await self._write(method, kind, before or obj, body, JSON, dry_run, creating=not before)
+        return restored if dry_run else await self._hand_back(kind, restored, obj)
+
+    async def _hand_back(self, kind: Kind, restored: Obj, original: Obj) -> Obj:
+        """The server makes us the manager of what we restored. Someone else's change has to stay theirs."""
+        live: Obj | None = restored
+        for _ in range(_HAND_BACK_TRIES):
+            if not (
+                live and content_of(live) == content_of(restored) and (owners := handed_back(live, original))
+            ):
+                break
+            body = {"metadata": {"managedFields": owners, **_version(live)}}
+            try:
+                return await self._write("PATCH", kind, live, body, _PATCHES["merge"], False)
+            except Conflict:
+                live = await self.get(kind, *_address(live))  # Its controller has written a status.
+        return restored
 
     async def delete(self, kind: Kind, before: Obj, dry_run: bool = False) -> None:
         """An object that is already gone is no error."""

@@ -74,6 +74,7 @@ class Change(Data):
     owner: str = Field("", description="The tool that owns the object, and would revert this")
     reverts: tuple[str, ...] = Field((), description="Fields that someone else has changed, each with who")
     recreates: bool = Field(False, description="The object is deleted and then created again")
+    lost_claims: tuple[Ref, ...] = Field((), description="PersistentVolumeClaims that go, with their data")
     disposable: bool = Field(False, description="A controller's own unready pod of an old revision")
     restart: bool = Field(False, description="A restart, so that changed configuration takes effect")
     reconfigures: bool = Field(False, description="It changes the data of a ConfigMap or Secret")
@@ -83,12 +84,12 @@ class Change(Data):
     def needs(self) -> Scope:
         is_namespace = (self.ref.api_version, self.ref.kind) == ("v1", "Namespace")
         namespace = self.ref.name if is_namespace else self.ref.namespace
+        loses_data = bool(self.lost_claims) or (self.recreates and self.ref.kind in _HOLD_DATA)
         return Scope(
             namespaces=(namespace,) if namespace else (),
             # Making a namespace is the start of working in it.
             cluster_wide=not self.ref.namespace and not (is_namespace and self.verb == "create"),
-            delete=(self.verb == "delete" and not self.disposable)
-            or (self.recreates and self.ref.kind in _HOLD_DATA),
+            delete=(self.verb == "delete" and not self.disposable) or loses_data,
             privilege=self.privileged,
             override=bool(self.owner or self.reverts),
         )
@@ -99,9 +100,6 @@ class Previewed(Change):
     deferred: bool = Field(False, description="Dry-run only once its namespace or CRD exists")
     edition: str = Field("", description="Marks the spec or data that it would replace, to tell a sync by")
     digest: str = Field("", description="A keyed digest of the real values that change")
-    lost_claims: tuple[Ref, ...] = Field(
-        (), description="PersistentVolumeClaims that this deletes, with their data"
-    )
     rendering: str = Field("", description="For a release: the name of its manifests, in the private store")
 
     @property

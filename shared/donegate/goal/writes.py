@@ -19,6 +19,7 @@ class ObjectWrite(Data):
     patch_type: Literal["strategic", "merge", "json"] = "strategic"
     source: str = Field("", description="The file and line, for errors")
     restart: bool = False
+    applied_before: bool = Field(False, description="An earlier goal is known to have written the object")
     seen_at: datetime | None = Field(None, description="For a patch: others' changes until then were known")
     before: Obj | None = Field(None, description="The live object, once the write is planned")
     after: Obj | None = Field(None, description="What the dry-run made of it, if it exists")
@@ -37,6 +38,7 @@ class ReleaseWrite(Data):
     rendering: Rendering | None = None
     server_side: bool | None = Field(None, description="How Helm 4 applies it; null for Helm 3")
     force_conflicts: bool = False
+    keep_history: bool = Field(True, description="For an uninstall: so that a rollback can bring it back")
     restart: ClassVar[bool] = False
 
     @property

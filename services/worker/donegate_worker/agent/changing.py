@@ -9,6 +9,7 @@ from donegate.models.loop import Stop
 from donegate.wording import listed
 from donegate_worker.agent.briefing import PROMPTS
 from donegate_worker.changes import guards
+from donegate_worker.changes.earlier_goals import with_known_reverts
 from donegate_worker.changes.objects import Planned
 from donegate_worker.changes.other_goals import require_sole_writer
 from donegate_worker.changes.path import WriteFailed
@@ -65,7 +66,8 @@ async def in_chat(shop: Workshop, claim: Claim, waves: Waves) -> str | Stop:
 
 async def _rehearsed(shop: Workshop, claim: Claim, waves: Waves) -> list[list[Planned]]:
     objects = [write for wave in waves for write in wave if isinstance(write, ObjectWrite)]
-    plans = {plan.write.ref: plan for plan in await rehearse(shop.writer, objects)}
+    rehearsed = await with_known_reverts(shop, claim.goal, await rehearse(shop.writer, objects))
+    plans = {plan.write.ref: plan for plan in rehearsed}
     return [[plans.get(write.ref) or await shop.path(claim).plan(write) for write in wave] for wave in waves]
 
 

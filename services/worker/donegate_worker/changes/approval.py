@@ -22,7 +22,9 @@ async def for_approval(writer: Writer, plans: Sequence[Planned], key: str) -> li
     """The plans' changes, each with its digest and the volumes that it loses."""
     lost = await lost_claims(writer, changes_in(plans))
     return [
-        _completed(plan, change, key, lost.get(change.ref, [])) for plan in plans for change in plan.changes
+        _completed(plan, change, key, [*change.lost_claims, *lost.get(change.ref, [])])
+        for plan in plans
+        for change in plan.changes
     ]
 
 

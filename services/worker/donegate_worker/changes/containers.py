@@ -12,7 +12,7 @@ from donegate.wording import listed
 
 KINDS = ("Namespace", "CustomResourceDefinition")
 # Kubernetes and Helm make these by themselves.
-_INCIDENTAL_KINDS = ("Event", "Endpoints", "PodMetrics", "Lease")
+_INCIDENTAL_KINDS = ("Event", "PodMetrics", "Lease")
 _IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
 _DEEPEST_OWNER = 10
 _CANNOT_BE_LISTED = (404, 405)
@@ -56,10 +56,13 @@ async def require_nothing_else_in(writer: Writer, ref: Ref, going: Collection[st
         return named.key in going or (is_namespaced and ref.kind == "Namespace")
 
     if others := [Ref.of(obj) for obj in inside.values() if not goes_anyway(obj)]:
-        raise Refused(f"it holds {listed(others)}")
+        raise Refused(f"{ref} holds {listed(others)}")
 
 
 def _is_incidental(obj: Obj) -> bool:
+    if obj["kind"] == "Endpoints":
+        managers = {entry.get("manager") for entry in dig(obj, "metadata", "managedFields", default=[])}
+        return managers <= {"kube-controller-manager"}
     return (
         obj.get("type") == "helm.sh/release.v1"
         or (obj["kind"], obj["metadata"]["name"]) in _IN_EVERY_NAMESPACE

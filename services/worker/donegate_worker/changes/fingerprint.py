@@ -7,6 +7,7 @@ from copy import deepcopy
 from donegate.cluster.tidy import without_noise
 from donegate.objects import Obj, dig
 
+RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 # Filled in by the scheduler and the volume binder; replicas are compared apart.
 _UPKEEP = ("nodeName", "volumeName", "claimRef", "replicas")
 _BINDER_MARKS = ("pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/")
@@ -27,8 +28,20 @@ def fingerprint(obj: Obj, salt: str) -> str:
 
 
 def is_unchanged(obj: Obj, salt: str, earlier: str) -> bool:
-    now = fingerprint(obj, salt)
-    return now == earlier or (now.split(":")[0] == earlier.split(":")[0] and is_autoscaled(obj))
+    content = earlier.split(":")[0]
+    prints = (fingerprint(version, salt) for version in (obj, _before_any_restart(obj)))
+    return any(now == earlier or (now.split(":")[0] == content and is_autoscaled(obj)) for now in prints)
+
+
+def _before_any_restart(obj: Obj) -> Obj:
+    if not dig(obj, "spec", "template", "metadata", "annotations", RESTARTED_AT):
+        return obj
+    obj = deepcopy(obj)
+    metadata = obj["spec"]["template"]["metadata"]
+    del metadata["annotations"][RESTARTED_AT]
+    if not metadata["annotations"]:
+        del metadata["annotations"]
+    return obj
 
 
 def with_upkeep_of(live: Obj, earlier: Obj) -> Obj:

@@ -8,22 +8,23 @@ _MERGE_KEY = "x-kubernetes-patch-merge-key"
 _STRATEGY = "x-kubernetes-patch-strategy"
 
 
-def strategic_patch(old: Obj, new: Obj, schema: Obj) -> Obj:
-    """For built-in kinds: sets all that the new manifest has, and removes what only the old one had."""
+def strategic_patch(old: Obj, new: Obj, live: Any, schema: Obj) -> Obj:
+    """For built-in kinds: sets what the new manifest has, and removes what only the old one had."""
     patch: Obj = dict.fromkeys(old.keys() - new.keys())
     for name, value in new.items():
         field = dig(schema, "properties", name) or dig(schema, "additionalProperties", default={})
-        earlier = old.get(name)
+        earlier, current = old.get(name), dig(live, name)
         if isinstance(value, dict) and isinstance(earlier, dict):
-            patch[name] = _mapping_patch(earlier, value, field, field)
-        elif (
+            patch[name] = _mapping_patch(earlier, value, current, field, field)
+        elif not (
             isinstance(value, list)
             and isinstance(earlier, list)
             and "merge" in dig(field, _STRATEGY, default="")
         ):
-            patch |= _list_patch(name, earlier, value, field)
-        else:
             patch[name] = value
+        # Sent whole, a list with one port on two protocols would be merged into nonsense.
+        elif value != earlier or not _is_part_of(value, current):
+            patch |= _list_patch(name, earlier, value, current or [], field)
     return patch
 
 
@@ -38,22 +39,23 @@ def merge_patch(old: Obj, new: Obj) -> Obj:
     return patch
 
 
-def _mapping_patch(old: Obj, new: Obj, schema: Obj, field: Obj) -> Obj:
-    patch = strategic_patch(old, new, schema)
+def _mapping_patch(old: Obj, new: Obj, live: Any, schema: Obj, field: Obj) -> Obj:
+    patch = strategic_patch(old, new, live, schema)
     if new and "retainKeys" in dig(field, _STRATEGY, default=""):
         patch["$retainKeys"] = sorted(name for name, value in new.items() if value is not None)
     return patch
 
 
-def _list_patch(name: str, old: list[Any], new: list[Any], field: Obj) -> Obj:
+def _list_patch(name: str, old: list[Any], new: list[Any], live: list[Any], field: Obj) -> Obj:
     key = field.get(_MERGE_KEY)
     if key is None:
         removed = [item for item in old if item not in new]
         return {name: new} | ({f"$deleteFromPrimitiveList/{name}": removed} if removed else {})
     earlier = {dig(item, key): item for item in old}
+    current = {dig(item, key): item for item in live}
     wanted = [dig(item, key) for item in new]
     items = [
-        _mapping_patch(earlier[dig(item, key)], item, field["items"], field)
+        _mapping_patch(earlier[dig(item, key)], item, current.get(dig(item, key)), field["items"], field)
         if dig(item, key) in earlier
         else item
         for item in new
@@ -61,3 +63,11 @@ def _list_patch(name: str, old: list[Any], new: list[Any], field: Obj) -> Obj:
     deletions = [{key: value, "$patch": "delete"} for value in earlier if value not in wanted]
     order = {f"$setElementOrder/{name}": [{key: value} for value in wanted]} if wanted else {}
     return {name: items + deletions} | order
+
+
+def _is_part_of(wanted: Any, live: Any) -> bool:
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        return all(_is_part_of(value, live.get(name)) for name, value in wanted.items())
+    if isinstance(wanted, list) and isinstance(live, list):
+        return len(wanted) == len(live) and all(map(_is_part_of, wanted, live))
+    return bool(wanted == live)

@@ -17,8 +17,10 @@ from donegate.goal.writes import ObjectWrite, Write
 from donegate.objects import Obj, Ref, dig
 from donegate_worker.changes import reverts
 from donegate_worker.changes.allocations import without_allocations
+from donegate_worker.changes.fingerprint import RESTARTED_AT
 from donegate_worker.changes.privilege import is_privileged
 from donegate_worker.changes.stale_pods import is_disposable
+from donegate_worker.changes.volumes import scaled_away_claims
 
 _RACES = 8
 
@@ -39,7 +41,7 @@ def applying(obj: Obj, source: str = "") -> ObjectWrite:
 
 def restarting(ref: Ref, at: datetime | None = None) -> ObjectWrite:
     """With the same `at`, a repeat changes nothing."""
-    stamp = {"kubectl.kubernetes.io/restartedAt": (at or clock.now()).isoformat()}
+    stamp = {RESTARTED_AT: (at or clock.now()).isoformat()}
     body = {"spec": {"template": {"metadata": {"annotations": stamp}}}}
     return ObjectWrite(action="patch", ref=ref, body=body, restart=True)
 
@@ -64,6 +66,7 @@ def described(
         reconfigures=reconfigures,
         rolls=before is not None and _alters(before, after, "spec", "template"),
         reverts=tuple(reverted),
+        lost_claims=scaled_away_claims(before, after),
         diff="".join(f"# Reverts {name}\n" for name in reverted) + diff,
         edition=edition(before) if before and (reconfigures or _alters(before, after, "spec")) else "",
         **marks,
@@ -119,7 +122,9 @@ async def _plan(writer: Writer, write: ObjectWrite) -> Planned:
     if before is None:
         return Planned(write, described(ref, None, after))
     disposable = after is None and await is_disposable(writer, before)
-    is_ours = reverts.for_patch(write.seen_at) if write.seen_at else reverts.for_files(before)
+    is_ours = reverts.for_files(before, applied_before=write.applied_before)
+    if write.seen_at:
+        is_ours = reverts.for_patch(write.seen_at)
     reverted = reverts.reverted(before, after, is_ours) if after and not write.restart else []
     changes = described(ref, before, after, reverted, disposable=disposable, restart=write.restart)
     return Planned(write.model_copy(update={"after": after}), changes, {ref: (before, after)})

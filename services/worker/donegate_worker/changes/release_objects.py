@@ -1,5 +1,6 @@
 """What Helm would do to one object of a release, found by sending Helm's own request as a dry-run."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ from donegate_worker.changes.helm_patches import merge_patch, strategic_patch
 from donegate_worker.changes.objects import described
 
 _UNSUPPORTED_MEDIA_TYPE = 415
+_RUN_ONCE = ("Job", "Pod")
 
 
 @dataclass
@@ -35,7 +37,12 @@ class ReleaseObjects:
     async def applied(self, new: Placed, old: Placed | None) -> tuple[Previewed, ...]:
         wanted, live = self._marked(new.obj), await self._live(new)
         if live is None:
-            return await self._created(new, wanted)
+            was_deleted = old and self.is_deployed and new.ref.kind not in _RUN_ONCE
+            # An install is asked to make its objects exist. A rollback is only asked to go back.
+            reverted = (
+                ["its deletion (by someone else)"] if was_deleted and self.write.action == "rollback" else []
+            )
+            return await self._created(new, wanted, reverted)
         try:
             after = await self._patched(new, live, old.obj if old else wanted, wanted)
         except Invalid as error:
@@ -60,8 +67,16 @@ class ReleaseObjects:
         live = await self._live(item)
         if live is None:
             return await self._created(item, item.obj)
-        if item.ref.kind in ("Job", "Pod"):
-            return described(item.ref, None, item.obj)
+        if not dig(live, "metadata", "annotations", "helm.sh/hook"):
+            return self._changed(
+                item.ref, live, item.obj, ["the whole object (it is not a hook)"], recreates=True
+            )
+        if item.ref.kind in _RUN_ONCE:
+            note = f"# {item.ref} is a hook: Helm deletes the earlier one, and runs it again.\n"
+            return tuple(
+                one.model_copy(update={"diff": note + one.diff})
+                for one in described(item.ref, None, item.obj)
+            )
         after = item.obj
         with suppress(ApiError):
             body = item.obj | {
@@ -93,14 +108,16 @@ class ReleaseObjects:
                 return f"# Helm will not update {item.ref}: an upgrade skips crds/. Add it with -f.\n"
         return ""
 
-    async def _created(self, item: Placed, wanted: Obj) -> tuple[Previewed, ...]:
+    async def _created(
+        self, item: Placed, wanted: Obj, reverted: Sequence[str] = ()
+    ) -> tuple[Previewed, ...]:
         try:
             await self.writer.kind(item.ref.kind, item.ref.api_version)
             stored = await self.writer.dry_run_as(self.manager, item.kind, wanted, wanted, "apply")
         except (ApiError, UnknownKind):
             # It may need another object of the release first. If it is wrong, Helm will say so.
-            return described(item.ref, None, wanted, deferred=True)
-        return described(item.ref, None, without_allocations(stored, wanted))
+            return described(item.ref, None, wanted, reverted, deferred=True)
+        return described(item.ref, None, without_allocations(stored, wanted), reverted)
 
     async def _patched(self, item: Placed, live: Obj, old: Obj, wanted: Obj) -> Obj:
         if self.write.server_side:
@@ -113,7 +130,7 @@ class ReleaseObjects:
     async def _patched_client_side(self, item: Placed, live: Obj, old: Obj, wanted: Obj) -> Obj:
         if item.is_built_in:
             try:
-                patch = strategic_patch(old, wanted, await self.writer.schemas.of(item.kind))
+                patch = strategic_patch(old, wanted, live, await self.writer.schemas.of(item.kind))
                 return await self.writer.dry_run_as(self.manager, item.kind, live, patch, "strategic")
             except (Invalid, NotFound) as error:
                 if error.status not in (_UNSUPPORTED_MEDIA_TYPE, NotFound.status):

@@ -75,7 +75,7 @@ async def make(helm: Helm, write: ReleaseWrite) -> int:
         return await helm.install(_chart(write), write.namespace, write.rendering, applying)
     if write.action == "rollback":
         return await helm.rollback(write.release, write.namespace, _target(write), applying)
-    await helm.uninstall(write.release, write.namespace)
+    await helm.uninstall(write.release, write.namespace, keep_history=write.keep_history)
     return write.before
 
 

@@ -25,12 +25,17 @@ def reverted(before: Obj, after: Obj, is_ours: IsOurs) -> list[str]:
     old, new = content_of(before), content_of(after)
     entries = [entry for entry in _entries(before) if entry.get("subresource") != "status"]
     ours = [entry.get("fieldsV1", {}) for entry in entries if is_ours(entry)]
-    return [
+    fields = [
         f"{dotted(path)} (set by {entry.get('manager') or 'someone else'})"
         for entry in entries
         if not is_ours(entry)
         for path in _changed((), old, new, entry.get("fieldsV1", {}), ours)
     ]
+    # Scaling to zero leaves the field with no manager, and so with no time.
+    has_manager = any(dig(entry, "fieldsV1", "f:spec", "f:replicas") is not None for entry in entries)
+    if dig(old, "spec", "replicas") == 0 != dig(new, "spec", "replicas") and not (has_manager or is_ours({})):
+        fields.append("spec.replicas (set to 0 by someone else)")
+    return fields
 
 
 def brought_back(applied: Obj, before: Obj, after: Obj) -> list[str]:
@@ -47,9 +52,9 @@ def brought_back(applied: Obj, before: Obj, after: Obj) -> list[str]:
     return [f"{dotted(path)} (removed by someone else)" for path in dict.fromkeys(roots)]
 
 
-def for_files(live: Obj) -> IsOurs:
+def for_files(live: Obj, *, applied_before: bool) -> IsOurs:
     """What kubectl applied is an earlier version of the files, but only until we have applied them."""
-    managers = _DONEGATE if _was_applied_by_us(live) else (*_DONEGATE, *PREDECESSORS)
+    managers = _DONEGATE if applied_before or _was_applied_by_us(live) else (*_DONEGATE, *PREDECESSORS)
     # `kubectl scale` has the manager of `kubectl apply --server-side`.
     return lambda entry: entry.get("manager") in managers and not entry.get("subresource")
 
@@ -66,7 +71,7 @@ def for_patch(seen_at: datetime) -> IsOurs:
 def for_release(live: Obj, helm: str) -> IsOurs:
     """Whatever marked the object as the release's is Helm, under any name."""
     mark = ("fieldsV1", "f:metadata", "f:annotations", "f:meta.helm.sh/release-name")
-    marking = {entry.get("manager") for entry in _entries(live) if dig(entry, *mark) is not None}
+    marking = {entry["manager"] for entry in _entries(live) if dig(entry, *mark) is not None}
     managers = {helm, "helm", *_DONEGATE, *(marking - PREDECESSORS)}
     return lambda entry: entry.get("manager") in managers
 

@@ -1,4 +1,4 @@
-"""Finds the PersistentVolumeClaims that a deletion takes along, through ownerReferences at any depth."""
+"""Finds the PersistentVolumeClaims that go with a deletion, or with a StatefulSet's scale-down."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,8 +10,34 @@ from donegate.goal.scope import Change
 from donegate.objects import Obj, Ref, dig
 
 
+def scaled_away_claims(before: Obj | None, after: Obj | None) -> tuple[Ref, ...]:
+    """A StatefulSet may delete the claims of the pods that it no longer has."""
+    if (
+        not (before and after)
+        or dig(after, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete"
+    ):
+        return ()
+    owner, kept = Ref.of(before), _ordinals(after)
+    return tuple(
+        Ref(
+            api_version="v1",
+            kind="PersistentVolumeClaim",
+            namespace=owner.namespace,
+            name=f"{template['metadata']['name']}-{owner.name}-{ordinal}",
+        )
+        for template in dig(before, "spec", "volumeClaimTemplates", default=())
+        for ordinal in _ordinals(before)
+        if ordinal not in kept
+    )
+
+
+def _ordinals(stateful_set: Obj) -> range:
+    start = dig(stateful_set, "spec", "ordinals", "start", default=0)
+    return range(start, start + dig(stateful_set, "spec", "replicas", default=1))
+
+
 async def lost_claims(writer: Writer, changes: Iterable[Change]) -> dict[Ref, list[Ref]]:
-    """By the object whose deletion loses them."""
+    """By the object whose deletion loses them, through ownerReferences at any depth."""
     deleted = [one for one in changes if (one.verb == "delete" and not one.disposable) or one.recreates]
     if not deleted:
         return {}

@@ -7,8 +7,10 @@ from donegate.cluster.errors import ApiError
 from donegate.concurrency import each
 from donegate.errors import BadInput, Refused
 from donegate.goal import events as e
+from donegate.goal.state import Goal
 from donegate.goal.writes import RELEASE, ObjectWrite
 from donegate.objects import Ref
+from donegate.wording import listed
 from donegate_worker import offers
 from donegate_worker.changes import containers
 from donegate_worker.changes.guards import changes_in
@@ -40,7 +42,23 @@ async def offer_undo(shop: Workshop, claim: Claim) -> None:
     changes = changes_in(plans)
     plans += await restarts_after(shop.writer, changes)
     losses = [text.format(c.ref) for c in changes if (text := _CANNOT_RESTORE.get((c.verb, c.ref.kind)))]
+    losses += _overwritten_through_helm(claim.goal)
     return await offers.offer(shop, claim, "undo", plans, [*undo.left, *losses], incomplete=bool(undo.left))
+
+
+def _overwritten_through_helm(goal: Goal) -> list[str]:
+    """A rollback restores a manifest, and not what someone had changed in the live objects."""
+    through_helm = [
+        batch.started
+        for batch in goal.batches
+        if any(one.ref.api_version == RELEASE for one in batch.started.changes)
+    ]
+    return [
+        f"The goal reverted {listed(change.reverts)} on {change.ref}. A rollback does not bring that back."
+        for started in through_helm
+        for change in started.changes
+        if change.reverts and started.offer is None
+    ]
 
 
 class _Undo:
@@ -61,11 +79,7 @@ class _Undo:
                 await self._plan_release(ref)
         # Containers come last, once it is known what of their contents goes too.
         for ref in refs:
-            if (
-                ref.kind in containers.KINDS
-                and ref in self._plans
-                and self._plans[ref].write.action == "delete"
-            ):
+            if ref in self._plans:
                 await self._keep_if_in_use(ref)
         return sorted((self._plans[ref] for ref in refs if ref in self._plans), key=_order)
 
@@ -102,10 +116,14 @@ class _Undo:
             self._plans[ref] = plan
 
     async def _keep_if_in_use(self, ref: Ref) -> None:
+        deleted = [change.ref for change in self._plans[ref].changes if change.verb == "delete"]
+        if not (emptied := [one for one in deleted if one.kind in containers.KINDS]):
+            return
         going = {change.ref.key for change in changes_in(self._plans.values()) if change.verb == "delete"}
         plan = self._plans.pop(ref)
         with self._or_leave(ref):
-            await containers.require_nothing_else_in(self._shop.writer, ref, going)
+            for container in emptied:
+                await containers.require_nothing_else_in(self._shop.writer, container, going)
             self._plans[ref] = plan
 
     @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from donegate.cluster.helm.chart import Revision
+from donegate.cluster.helm.writer import Helm
 from donegate.errors import Refused
 from donegate.goal.writes import ReleaseWrite
 from donegate.objects import Ref
@@ -21,20 +22,35 @@ async def restoring(
     history = await path.helm.history(first.release, first.namespace)
     expected = int(last.results[first.ref].fingerprint or last.write.before + 1)
     is_newer = bool(history) and history[-1].revision > expected
-    if is_newer and not override:
-        raise ChangedSince(f"someone else has made revision {history[-1].revision} since")
-    write = ReleaseWrite(action="uninstall", release=first.release, namespace=first.namespace)
+    was_made = last.results[first.ref].result == "done"
+    write = ReleaseWrite(
+        action="uninstall", release=first.release, namespace=first.namespace, keep_history=bool(first.before)
+    )
     if first.was_installed:
         revision = _last_deployed(first, history)
-        if last.write.revision == revision and last.results[first.ref].result == "done" and not is_newer:
+        if was_made and last.write.revision == revision and not is_newer:
             return None
         write = write.model_copy(update={"action": "rollback", "revision": revision})
-    elif not history or history[-1].status == "uninstalled":
+    elif (
+        not history or history[-1].status == "uninstalled" or (was_made and last.write.action == "uninstall")
+    ):
         return None
+    if is_newer and not override and not await _is_back_at(path.helm, first, expected, history):
+        raise ChangedSince(f"someone else has made revision {history[-1].revision} since")
     plan = await path.plan(write)
     if not override and (changed := _changed_by_others(plan, steps, own_writes)):
         raise ChangedSince(f"someone else has changed {listed(changed)} since")
     return plan
+
+
+async def _is_back_at(helm: Helm, write: ReleaseWrite, revision: int, history: Sequence[Revision]) -> bool:
+    """As after a later goal that was undone in its turn."""
+    if history[-1].status != "deployed" or revision < history[0].revision:
+        return False
+    then, now = [
+        await helm.objects(write.release, write.namespace, one) for one in (revision, history[-1].revision)
+    ]
+    return [item.obj for item in then] == [item.obj for item in now]
 
 
 def _last_deployed(first: ReleaseWrite, history: Sequence[Revision]) -> int:

@@ -1,6 +1,8 @@
 """Reads and changes releases, for the worker alone. Results are not masked, and nothing waits for health."""
 
 import json
+from base64 import urlsafe_b64encode
+from collections import Counter
 
 from donegate.cluster.helm.archives import has_crds, pinned
 from donegate.cluster.helm.chart import Rendered, Revision
@@ -57,7 +59,11 @@ class Helm(HelmReader):
         served = await self._served()
         crds = ""
         if has_crds(files[ARCHIVE]):
-            text = await self._template(chart, namespace, installed, served, crds=True)
+            # Without its templates, which may need the cluster. The values still switch subcharts off.
+            bare = urlsafe_b64encode(pinned(files[ARCHIVE], Rendering(manifests=""))).decode()
+            text = await self._template(
+                chart.model_copy(update={"archive": bare}), namespace, installed, served, crds=True
+            )
             crds = _joined([(source, part) for source, part in documents_in(text) if _is_in_crds(source)])
         # An install creates these before it renders, and a dry-run does not.
         coming = set() if installed else _defined_by(crds) - served
@@ -70,10 +76,7 @@ class Helm(HelmReader):
         else:
             if not coming:
                 return rendering.model_copy(update={"crds": crds})
-            with_crds = await self._template(chart, namespace, installed, served | coming)
-            if {source for source, _ in documents_in(with_crds)} <= {
-                source for source, _ in documents_in(rendering.manifests)
-            }:
+            if not await self._renders_more(chart, namespace, served | coming, rendering):
                 return rendering.model_copy(update={"crds": crds, "repeatable": False})
         manifests = await self._template(chart, namespace, installed, served | coming)
         return Rendering(manifests=manifests, crds=crds, repeatable=False)
@@ -92,9 +95,8 @@ class Helm(HelmReader):
         await self._helm.run("rollback", [name, str(revision)], {"namespace": namespace, **applying})
         return (await self.history(name, namespace))[-1].revision
 
-    async def uninstall(self, name: str, namespace: str) -> None:
-        """Keeps the history, so that `rollback` can bring the release back."""
-        await self._helm.run("uninstall", [name], {"namespace": namespace, "keep-history": True})
+    async def uninstall(self, name: str, namespace: str, *, keep_history: bool = False) -> None:
+        await self._helm.run("uninstall", [name], {"namespace": namespace, "keep-history": keep_history})
 
     async def _renders_the_same(self, chart: Chart, namespace: str, approved: Rendering) -> bool:
         if not approved.repeatable:
@@ -103,6 +105,17 @@ class Helm(HelmReader):
         return again.manifests == approved.manifests or rendered_in(again.manifests) == rendered_in(
             approved.manifests
         )
+
+    async def _renders_more(self, chart: Chart, namespace: str, served: set[str], than: Rendering) -> bool:
+        """Whether some template gives something only once the chart's own CRDs are there."""
+        try:
+            with_crds = await self._template(chart, namespace, False, served)
+        except HelmFailed:
+            return False  # It needs the cluster.
+        more, fewer = (
+            Counter(source for source, _ in documents_in(text)) for text in (with_crds, than.manifests)
+        )
+        return bool(more - fewer)
 
     async def _dry_run(self, chart: Chart, namespace: str) -> Rendering:
         values, files = inputs_of(chart)
