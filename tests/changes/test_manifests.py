@@ -158,3 +158,14 @@ async def test_a_scale_down_that_deletes_claims_is_a_deletion(stack, sandbox, na
     goal = await stack.propose(files=files(database(1)), namespace=namespace)
     assert goal.proposal.scope.delete
     assert f"# Deletes PersistentVolumeClaim {namespace}/data-db-1." in diff_of(goal.proposal.changes)
+
+
+async def test_a_chats_deletion_takes_allow_delete(start_stack, cast, sandbox, namespace):
+    stack = await start_stack(**MODELS)
+    sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(config_map()))
+    cast.worker(call("delete", kind="cm", name="settings"), "Deleted.")
+    goal = await stack.propose("Tidy up", chat=True, namespace=namespace)
+    assert "--allow delete" in (await donegate("approve", goal.id, "--yes")).stderr
+    assert live(sandbox, namespace, "cm/settings")
+    await donegate("approve", goal.id, "--yes", "--allow", "delete")
+    assert not live(sandbox, namespace, "cm/settings")

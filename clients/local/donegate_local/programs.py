@@ -39,7 +39,7 @@ NATS = Package(
 HELM = Package(
     "kubernetes-helm",
     ">=3,<5",
-    "Put Helm 3 or 4 on PATH (https://helm.sh/docs/intro/install/).",
+    "Put Helm 3.14 or newer on PATH (https://helm.sh/docs/intro/install/).",
     ("version", "--short"),
     oldest=(3, 0),
     newest_major=4,

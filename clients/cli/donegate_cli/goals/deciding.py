@@ -66,6 +66,7 @@ def approve(start: str, revision: int | None, choices: Choices, cluster: Cluster
         if goal.offer and goal.offer.purpose == "chat":
             if choices.yes:
                 show(views.offer(goal, goal.offer))
+                review.require_allowed(goal, goal.offer, choices.allow)
                 await client.confirm(goal.id, goal.offer.offer)
         elif revision is not None and (goal.proposal is None or goal.proposal.revision != revision):
             await client.approve(goal.id, revision)  # Stale, or approved already: the planner says which.

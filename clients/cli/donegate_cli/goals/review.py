@@ -3,7 +3,7 @@
 import asyncio
 
 from donegate.client import Client
-from donegate.errors import BadInput
+from donegate.errors import BadInput, Refused
 from donegate.goal.criteria import Criterion
 from donegate.goal.events import ChangesOffered, GoalProposed
 from donegate.goal.scope import Scope, needed_by
@@ -49,6 +49,14 @@ async def at_terminal(client: Client, goal: Goal, proposal: GoalProposed) -> boo
         else:
             return choice != "not now"
     return False
+
+
+def require_allowed(goal: Goal, offer: ChangesOffered, allowed: Scope) -> None:
+    """For a chat's change that is confirmed with no question asked."""
+    needed = needed_by(offer.changes)
+    if more := Scope(override=needed.override, delete=needed.delete).beyond(allowed):
+        options = Scope.union([allowed, more]).as_options()
+        raise Refused(f"This needs more than --yes approves: donegate approve {goal.id} --yes {options}")
 
 
 def allowed_for_undo(flags: list[str]) -> Scope:

@@ -45,7 +45,7 @@ function approve(view, action, via_git) {
         ["Graded on", criteriaCount(criteria.length)],
       ]),
       via_git && h("p", THROUGH_GIT),
-      overrides && h("p", "The tool that owns these objects will revert the change when it next syncs."),
+      overrides && h("p", "This reverts someone else's change, or changes objects that another tool owns and will set back."),
     ],
     action,
     kind: overrides ? "danger" : "primary",
