@@ -1,5 +1,5 @@
 # One image for every service and for the command line: docker run IMAGE serve worker
-ARG PYTHON_IMAGE=python:3.12-slim
+ARG PYTHON_IMAGE=python:3.14-slim
 
 FROM ${PYTHON_IMAGE} AS libraries
 ENV PATH=/tools/bin:$PATH UV_PROJECT_ENVIRONMENT=/opt/donegate UV_PYTHON_DOWNLOADS=never UV_NO_CACHE=1

@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or newer, make and git. All that it installs goes to .venv, .tools and your cache.
+# Needs only Python 3.14, make and git. All that it installs goes to .venv, .tools and your cache.
 
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.request import urlopen
 
-UV = "uv==0.14.0"
+UV = "uv==0.14.1"
 PIP_WHEEL = (
     "https://files.pythonhosted.org/packages/81/58/"
     "267b69da183283de67d6f1567dca30b7725f556a5a96451a096e426097e4/pip-26.3.1-py3-none-any.whl"

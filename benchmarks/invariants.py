@@ -14,12 +14,12 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from donegate.rubrics.clustering import Clustering
 from donegate.rubrics.invariants import violations
 from donegate.rubrics.messages import Options
+from donegate.rubrics.mining.clustering import Clustering
 from donegate.rubrics.rows import AuditRow, read_rows
 from donegate.settings.rubrics import RubricSettings
-from donegate_rubric_gen.trial import invariant_objections
+from donegate_rubric_gen.generation.trial import invariant_objections
 
 MOST_GOOD_KILLED = 0.02
 FEWEST_DAMAGED_KILLED = 0.90

@@ -17,10 +17,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from donegate.cluster.masking import mask, mask_file, mask_text, mask_values, masking_scope
+from donegate.core.masking import mask, mask_file, mask_text, mask_values, masking_scope
+from donegate.core.objects import MASK, Obj, dig
+from donegate.core.yaml import dump, parse
 from donegate.errors import BadInput
-from donegate.manifests.yaml import dump, parse
-from donegate.objects import MASK, Obj, dig
 
 
 def masked(row: Obj) -> Any:

@@ -16,7 +16,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def masking():
     """Secret values that the test teaches are masked until it ends."""
-    from donegate.cluster.masking import masking_scope
+    from donegate.core.masking import masking_scope
 
     with masking_scope():
         yield

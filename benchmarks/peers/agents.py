@@ -17,8 +17,8 @@ from benchmarks.rig.bench import Bench, require
 from benchmarks.rig.objects import has_settings
 from benchmarks.rig.product import Product, complete, server, up
 from donegate.client import Client
-from donegate.models.schema import compact_json
-from donegate.objects import Obj
+from donegate.core.objects import Obj
+from donegate.llm.schema import compact_json
 
 # The juror is there so that any use of it would be counted.
 _MODELS = {"DONEGATE_WORKER_MODEL": "openai/worker", "DONEGATE_JURORS": "a=openai/juror"}

@@ -11,11 +11,11 @@ from benchmarks.peers.result import Result
 from benchmarks.rig.bench import Bench, Ran, require
 from benchmarks.rig.meters import duration
 from benchmarks.rig.product import complete, follow, up
-from donegate import clock
 from donegate.client import Client
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
-from donegate.objects import Obj
+from donegate.core import clock
+from donegate.core.objects import Obj
 from donegate_local.programs import program
 from tests.support.manifests import files, text, workload
 

@@ -11,7 +11,7 @@ from benchmarks.rig.bench import Bench, require
 from benchmarks.rig.meters import duration
 from benchmarks.rig.objects import has_settings, settings
 from benchmarks.rig.product import UNUSED_MODEL, complete, up
-from donegate.objects import Obj
+from donegate.core.objects import Obj
 from donegate.settings.checks import CheckSettings
 from tests.support.manifests import workload
 from tests.support.scripts import criterion

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from donegate.objects import Obj
+from donegate.core.objects import Obj
 from donegate_local.programs import cache, program
 
 DONEGATE = Path(sys.executable).with_name("donegate")

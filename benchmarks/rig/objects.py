@@ -1,6 +1,6 @@
 """What both sides are given. The label `bench` lets a row count what really arrived."""
 
-from donegate.objects import Obj
+from donegate.core.objects import Obj
 from tests.support.manifests import config_map
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import psutil
 
 from benchmarks.rig.bench import Bench, note, require
-from donegate import clock
 from donegate.bus.connection import Bus
 from donegate.bus.layout import STREAMS
 from donegate.client import Client
+from donegate.core import clock
 from donegate.goal.state import Goal
 from donegate_local.nats_server import Access
 from donegate_local.processes import Child, running

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from benchmarks.rig.bench import require
 from benchmarks.wide.filling import fill
 from benchmarks.wide.trial import Trial
-from donegate.objects import Obj
+from donegate.core.objects import Obj
 
 
 async def generation(trial: Trial) -> None:

@@ -7,7 +7,7 @@ from benchmarks.rig.objects import has_settings, settings
 from benchmarks.rig.product import PATIENCE, UNUSED_MODEL, Product, complete
 from benchmarks.wide.trial import Figure, Trial, require_passed
 from donegate.bus.layout import QUERY
-from donegate.objects import Obj
+from donegate.core.objects import Obj
 from tests.support.manifests import files, text, workload
 
 

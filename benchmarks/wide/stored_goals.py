@@ -41,7 +41,7 @@ async def listing(trial: Trial) -> None:
     await trial.time("CLI list, with no stack running", trial.cli("list"))
 
 
-def _copy(goal_id: str, log: list[stored.Stored]) -> Iterator[Message]:
+def _copy(goal_id: str, log: list[stored.StoredMessage]) -> Iterator[Message]:
     new_id = secrets.token_hex(8)
     for message in log:
         event_id, new_event_id = message.headers["ce-id"], secrets.token_hex(16)

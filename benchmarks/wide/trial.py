@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import aiohttp
 import psutil
@@ -17,8 +17,6 @@ from benchmarks.rig.meters import cpu_seconds, duration
 from benchmarks.rig.product import PATIENCE, Product, up
 from donegate_local.processes import free_port
 from donegate_local.sandbox.files import Sandbox
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Trial:
     async def cli(self, *arguments: object, **env: str) -> Any:
         return json.loads((await self.bench.donegate(*arguments, "--json", **env)).stdout)
 
-    async def time(self, step: str, work: Awaitable[T]) -> T:
+    async def time[T](self, step: str, work: Awaitable[T]) -> T:
         peaks: dict[str, int] = {}
         sampler, started = asyncio.create_task(_sample(peaks)), time.perf_counter()
         try:

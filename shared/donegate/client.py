@@ -18,18 +18,18 @@ from donegate.bus.blobs import CHUNK
 from donegate.bus.connection import Bus
 from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import COMMAND, QUERY
+from donegate.core.payloads import build
 from donegate.errors import BadInput, Refused, Unavailable
 from donegate.goal import commands as c
 from donegate.goal.events import Event
 from donegate.goal.evolve import evolve, fold
 from donegate.goal.lease import LeaseRequest
-from donegate.goal.queries import EventsPage, Page, Setup, TextPage
+from donegate.goal.queries import EventsPage, GoalPage, Setup, TextPage
 from donegate.goal.state import Goal, Status
-from donegate.payloads import build
 
 if TYPE_CHECKING:
     from donegate.rubrics.client import RubricClient
-    from donegate.rubrics.rubric import Rubric
+    from donegate.rubrics.rubric import GeneratedRubric
 
 log = logging.getLogger(__name__)
 
@@ -119,9 +119,9 @@ class Client:
 
     async def goals(
         self, *status: Status, prefix: str = "", before: int | None = None, limit: int = 50
-    ) -> Page:
+    ) -> GoalPage:
         query = {"status": status, "prefix": prefix, "before": before, "limit": limit}
-        return Page.model_validate(await self.request(f"{QUERY}.list", query))
+        return GoalPage.model_validate(await self.request(f"{QUERY}.list", query))
 
     async def goal(self, goal_id: str) -> Goal:
         goal = fold(await self.events(goal_id))
@@ -140,12 +140,12 @@ class Client:
         return "".join(page.text for page in pages)
 
     @property
-    def rubrics(self) -> "RubricClient":
+    def rubrics(self) -> RubricClient:
         from donegate.rubrics.client import RubricClient
 
         return RubricClient(self.request)
 
-    async def load_rubric(self, agent: str, action: str) -> "Rubric | None":
+    async def load_rubric(self, agent: str, action: str) -> GeneratedRubric | None:
         """The active rubric for that kind of work."""
         return await self.rubrics.load(agent, action)
 
@@ -210,7 +210,7 @@ class Client:
                     continue
                 yield event
 
-    async def _send(self, command: type[c.Submit | c.Order | c.Delete], **fields: Any) -> dict[str, Any]:
+    async def _send(self, command: type[c.Submit | c.Command | c.Delete], **fields: Any) -> dict[str, Any]:
         given = {name: value for name, value in fields.items() if value is not None}
         defaults = {"by": self.by, "request_id": uuid.uuid4().hex, "lease": self.lease}
         defaults = {name: value for name, value in defaults.items() if name in command.model_fields}

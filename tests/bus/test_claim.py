@@ -1,9 +1,9 @@
 import pytest
 
-from donegate.bus.goal_log import Dropped, GoalLog
+from donegate.bus.goal_log import EventRejected, GoalLog
 from donegate.goal import commands as c
 from donegate.goal import events as e
-from donegate_worker.claim import Claim
+from donegate_worker.lease import WorkerLease
 from tests.goal.story import GOAL, Story
 
 
@@ -33,10 +33,10 @@ async def test_a_worker_that_thaws_cannot_carry_its_old_work_into_the_next_round
 
     approve(story)
     await store()
-    claim = Claim(GoalLog(await nats.bus("worker"), "worker"), await log.load(GOAL), "frozen")
+    claim = WorkerLease(GoalLog(await nats.bus("worker"), "worker"), await log.load(GOAL), "frozen")
     await claim.renew(lease=0)
     story.claim("frozen")
     meanwhile(story)
     await store()
-    with pytest.raises(Dropped):
+    with pytest.raises(EventRejected):
         await claim.renew(lease=20)

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from donegate.bus import connection, stored
-from donegate.bus.connection import Bus, NoAnswer
+from donegate.bus.connection import Bus, RequestTimeout
 from donegate.bus.layout import INTAKE
 from donegate.bus.nats_client import NatsClient
 from donegate.errors import Unavailable
@@ -47,7 +47,7 @@ async def test_a_subject_that_is_not_utf8_does_not_deafen_a_service(nats):
 
 async def test_a_services_own_outage_is_not_passed_on_as_a_refusal(nats):
     async def answer(*_):
-        raise NoAnswer("the stream has no leader")
+        raise RequestTimeout("the stream has no leader")
 
     service = await nats.service("planner")
     service.answer("donegate.command.*", answer)

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 
 from donegate.bus import stored
-from donegate.bus.deliveries import Slots
-from donegate.bus.handover import handing_over
+from donegate.bus.deliveries import WorkerPool
 from donegate.bus.layout import INTAKE, TASKS
+from donegate.bus.shutdown import graceful_shutdown
 from donegate.errors import BadInput, Unavailable
 from donegate.settings import Settings
 from tests.support.waiting import eventually
@@ -149,8 +149,11 @@ async def test_a_service_that_stops_hands_over_its_work_and_what_comes_meanwhile
 async def test_what_an_abandoned_pull_brings_is_handed_over(nats):
     await nats.provision(lease=HOUR)
     bus = await nats.bus("planner")
-    inbox, idle = f"{bus.nc.new_inbox()}.", Slots(bus, "planner", None, size=1, retry_delay=0, max_failures=1)
-    async with handing_over(bus.nc, inbox, [idle]):
+    inbox, idle = (
+        f"{bus.nc.new_inbox()}.",
+        WorkerPool(bus, "planner", None, size=1, retry_delay=0, max_failures=1),
+    )
+    async with graceful_shutdown(bus.nc, inbox, [idle]):
         await bus.nc.publish(f"{bus.api}.CONSUMER.MSG.NEXT.TASKS.intake", b"1", reply=f"{inbox}pull")
         await delivered(nats, b"late")
     assert await taken_over(nats, 1) == {b"late"}

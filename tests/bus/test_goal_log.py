@@ -6,7 +6,7 @@ import pytest
 
 from donegate.bus import stored
 from donegate.bus.blobs import Blobs
-from donegate.bus.connection import JetStreamError, NoAnswer
+from donegate.bus.connection import JetStreamError, RequestTimeout
 from donegate.bus.goal_log import GoalLog
 from donegate.errors import BadInput, Refused
 from donegate.goal import events as e
@@ -48,7 +48,7 @@ async def test_an_append_whose_answer_is_lost_is_not_made_twice(log):
     async def lose_the_answer(*arguments):
         log.bus.store = store
         await store(*arguments)
-        raise NoAnswer("timeout")
+        raise RequestTimeout("timeout")
 
     log.bus.store = lose_the_answer
     assert (await log.append(GOAL, lambda _: e.ReplyReceived(by="approver"))).position == 2
@@ -110,7 +110,7 @@ async def test_an_append_is_not_made_twice_when_the_search_for_it_is_cut_short(l
     async def lose_the_answer(*arguments):
         log.bus.store, log.bus.call = store, answer_once
         await store(*arguments)
-        raise NoAnswer("timeout")
+        raise RequestTimeout("timeout")
 
     async def answer_once(*arguments):
         log.bus.call = time_out
@@ -118,7 +118,7 @@ async def test_an_append_is_not_made_twice_when_the_search_for_it_is_cut_short(l
 
     async def time_out(*_):
         log.bus.call = call
-        raise NoAnswer("timeout")
+        raise RequestTimeout("timeout")
 
     log.bus.store = lose_the_answer
     assert (await log.append(GOAL, lambda _: e.ReplyReceived(by="approver"))).position == 2

@@ -4,8 +4,8 @@ from donegate.bus.connection import JetStreamError
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.goal_runner import GoalRunner
 from donegate.bus.layout import PLANNER
-from donegate.goal import duties
 from donegate.goal import events as e
+from donegate.goal import pending
 from tests.goal.story import GOAL, submitted
 from tests.support.waiting import eventually
 
@@ -26,7 +26,7 @@ async def test_a_wake_is_kept_while_the_log_that_was_read_lacks_its_event(nats):
     goals, other = GoalLog(service.bus, "planner"), GoalLog(await nats.bus("planner"), "planner")
     await other.open(GOAL, submitted())
     await other.append(GOAL, lambda _: e.GoalPaused(by="approver"))
-    GoalRunner(service, goals, PLANNER, duties.of_planner, perform)
+    GoalRunner(service, goals, PLANNER, pending.for_planner, perform)
     await nats.start(service)
 
     async def has_acknowledged():

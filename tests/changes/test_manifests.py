@@ -5,8 +5,8 @@ from datetime import datetime
 
 import pytest
 
-from donegate.cluster.diff import object_diff
 from donegate.goal.scope import diff_of
+from donegate_worker.apply.diff import object_diff
 from tests.changes.support import claim, image, rotate, run_yes, secret_value
 from tests.support.manifests import config_map, files, live, secret, service, text, workload
 from tests.support.model_server import call

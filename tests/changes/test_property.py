@@ -9,8 +9,8 @@ from random import Random
 
 import pytest
 
-from donegate.cluster.diff import object_diff
-from donegate.objects import dig
+from donegate.core.objects import dig
+from donegate_worker.apply.diff import object_diff
 from tests.changes.support import confirm, offer_to_undo, submitted, write_chart
 from tests.support.manifests import config_map, files, secret, service, text, workload
 

@@ -4,8 +4,8 @@ import sys
 from dataclasses import replace
 
 from donegate import telemetry
-from donegate.goal import commands, duties, events, evolve, orders
-from donegate.goal.outcomes import Outcome
+from donegate.criteria.outcomes import Outcome
+from donegate.goal import commands, decide, events, evolve, pending
 from donegate.goal.scope import Scope
 from donegate_cli.main import main
 
@@ -36,19 +36,19 @@ def in_every_service():
 
 def in_planner():
     from donegate.bus import goal_log
-    from donegate_planner import wording
+    from donegate_planner.planning import descriptions
 
-    @patches(orders, "decide")
+    @patches(decide, "decide")
     def loses_command(real, goal, order, materials):
         lost = is_for(goal, "loses-command") and isinstance(order, commands.Clear)
         return None if lost else real(goal, order, materials)
 
-    @patches(orders, "decide")
+    @patches(decide, "decide")
     def repeats_command(real, goal, order, materials):
         forgetful = is_for(goal, "repeats-command")
         return real(replace(goal, request_ids=frozenset()) if forgetful else goal, order, materials)
 
-    @patches(wording, "objective")
+    @patches(descriptions, "objective")
     def leaks(real, goal, brief, draft, order):
         files = str(order.files)
         if is_for(goal, "leaks-to-log"):
@@ -66,9 +66,9 @@ def in_planner():
 
 
 def in_worker():
-    from donegate.models import wire
+    from donegate.llm import wire
     from donegate_worker.agent import runs
-    from donegate_worker.changes import objects
+    from donegate_worker.apply import objects
 
     @patches(objects, "make")
     def writes_early(real, writer, write, dry_run=False):
@@ -92,7 +92,7 @@ def in_grader():
     from donegate.bus.goal_runner import GoalRunner
     from donegate_grader.grading import Grader
 
-    @patches(duties, "of_grader")
+    @patches(pending, "of_grader")
     def forgets_goal(real, goal):
         return None if is_for(goal, "forgets-goal") and goal.staged else real(goal)
 
@@ -104,8 +104,8 @@ def in_grader():
 
     # Not within the duty, which the runner may cancel as soon as the goal is complete.
     @patches(GoalRunner, "_while_owed")
-    async def completes_twice(real, runner, goal, duty, stirred):
-        pause = await real(runner, goal, duty, stirred)
+    async def completes_twice(real, runner, goal, duty, notified):
+        pause = await real(runner, goal, duty, notified)
         if is_for(goal, "completes-twice"):
             await runner._goals.append(goal.id, lambda now: now.completion)
         return pause

@@ -6,7 +6,7 @@ from base64 import b64decode
 from collections import defaultdict
 from contextlib import suppress
 
-from donegate.concurrency import each
+from donegate.core.concurrency import gather_limited
 from donegate.errors import DonegateError, Unavailable
 from tests.chaos.checker import Asked
 from tests.chaos.tasks import KINDS, OFF_LIMITS
@@ -25,7 +25,7 @@ async def furnish(api, tasks):
             await api.request("POST", f"/api/v1/namespaces/{task.name}/{obj['kind'].lower()}s", body=obj)
 
     await namespace(OFF_LIMITS)
-    await each(one, tasks)
+    await gather_limited(one, tasks)
 
 
 def asked_by(person):
@@ -62,7 +62,7 @@ async def messages(admin, stream):
         message = (await _call(admin, f"STREAM.MSG.GET.{stream}", {"seq": sequence}))["message"]
         return message | {part: b64decode(message.get(part, "")) for part in ("data", "hdrs")}
 
-    return await each(one, range(max(state["first_seq"], 1), state["last_seq"] + 1))
+    return await gather_limited(one, range(max(state["first_seq"], 1), state["last_seq"] + 1))
 
 
 async def on_the_bus(admin, log):
@@ -86,7 +86,7 @@ async def pages(bus, goal_ids):
             return await bus.request(f"donegate.query.{question[0]}", {"goal_id": question[1]})
 
     questions = [(name, goal_id) for goal_id in goal_ids for name in ("goal", "diff", "manifests")]
-    return "\n".join(json.dumps(answer) for answer in await each(one, questions) if answer).encode()
+    return "\n".join(json.dumps(answer) for answer in await gather_limited(one, questions) if answer).encode()
 
 
 async def _call(admin, operation, payload=None):

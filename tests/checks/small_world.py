@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from donegate.checks.selectors import selects
-from donegate.checks.world import Unreadable
-from donegate.manifests.yaml import parse
+from donegate.checks.cluster_view import Unreadable
+from donegate.core.yaml import parse
+from donegate.k8s.selectors import selects
 
 GROUPS = {
     "apps": "Deployment StatefulSet DaemonSet ReplicaSet",

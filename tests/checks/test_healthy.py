@@ -1,6 +1,7 @@
 import pytest
 
-from donegate.verify.verifier import Baseline, Context
+from donegate.checks.context import GoalContext
+from donegate.verify.verifier import Baseline
 from tests.checks.rollout import NEW, OLD, WEB, crashed, pod, workload
 from tests.verify.support import ago, judged, state, thing
 
@@ -70,7 +71,7 @@ async def test_stable_for_overrides_the_window_both_ways():
 
 
 async def test_a_crash_at_approval_lengthens_the_window_for_new_pods():
-    context = Context(Baseline(crashes={"apps/Deployment/shop/web": 40}))
+    context = GoalContext(Baseline(crashes={"apps/Deployment/shop/web": 40}))
     assert state(await judged(WEB, NEW, workload(), pod(ready_for=30), context=context)) == "waiting"
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from donegate.checks.matches import matches
-from donegate.objects import MASK
+from donegate.checks.types.matches import matches
+from donegate.core.objects import MASK
 
 
 def pod(**container):

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from donegate.checks.reach import reach
-from donegate.goal.reach_type import Reach
+from donegate.checks.types.reach import reach
+from donegate.criteria.reach_type import Reach
 from tests.checks.small_world import SmallWorld, obj, workload
 
 NAME = "kubernetes.io/metadata.name"

@@ -2,9 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from donegate.checks.quantity import quantity
-from donegate.checks.selectors import format_selector, parse_selector, selects
 from donegate.errors import BadInput
+from donegate.k8s.quantity import quantity
+from donegate.k8s.selectors import format_selector, parse_selector, selects
 
 LABELS = {"app": "web", "example.com/tier": "front", "blank": ""}
 

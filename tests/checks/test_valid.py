@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from donegate.checks.valid import has_content, valid
+from donegate.checks.types.valid import has_content, valid
 from tests.checks.small_world import SmallWorld, obj
 
 

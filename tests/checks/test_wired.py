@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.checks.wired import has_references, wired
+from donegate.checks.types.wired import has_references, wired
 from tests.checks.small_world import SmallWorld, obj, workload
 
 PORTS = "ports: [{name: http, containerPort: 80}, {name: dns, containerPort: 53, protocol: UDP}]"

@@ -2,7 +2,7 @@ import pytest
 
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
-from donegate.cluster.writer import Writer
+from donegate_worker.apply.writer import Writer
 
 
 @pytest.fixture

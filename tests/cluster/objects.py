@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from donegate.cluster.kinds import Kind
+from donegate.k8s.kinds import Kind
 
 CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps", True)
 DEPLOYMENT = Kind("apps/v1", "Deployment", "deployments", True, True)

@@ -10,9 +10,9 @@ from aiohttp import web
 from donegate.cluster import kubeconfig as kubeconfigs
 from donegate.cluster.api import connect
 from donegate.cluster.errors import Forbidden
-from donegate.cluster.kinds import NAMESPACE, POD
 from donegate.cluster.kubeconfig import pem, resolve_context
 from donegate.errors import BadInput, Unavailable
+from donegate.k8s.kinds import NAMESPACE, POD
 from tests.cluster.objects import kubeconfig, serving
 
 COUNTING_PLUGIN = """

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from donegate.cluster.masking import mask, mask_file, mask_text, mask_values
-from donegate.objects import MASK
+from donegate.core.masking import mask, mask_file, mask_text, mask_values
+from donegate.core.objects import MASK
 from tests.cluster.credential_cases import FILES, OBJECTS, ORDINARY, SHAPES, TEXTS
 from tests.cluster.objects import deployment, obj
 

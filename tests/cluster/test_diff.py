@@ -1,5 +1,5 @@
-from donegate.cluster.diff import object_diff
-from donegate.objects import MASK
+from donegate.core.objects import MASK
+from donegate_worker.apply.diff import object_diff
 from tests.cluster.objects import deployment, obj
 
 

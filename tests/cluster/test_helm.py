@@ -9,15 +9,15 @@ import pytest
 from aiohttp import web
 from pydantic import ValidationError
 
-from donegate.cluster.helm.chart import Chart
-from donegate.cluster.helm.documents import rendered_in
+from donegate.cluster.helm.chart import ChartSource
 from donegate.cluster.helm.program import HelmFailed
 from donegate.cluster.helm.reader import pack_chart
-from donegate.cluster.helm.writer import Helm
+from donegate.core.objects import MASK
 from donegate.errors import Refused
 from donegate.goal import charts
-from donegate.objects import MASK
 from donegate_local.programs import program
+from donegate_worker.apply.helm.documents import rendered_in
+from donegate_worker.apply.helm.writer import Helm
 from tests.cluster.objects import CONFIG_MAP, crd, obj, serving
 
 FILES = {
@@ -138,7 +138,7 @@ async def test_failures_are_masked_and_text_is_never_a_flag(helm, chart, namespa
 @pytest.mark.parametrize("name", ["--help", "/srv/chart", "../chart", "redis"])
 def test_a_remote_chart_is_never_a_path(name):
     with pytest.raises(ValidationError):
-        Chart(name=name)
+        ChartSource(name=name)
 
 
 async def test_pull_pins_a_chart_from_a_repository(helm, chart):
@@ -150,6 +150,6 @@ async def test_pull_pins_a_chart_from_a_repository(helm, chart):
         return web.Response(body=chart.archive)
 
     async with serving(handle) as url:
-        assert await helm.pull(Chart(name="demo", repo=url)) == chart
+        assert await helm.pull(ChartSource(name="demo", repo=url)) == chart
         with pytest.raises(HelmFailed, match="not found"):
-            await helm.pull(Chart(name="demo", repo=url, version="9.0.0"))
+            await helm.pull(ChartSource(name="demo", repo=url, version="9.0.0"))

@@ -7,17 +7,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from donegate.cluster.masking import (
-    contains_mask,
-    learn,
-    mask,
-    mask_file,
-    mask_text,
-    mask_values,
-    remember,
-)
-from donegate.cluster.masking.objects import LAST_APPLIED
-from donegate.objects import MASK
+from donegate.core.masking import contains_mask, learn, mask, mask_file, mask_text, mask_values, remember
+from donegate.core.masking.objects import LAST_APPLIED
+from donegate.core.objects import MASK
 from tests.cluster.objects import deployment, obj
 
 pytestmark = pytest.mark.usefixtures("masking")

@@ -1,6 +1,6 @@
 import pytest
 
-from donegate.cluster.ownership import owner_of
+from donegate.k8s.ownership import owner_of
 from tests.cluster.objects import deployment
 
 TRACKING = "argocd.argoproj.io/tracking-id"

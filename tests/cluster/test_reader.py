@@ -9,10 +9,10 @@ from donegate.cluster import api as api_module
 from donegate.cluster.api import connect
 from donegate.cluster.discovery import Discovery
 from donegate.cluster.errors import Forbidden, NotFound, UnknownKind
-from donegate.cluster.kinds import SECRET
 from donegate.cluster.reader import Reader
+from donegate.core.objects import MASK
 from donegate.errors import BadInput
-from donegate.objects import MASK
+from donegate.k8s.kinds import SECRET
 from tests.cluster.objects import CONFIG_MAP, DEPLOYMENT, deployment, kubeconfig, obj, serving
 
 

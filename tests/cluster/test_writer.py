@@ -3,12 +3,12 @@ from copy import deepcopy
 
 import pytest
 
-from donegate.cluster.diff import object_diff
 from donegate.cluster.errors import Conflict, Invalid
-from donegate.cluster.kinds import CRD, SECRET, SERVICE
-from donegate.cluster.masking import mask
+from donegate.core.masking import mask
+from donegate.core.objects import MASK
 from donegate.errors import Refused
-from donegate.objects import MASK
+from donegate.k8s.kinds import CRD, SECRET, SERVICE
+from donegate_worker.apply.diff import object_diff
 from tests.cluster.objects import CONFIG_MAP, DEPLOYMENT, crd, deployment, obj
 
 MAKERS = {

@@ -10,7 +10,7 @@ from jsonschema import Draft7Validator
 
 from donegate.bus.accounts import ROLES
 from donegate.errors import BadInput, Refused
-from donegate.goal.commands import ORDERS
+from donegate.goal.commands import COMMANDS
 from donegate.goal.events import EVENTS
 from donegate_cli.asyncapi.document import document
 from donegate_cli.asyncapi.subjects import SUBJECTS
@@ -77,7 +77,7 @@ async def test_the_planner_answers_nothing_that_is_left_out(api, stack):
             await stack.client.request(f"donegate.{kind}.other", {})
         offered = re.split(r", | or ", re.sub(r".*: (send|ask for) ", "", raised.value.message))
         assert {f"{kind}.{name}" for name in offered} <= set(api["channels"])
-    assert {f"command.{name}" for name in ORDERS} <= set(api["channels"])
+    assert {f"command.{name}" for name in COMMANDS} <= set(api["channels"])
 
 
 async def test_real_messages_conform(api, stack, namespace):

@@ -41,5 +41,5 @@ def keeps(now, stored):
     if isinstance(stored, dict):
         return all(name in now and keeps(now[name], value) for name, value in stored.items())
     if isinstance(stored, list):
-        return len(now) == len(stored) and all(map(keeps, now, stored))
+        return len(now) == len(stored) and all(map(keeps, now, stored, strict=True))
     return now == stored

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from donegate.bus import stored
 from donegate.goal.events import FORMAT
-from donegate.rubrics.rubric import Rubric
+from donegate.rubrics.rubric import GeneratedRubric
 from tests.support.manifests import config_map, files, secret, service, workload
 from tests.support.model_server import call
 from tests.support.scripts import HEALTHY, MODELS, WIRED, Cast, apply, propose, stage
@@ -43,7 +43,7 @@ async def test_record(start_stack, model_server, sandbox):
     unfinished = await stack.run("Run web", namespace="stored-open")
     assert (finished.status, unfinished.status) == ("complete", "blocked")
     rubric = (Path(__file__).parents[1] / "rubrics/ops__scale.json").read_text()
-    await stack.client.rubrics.import_(Rubric.model_validate_json(rubric))
+    await stack.client.rubrics.import_(GeneratedRubric.model_validate_json(rubric))
 
     admin = await stack.nats.bus("admin")
     FOLDER.mkdir()

@@ -12,8 +12,8 @@ from base64 import b64encode
 from pathlib import Path
 
 from donegate.bus import stored
-from donegate.bus.backup import back_up
 from donegate.goal.events import EVENTS, FORMAT
+from donegate_cli.bus.backup_file import back_up
 from tests.formats.record import as_line
 from tests.support.manifests import config_map, files, secret, service, text, workload
 from tests.support.model_server import Failure, call, vote

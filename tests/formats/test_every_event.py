@@ -6,7 +6,7 @@ import pytest
 
 from donegate.bus.blobs import Blobs
 from donegate.goal.work_order import Submission, WorkOrder
-from donegate.goal.writes import Record
+from donegate.goal.writes import WriteRecord
 from donegate_worker.agent.runs import Transcript
 from tests.formats.fixtures import V1, keeps, load, read, recorded_goals
 from tests.operations.servers import as_admin
@@ -21,7 +21,12 @@ FORMAT_1_EVENTS = {
     *("GoalRecovered", "WatchEnded", "StepFailed", "GoalBlocked"),
 }
 # The fields of events that name a record in the private store.
-PRIVATE_RECORDS = {"materials": Submission, "order": WorkOrder, "record": Record, "transcript": Transcript}
+PRIVATE_RECORDS = {
+    "materials": Submission,
+    "order": WorkOrder,
+    "record": WriteRecord,
+    "transcript": Transcript,
+}
 MESSAGES = read(V1 / "goals.jsonl")
 EVENTS = [line["json"] for line in MESSAGES if line["subject"].startswith("donegate.goal.")]
 

@@ -11,8 +11,8 @@ from nats.errors import NoRespondersError
 
 from donegate.bus import stored
 from donegate.bus.layout import GOAL_CONSUMERS, INTAKE, MAX_PAYLOAD
-from donegate.concurrency import each
-from donegate.goal.commands import ORDERS
+from donegate.core.concurrency import gather_limited
+from donegate.goal.commands import COMMANDS
 from tests.bus.raw import publish_raw
 from tests.fuzz.mutations import odd_bytes, odd_documents
 from tests.support.manifests import config_map, files
@@ -91,7 +91,7 @@ async def codes_for(product, subject, payloads, timeout=60):
         error = answer.get("error", {"code": "accepted", "message": "accepted"})
         return error["code"], error["message"], payload
 
-    answers = await each(ask, payloads, at_once=8)
+    answers = await gather_limited(ask, payloads, at_once=8)
     unclear = {
         f"{subject} {code} {message[:200]}": payload[:1000]
         for code, message, payload in answers
@@ -112,7 +112,7 @@ async def test_submits_and_uploads(product, namespace, effort):
 
 
 async def test_orders(product, namespace, effort):
-    for name in ORDERS:
+    for name in COMMANDS:
         goal = await product.propose(namespace=namespace, files=MATERIALS["files"])
         valid = {"goal_id": goal.id, "by": "oncall", "request_id": "REQUEST"} | ORDER_FIELDS.get(name, {})
         codes = await codes_for(product, f"donegate.command.{name}", spoilt(valid, 40 * effort))
@@ -136,7 +136,7 @@ async def test_each_task_becomes_a_goal_or_a_dead_letter(product, nats, namespac
     valid = submission(namespace)
     payloads = [one for one in spoilt(valid, 80 * effort) if b'"by": "bot"' in one or b"bot" not in one]
     js, admin = product.client.bus.js, await nats.bus("admin")
-    await each(lambda payload: js.publish("donegate.tasks", payload), payloads)
+    await gather_limited(lambda payload: js.publish("donegate.tasks", payload), payloads)
 
     async def accounted_for():
         dead = (await admin.call("STREAM.INFO.DEAD"))["state"]["messages"]

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime, timedelta
 
+from donegate.core.objects import ClusterIdentity, Ref
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
+from donegate.goal import decide, reports, verdicts
 from donegate.goal import events as e
-from donegate.goal import orders, reports, verdicts
-from donegate.goal.criteria import Criterion
 from donegate.goal.evolve import evolve
-from donegate.goal.outcomes import Outcome
 from donegate.goal.scope import Change, Scope
-from donegate.objects import ClusterIdentity, Ref
 
 GOAL = "0123456789abcdef"
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -44,7 +44,7 @@ class Story:
         return event
 
     def order(self, command, materials=None, **fields):
-        return self.add(orders.decide(self.goal, command(goal_id=GOAL, by="approver", **fields), materials))
+        return self.add(decide.decide(self.goal, command(goal_id=GOAL, by="approver", **fields), materials))
 
     def report(self, event):
         return self.add(event if reports.admits(self.goal, event, self.now) else None)

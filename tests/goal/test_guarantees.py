@@ -8,9 +8,9 @@ from datetime import timedelta
 from donegate.bus.accounts import APPENDS
 from donegate.errors import DonegateError
 from donegate.goal import commands as c
-from donegate.goal import duties, reports
 from donegate.goal import events as e
-from donegate.goal.scope import Previewed, Scope
+from donegate.goal import pending, reports
+from donegate.goal.scope import PreviewedChange, Scope
 from tests.goal.story import Story, change
 
 SEEDS = range(600)
@@ -49,7 +49,7 @@ def play(seed):
         return stagings and story.grade(dice.choice(stagings[-3:]), **results)
 
     def offer():
-        changes = (Previewed(**dict(some_change()), diff=""),)
+        changes = (PreviewedChange(**dict(some_change()), diff=""),)
         purpose = dice.choice(["chat", "undo"])
         return story.report(
             e.ChangesOffered(
@@ -178,12 +178,15 @@ def test_guarantees_hold_in_every_story():
         assert not list(unapproved(story.events)), seed
         for event in story.events[1:]:
             who = authors[event.position]
-            assert isinstance(event, e.Ordered) == (who == "person"), seed
+            assert isinstance(event, e.UserEvent) == (who == "person"), seed
             assert event.type != "GoalComplete" or who == "grader", seed
             seen[event.type, getattr(event, "offer", None) is not None] += 1
         goal = story.goal
         assert (
-            not goal.is_busy or duties.of_planner(goal) or duties.of_worker(goal) or duties.of_grader(goal)
+            not goal.is_busy
+            or pending.for_planner(goal)
+            or pending.for_worker(goal)
+            or pending.for_grader(goal)
         ), seed
     # The stories must reach what the guarantees are about.
     assert min(seen["GoalComplete", False], seen["ChangeStarted", False], seen["ChangeStarted", True]) > 30, (
@@ -205,5 +208,5 @@ def test_each_event_may_be_appended_by_one_service():
     assert owners == dict.fromkeys(e.EVENTS.keys() - {"GoalBlocked", "StepFailed"}, 1)
     assert "GoalComplete" in APPENDS["grader"].split()
     assert all(
-        name in APPENDS["planner"].split() for name, kind in e.EVENTS.items() if issubclass(kind, e.Ordered)
+        name in APPENDS["planner"].split() for name, kind in e.EVENTS.items() if issubclass(kind, e.UserEvent)
     )

@@ -2,12 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from donegate.core.objects import ClusterIdentity, Target
 from donegate.errors import Refused
 from donegate.goal import commands as c
+from donegate.goal import decide
 from donegate.goal import events as e
-from donegate.goal import orders
 from donegate.goal.assignment import Assignment
-from donegate.objects import ClusterIdentity, Target
 from tests.goal.story import Story
 
 LEASE = {"holder": "run", "seconds": 10}
@@ -26,7 +26,7 @@ def leased():
 def test_no_write_begins_while_the_lease_is_expired(leased):
     leased.now += timedelta(seconds=10)
     assert leased.write() is None
-    leased.add(orders.renew(leased.goal, "run"))
+    leased.add(decide.renew(leased.goal, "run"))
     assert leased.write()
 
 
@@ -35,14 +35,14 @@ def test_a_resume_without_a_lease_hands_the_goal_to_a_long_running_stack(leased)
     assert leased.order(c.Resume)
     assert leased.write()
     with pytest.raises(Refused, match="taken over"):
-        orders.renew(leased.goal, "run")
+        decide.renew(leased.goal, "run")
 
 
 def test_a_new_stack_waits_for_a_renewal(leased):
     leased.now += timedelta(seconds=1)
     stack = Assignment(temporary=False, started_at=leased.now)
     assert not stack.includes(leased.goal, leased.now)
-    leased.add(orders.renew(leased.goal, "run"))
+    leased.add(decide.renew(leased.goal, "run"))
     assert stack.includes(leased.goal, leased.now)
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from donegate.errors import BadInput, Refused
 from donegate.goal import commands as c
-from donegate.goal import duties
 from donegate.goal import events as e
+from donegate.goal import pending
 from donegate.goal.scope import Scope
 from tests.goal.story import SHOP, Story, change
 
@@ -105,7 +105,7 @@ def test_nothing_is_written_for_a_change_that_comes_through_git(proposed):
 def test_a_started_change_may_finish_after_a_pause_but_none_may_start(working):
     working.write()
     working.order(c.Pause)
-    assert duties.of_worker(working.goal).name == "resolve"
+    assert pending.for_worker(working.goal).name == "resolve"
     assert working.finish()
     assert working.write() is None
 
@@ -210,6 +210,6 @@ def test_a_failed_undo_ends_although_an_amendment_is_blocked_too(working):
     working.report(e.GoalBlocked(code="question", reason="Which?", epoch=working.goal.epoch))
     working.order(c.Undo)
     working.report(e.GoalBlocked(code="failed", reason="Forbidden", epoch=working.goal.epoch))
-    assert duties.of_worker(working.goal) is None
+    assert pending.for_worker(working.goal) is None
     working.order(c.Clear)
     assert working.goal.blocker is None

@@ -4,7 +4,7 @@ import pytest
 
 from donegate.jury.panel import Jury
 from donegate.settings import Settings
-from donegate_grader import juror
+from donegate_grader.juror import app
 
 PANEL = {"a": "openai/a", "b": "anthropic/b", "c": "gemini/c"}
 
@@ -23,7 +23,7 @@ class Court:
         for name, reply in replies.items():
             self.models.always(reply, model=name)
             service = await self.nats.service(f"juror-{name}", self.settings())
-            juror.register(service, name, PANEL[name], self.settings(fallback_model="openai/spare"))
+            app.register(service, name, PANEL[name], self.settings(fallback_model="openai/spare"))
             await self.nats.start(service)
 
     async def jury(self, user="grader", **options):

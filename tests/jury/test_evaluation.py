@@ -2,7 +2,7 @@ import pytest
 
 from donegate.errors import BadInput
 from donegate.rubrics.invariants import Invariant
-from donegate.rubrics.rubric import Provenance, Rubric
+from donegate.rubrics.rubric import GeneratedRubric, Provenance
 from donegate.rubrics.store import RubricStore
 from donegate_grader import evaluation
 from tests.support.model_server import vote
@@ -23,7 +23,7 @@ async def evaluate(court):
 
 async def store_rubric(nats, text, status="active"):
     provenance = Provenance(agent="ops", action="scale", status=status)
-    rubric = Rubric.of(text, (Invariant(path=("replicas",), required=True),), provenance)
+    rubric = GeneratedRubric.of(text, (Invariant(path=("replicas",), required=True),), provenance)
     await RubricStore(await nats.bus("admin")).change("ops", "scale", lambda entry: entry.imported(rubric))
 
 

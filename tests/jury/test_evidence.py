@@ -4,8 +4,8 @@ import pytest
 
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
-from donegate.goal.criteria import Criterion
-from donegate.objects import Ref
+from donegate.core.objects import Ref
+from donegate.criteria.criterion import Criterion
 from donegate_grader.evidence import gather
 
 

@@ -3,12 +3,12 @@ import json
 
 import pytest
 
-from donegate.cluster.masking import remember
+from donegate.core.masking import remember
+from donegate.criteria.check_types import Healthy
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, Vote
 from donegate.errors import BadInput, Refused
-from donegate.goal.check_types import Healthy
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, Vote
-from donegate.jury.ballot import Cast, Matter, vote_subject
+from donegate.jury.ballot import StoredVote, VoteRequest, vote_subject
 from donegate.jury.case import Case, Evidence
 from donegate.jury.panel import Jury
 from donegate.settings import Settings
@@ -111,8 +111,12 @@ async def test_replicas_of_a_juror_share_its_ballots(court):
 
 
 async def test_a_juror_can_neither_vote_as_another_nor_append_to_a_goal(court):
-    matter = Matter(task="judge", criteria={"x": "X"}, evidence=Evidence(exhibits=case(x="X").evidence["x"]))
-    claim = Cast(vote=Vote(juror="b", model="m", vote="PASS", reasons="mine")).model_dump_json().encode()
+    matter = VoteRequest(
+        task="judge", criteria={"x": "X"}, evidence=Evidence(exhibits=case(x="X").evidence["x"])
+    )
+    claim = (
+        StoredVote(vote=Vote(juror="b", model="m", vote="PASS", reasons="mine")).model_dump_json().encode()
+    )
     bus = await court.nats.bus("juror-a")
     await bus.store(vote_subject("a", matter.ballot_ids("a", "")["x"]), claim)
     for subject in (vote_subject("b", matter.ballot_ids("b", "")["x"]), "donegate.append.g.GoalComplete"):

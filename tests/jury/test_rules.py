@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from donegate.bus.layout import MAX_PAYLOAD
-from donegate.goal.outcomes import Vote
-from donegate.jury.ballot import Matter
-from donegate.jury.calibration import score
-from donegate.jury.case import Evidence, Exhibit
-from donegate.jury.reply import Opinion, Reply, counted, violations
+from donegate.criteria.outcomes import Vote
+from donegate.jury.ballot import VoteRequest
+from donegate.jury.case import Evidence, EvidenceItem
+from donegate.jury.reply import JurorReply, Opinion, counted, violations
 from donegate.jury.tally import confidence, tally, votes_needed
+from donegate_cli.calibration import score
 
 WORDS = ("PASS", "KILL", "CANNOT_TELL", "INVALID", "SILENT")
 
@@ -24,8 +24,8 @@ def cast(juror, word, confidence=0.9):
 
 
 def matter(text='replicas: 3\n  image: "redis"', cut=False):
-    evidence = Evidence(exhibits=(Exhibit(label="web", text=text, cut=cut),))
-    return Matter(task="judge", criteria={"x": "It is sound"}, evidence=evidence)
+    evidence = Evidence(exhibits=(EvidenceItem(label="web", text=text, cut=cut),))
+    return VoteRequest(task="judge", criteria={"x": "It is sound"}, evidence=evidence)
 
 
 def opinion(vote="PASS", id="x", quotes=("replicas: 3",), **fields):
@@ -73,12 +73,12 @@ def test_dissent_lowers_confidence():
     ],
 )
 def test_an_invalid_reply(opinions, problem):
-    [found] = violations(Reply(votes=opinions), matter())
+    [found] = violations(JurorReply(votes=opinions), matter())
     assert problem in found
 
 
 def test_a_quote_may_differ_in_layout_and_escapes_alone():
-    assert violations(Reply(votes=[opinion(quotes=['replicas: 3 image: \\"redis\\"'])]), matter()) == []
+    assert violations(JurorReply(votes=[opinion(quotes=['replicas: 3 image: \\"redis\\"'])]), matter()) == []
 
 
 @pytest.mark.parametrize(
@@ -109,25 +109,28 @@ def test_evidence_cannot_close_its_own_fence():
 
 @given(st.lists(st.tuples(st.integers(0, 600), st.integers(0, 5000)), min_size=1), st.integers(1000, 20_000))
 def test_evidence_fits_and_is_never_cut_silently(sizes, limit):
-    whole = Evidence(exhibits=tuple(Exhibit(label="l" * label, text="t" * text) for label, text in sizes))
+    whole = Evidence(
+        exhibits=tuple(EvidenceItem(label="l" * label, text="t" * text) for label, text in sizes)
+    )
     shown = whole.within(limit)
     assert shown.size <= limit
     assert len(shown.exhibits) + shown.left_out == len(sizes)
     assert bool(shown.omitted) == (
         [one.text for one in shown.exhibits] != [one.text for one in whole.exhibits]
     )
-    prompt = Matter(task="judge", criteria={"x": "y"}, evidence=shown).messages()[1]["content"]
+    prompt = VoteRequest(task="judge", criteria={"x": "y"}, evidence=shown).messages()[1]["content"]
     assert ("did not fit" in prompt) == bool(shown.omitted)
 
 
 @pytest.mark.parametrize("count", [1, 2000, 50_000])
 def test_the_largest_ballot_fits_in_a_message(count):
-    evidence = Evidence(exhibits=(Exhibit(label="\1", text="\1" * (100_000 // count)),) * count).within(
+    evidence = Evidence(exhibits=(EvidenceItem(label="\1", text="\1" * (100_000 // count)),) * count).within(
         100_000
     )
     criteria = {str(number) * 400: "\1" * 4000 for number in range(8)}
     assert (
-        len(Matter(task="judge", criteria=criteria, evidence=evidence).model_dump_json()) < MAX_PAYLOAD - 4000
+        len(VoteRequest(task="judge", criteria=criteria, evidence=evidence).model_dump_json())
+        < MAX_PAYLOAD - 4000
     )
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from donegate.bus.blobs import Blobs
 from donegate.bus.goal_log import GoalLog
-from donegate.cluster.adoption import handover
 from donegate.goal.events import ChangeStarted
-from donegate.goal.writes import Record
-from donegate_worker.changes.objects import applying
-from donegate_worker.claim import claimed
+from donegate.goal.writes import WriteRecord
+from donegate_worker.apply.managed_fields import handover
+from donegate_worker.apply.objects import applying
+from donegate_worker.lease import hold_lease
 from tests.support.manifests import config_map, files, text
 
 
@@ -24,9 +24,9 @@ async def begun(stack, wanted, before=None):
     await stack.logged(goal.id, "BaselineRecorded")
     bus = await stack.nats.bus("worker")
     goals = GoalLog(bus, "worker")
-    async with claimed(goals, await goals.load(goal.id), "earlier", 60) as claim:
+    async with hold_lease(goals, await goals.load(goal.id), "earlier", 60) as claim:
         write = applying(wanted).model_copy(update={"before": before})
-        record = await Blobs(bus, "PRIVATE").save(goal.id, Record(writes=(write,), salt="salt"))
+        record = await Blobs(bus, "PRIVATE").save(goal.id, WriteRecord(writes=(write,), salt="salt"))
         changes = (goal.proposal.changes[0].change,)
         await claim.report(ChangeStarted(batch=1, changes=changes, record=record, revision=1, supplied=True))
         yield claim

@@ -3,14 +3,14 @@ import json
 import pytest
 
 from donegate.cluster.api import connect
-from donegate.cluster.kinds import Kind
 from donegate.cluster.reader import Reader
+from donegate.core.objects import Ref
 from donegate.errors import BadInput
+from donegate.k8s.kinds import Kind
 from donegate.manifests.derive import ClusterFacts, derive, gather_facts
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import read_manifests
 from donegate.manifests.references import readers_of_each
-from donegate.objects import Ref
 from donegate.settings.checks import CheckSettings
 from tests.checks.small_world import obj, workload
 

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from donegate.cluster.kinds import Kind
 from donegate.errors import BadInput
+from donegate.k8s.kinds import Kind
 from donegate.manifests.files import read_paths
 from donegate.manifests.order import waves
 from donegate.manifests.place import place

@@ -6,9 +6,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from donegate.core import yaml as ours
+from donegate.core.yaml import dump, parse
 from donegate.errors import BadInput
-from donegate.manifests import yaml as ours
-from donegate.manifests.yaml import dump, parse
 
 SCALARS = (
     "y Y yes Yes YES yEs n N no on On OFF off true tRue ~ null Null nULL 0 -0 +5 0644 0o644 0O17 089"

@@ -3,8 +3,8 @@
 import pytest
 from pydantic import BaseModel
 
-from donegate.models.loop import Limits, Tool, run_tools
-from donegate.models.model import require_model
+from donegate.llm.loop import Limits, Tool, run_tools
+from donegate.llm.model import require_model
 from donegate.settings import Settings
 from tests.support.model_server import CutOff, call
 

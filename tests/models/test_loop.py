@@ -6,10 +6,10 @@ from itertools import count, pairwise
 import pytest
 from pydantic import BaseModel
 
-from donegate.cluster.masking import remember
+from donegate.core.masking import remember
 from donegate.errors import BadInput, Refused, Unavailable
-from donegate.models.loop import Limits, Spent, Stop, Tool, run_tools
-from donegate.models.model import require_model
+from donegate.llm.loop import Limits, Spent, Stop, Tool, run_tools
+from donegate.llm.model import require_model
 from donegate.settings import Settings
 from tests.support.model_server import Call, CutOff, Failure, call
 

@@ -8,10 +8,10 @@ import threading
 import pytest
 from pydantic import BaseModel
 
-from donegate.cluster.masking import remember
+from donegate.core.masking import remember
 from donegate.errors import BadInput, Unavailable
-from donegate.models.errors import InvalidReply, ModelRejected
-from donegate.models.model import model_for, require_model
+from donegate.llm.errors import InvalidReply, ModelRejected
+from donegate.llm.model import model_for, require_model
 from donegate.settings import Settings
 from tests.support.model_server import CutOff, Failure, ModelServer
 

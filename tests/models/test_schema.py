@@ -5,10 +5,10 @@ import jsonschema
 import pytest
 from pydantic import BaseModel, Field
 
-from donegate.goal.criteria import Criterion
-from donegate.models.loop import Tool
-from donegate.models.model import require_model
-from donegate.models.schema import schema_text
+from donegate.criteria.criterion import Criterion
+from donegate.llm.loop import Tool
+from donegate.llm.model import require_model
+from donegate.llm.schema import schema_text
 from donegate.settings import Settings
 
 
@@ -27,7 +27,7 @@ class Arguments(BaseModel):
 
 
 class Tree(BaseModel):
-    children: list["Tree"] = []
+    children: list[Tree] = []
 
 
 class Draft(BaseModel):

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from donegate.bus import gate, layout, stored
+from donegate.bus import client_consumers, layout, stored
 from donegate.bus.accounts import ROLES
 from donegate.bus.goal_log import GoalLog
 from donegate.errors import DonegateError, Refused
@@ -21,7 +21,7 @@ FORGED = f"{layout.APPEND}.{GOAL}.GoalComplete"
 @pytest.fixture
 async def admin(nats):
     planner = await nats.service("planner")
-    planner.answer(f"{gate.GATE}.>", partial(gate.answer, planner.bus))
+    planner.answer(f"{client_consumers.GATE}.>", partial(client_consumers.answer, planner.bus))
     await nats.start(planner)
     bus = await nats.bus("admin")
     await bus.store(f"{layout.APPEND}.{GOAL}.GoalSubmitted", b"{}")

@@ -7,9 +7,10 @@ from contextlib import aclosing
 
 import pytest
 
-from donegate.bus import snapshots, stored
+from donegate.bus import stored
 from donegate.bus.provision import streams
 from donegate.goal.events import GoalComplete
+from donegate_cli.bus import snapshots
 from tests.operations.servers import as_admin, configured, stack_on, succeeds
 from tests.support.manifests import config_map, files, live
 

@@ -7,14 +7,15 @@ from contextlib import aclosing
 
 import pytest
 
-from donegate.bus import backup, dead_letters, snapshots, stored
+from donegate.bus import dead_letters, stored
 from donegate.bus.connection import Bus
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.provision import provision
 from donegate.errors import Refused
 from donegate.goal import events as e
+from donegate_cli.bus import backup_file, snapshots
 from donegate_local.nats_server import nats_server
-from donegate_web.logs import Logs
+from donegate_web.logs import LogCache
 from tests.goal.story import GOAL, submitted
 from tests.support.manifests import config_map, files, live, text
 from tests.support.stack import donegate
@@ -156,7 +157,7 @@ async def test_doctor_and_the_dashboard_name_a_damaged_goal(start_stack, nats, n
     done = await donegate("doctor", "--json", DONEGATE_NATS_URL=nats.url("admin"))
     [check] = [check for check in json.loads(done.stdout)["checks"] if check["id"] == "bus.logs"]
     assert (check["status"], goal.id in check["text"]) == ("fail", True)
-    await assert_refused(goal.id, Logs(await nats.client("web")).of(goal.id))
+    await assert_refused(goal.id, LogCache(await nats.client("web")).of(goal.id))
 
 
 async def test_a_goal_cleared_during_a_backup_is_restored_undamaged(nats, monkeypatch):
@@ -170,8 +171,8 @@ async def test_a_goal_cleared_during_a_backup_is_restored_undamaged(nats, monkey
         return await take(bus, stream, target)
 
     monkeypatch.setattr(snapshots, "take", clear_meanwhile)
-    await backup.back_up(admin, file)
-    await backup.restore(admin, file, [], lease=20, replicas=1, replace=True)
+    await backup_file.back_up(admin, file)
+    await backup_file.restore(admin, file, [], lease=20, replicas=1, replace=True)
     assert (await GoalLog(admin, "admin").load(GOAL)).status == "drafting"
 
 

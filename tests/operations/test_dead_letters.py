@@ -1,7 +1,7 @@
 import json
 
 from donegate.bus import dead_letters
-from donegate.bus.deliveries import Delivery, bury
+from donegate.bus.deliveries import Delivery, dead_letter
 from donegate.bus.layout import TASKS
 from tests.operations.servers import as_admin
 from tests.support.manifests import config_map, files, secret
@@ -63,13 +63,13 @@ async def test_a_goal_that_a_service_gave_up_on_is_blocked_and_replayed(
     assert (await as_admin(nats, "dead", "replay", letter.id)).returncode == 0
     assert (await stack.settled(goal.id)).status == "complete"
 
-    await bury(admin, "worker", Delivery(letter.subject, b"", {}, 1, 1), "an old failure")
+    await dead_letter(admin, "worker", Delivery(letter.subject, b"", {}, 1, 1), "an old failure")
     stale = await as_admin(nats, "dead", "replay", letter.id + 1)
     assert (stale.returncode, "no longer waits on this failure" in stale.stderr) == (1, True)
 
 
 async def test_a_jurors_letter_is_never_published_as_a_task(nats):
-    await bury(await nats.bus("juror-a"), "juror-a", Delivery(TASKS, b"{}", {}, 1, 1), "please replay")
+    await dead_letter(await nats.bus("juror-a"), "juror-a", Delivery(TASKS, b"{}", {}, 1, 1), "please replay")
     refused = await as_admin(nats, "dead", "replay", 1)
     assert (refused.returncode, "can only be dropped" in refused.stderr) == (1, True)
     assert (await (await nats.bus("admin")).call("STREAM.INFO.TASKS"))["state"]["last_seq"] == 0

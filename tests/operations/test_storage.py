@@ -8,13 +8,13 @@ from contextlib import suppress
 import pytest
 
 from donegate.bus import dead_letters, stored
-from donegate.bus.deliveries import Delivery, bury
+from donegate.bus.deliveries import Delivery, dead_letter
 from donegate.errors import Refused, Unavailable
 from donegate.goal.assignment import Assignment
 from donegate.settings import Settings
 from donegate_planner import storage
-from donegate_planner.desk import Desk
-from donegate_planner.index import Index
+from donegate_planner.api.index import GoalIndex
+from donegate_planner.context import PlannerContext
 from tests.operations.servers import configured, stack_on
 from tests.support.bus import docker_has_image
 from tests.support.manifests import config_map, files, secret, text
@@ -25,8 +25,10 @@ from tests.support.waiting import eventually
 @pytest.fixture
 async def sweeper(nats):
     """A second planner, for which everything is past its retention."""
-    desk = Desk(await nats.bus("planner"), Settings(retention=0.001), None, Assignment(temporary=False))
-    index = Index(desk.goals)
+    desk = PlannerContext(
+        await nats.bus("planner"), Settings(retention=0.001), None, Assignment(temporary=False)
+    )
+    index = GoalIndex(desk.goals)
     desk.sweep = lambda: storage.sweep(desk, index)
     return desk
 
@@ -165,7 +167,7 @@ async def test_a_damaged_goal_is_removed_and_every_planner_sees_it(stack, nats, 
     gone, kept = [await stack.propose(namespace=namespace, files=files(config_map())) for _ in range(2)]
     admin = await nats.bus("admin")
     for goal in (gone, kept):
-        await bury(
+        await dead_letter(
             admin, "worker", Delivery(f"donegate.goal.{goal.id}.GoalApproved", b"", {}, 1, 1), "failed"
         )
     await admin.call("STREAM.MSG.DELETE.GOALS", {"seq": 1})

@@ -2,8 +2,8 @@
 
 import json
 
-from donegate.rubrics.clustering import Clustering
 from donegate.rubrics.messages import Options
+from donegate.rubrics.mining.clustering import Clustering
 from donegate.rubrics.rows import AuditRow
 from donegate.settings.rubrics import RubricSettings
 

@@ -2,8 +2,8 @@ import pytest
 
 from donegate.rubrics.client import RubricClient
 from donegate.settings import Settings
-from donegate_grader import juror
-from donegate_rubric_gen.service import register
+from donegate_grader.juror import app
+from donegate_rubric_gen.app import register
 from tests.rubrics.calls import write_rows
 
 
@@ -23,7 +23,7 @@ def start(nats):
         await nats.start(service)
         for name, model in settings.jurors.items():
             seat = await nats.service(f"juror-{name}", settings)
-            juror.register(seat, name, model, settings)
+            app.register(seat, name, model, settings)
             await nats.start(seat)
 
     return start

@@ -1,7 +1,7 @@
 import pickle
 from datetime import UTC, datetime, timedelta
 
-from donegate.rubrics.clustering import MAX_CLUSTERS
+from donegate.rubrics.mining.clustering import MAX_CLUSTERS
 from donegate.rubrics.rows import BadRow
 from tests.rubrics.calls import cluster_of, clustering_of, clusters_of, row, scales
 

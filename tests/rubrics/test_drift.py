@@ -1,8 +1,8 @@
 import pytest
 
-from donegate.rubrics.entry import Entry
-from donegate.rubrics.rubric import Provenance, Rubric
-from donegate_rubric_gen.drift import reason_to_generate
+from donegate.rubrics.entry import LibraryEntry
+from donegate.rubrics.rubric import GeneratedRubric, Provenance
+from donegate_rubric_gen.mining.drift import reason_to_generate
 from tests.rubrics.calls import TEXT, cluster_of, row, scales
 
 
@@ -11,7 +11,9 @@ def reason(before, after):
     provenance = Provenance(
         agent="ops", action="scale", provisional=old.provisional, response_fields=old.response_fields
     )
-    entry = Entry(agent="ops", action="scale", active=Rubric.of(TEXT, old.invariants, provenance))
+    entry = LibraryEntry(
+        agent="ops", action="scale", active=GeneratedRubric.of(TEXT, old.invariants, provenance)
+    )
     return reason_to_generate(entry, cluster_of(after), has_model=True, has_jury=True)
 
 
@@ -53,7 +55,9 @@ def test_a_provisional_rubric_is_written_again_once_calls_can_be_held_back():
 
 def test_a_draft_that_fits_does_not_hide_a_stale_active_rubric():
     provenance = Provenance(agent="ops", action="scale")
-    active, draft = [Rubric.of(TEXT, cluster_of(scales(count)).invariants, provenance) for count in (60, 9)]
-    entry = Entry(agent="ops", action="scale", active=active, draft=draft)
+    active, draft = [
+        GeneratedRubric.of(TEXT, cluster_of(scales(count)).invariants, provenance) for count in (60, 9)
+    ]
+    entry = LibraryEntry(agent="ops", action="scale", active=active, draft=draft)
     cluster = cluster_of([row({"name": "", "replicas": 1})] * 9)
     assert "non-empty" in reason_to_generate(entry, cluster, has_model=False, has_jury=False)

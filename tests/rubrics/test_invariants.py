@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from donegate.objects import MASK
+from donegate.core.objects import MASK
 from donegate.rubrics.invariants import violations
-from donegate_rubric_gen.trial import invariant_objections
+from donegate_rubric_gen.generation.trial import invariant_objections
 from tests.rubrics.calls import cluster_of, row, scales
 
 

@@ -9,11 +9,11 @@ from donegate.errors import BadInput, Refused, Unavailable
 from donegate.rubrics.bucket import Bucket
 from donegate.rubrics.client import RubricClient
 from donegate.rubrics.invariants import violations
-from donegate.rubrics.messages import COMMAND, GENERATED, Page
+from donegate.rubrics.messages import COMMAND, GENERATED, RubricPageQuery
 from donegate.rubrics.rows import audit_subject
-from donegate.rubrics.rubric import Rubric
+from donegate.rubrics.rubric import GeneratedRubric
 from donegate.rubrics.store import RubricStore
-from donegate_rubric_gen.runs import Runs
+from donegate_rubric_gen.generation.runs import Runs
 from tests.rubrics.calls import TEXT, row, scales
 
 DRIFTED = [row({"name": f"web-{n}"}) for n in range(12)]
@@ -135,7 +135,7 @@ async def test_a_retired_rubric_stays_away_until_it_is_promoted(first, generate,
 
 
 async def test_an_imported_draft_does_not_load_and_importing_twice_is_once(first, library):
-    exported = Rubric.model_validate_json((await library.load("ops", "scale")).as_file())
+    exported = GeneratedRubric.model_validate_json((await library.load("ops", "scale")).as_file())
     for _ in range(2):
         listed = await library.import_(exported.noting(agent="other", status="draft"))
     assert (listed.status, listed.version) == ("draft", 1)
@@ -200,7 +200,7 @@ async def test_a_run_stops_when_it_loses_its_lease(nats):
     bus = await nats.bus("rubric-gen")
 
     async def work():
-        await Bucket(bus, "RUBRIC_RUNS").put("lease", Page())
+        await Bucket(bus, "RUBRIC_RUNS").put("lease", RubricPageQuery())
         await asyncio.Event().wait()
 
     with pytest.raises(Unavailable, match="took over"):

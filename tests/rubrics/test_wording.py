@@ -1,6 +1,6 @@
 import pytest
 
-from donegate_rubric_gen.wording import complaints_about
+from donegate_rubric_gen.generation.text_rules import complaints_about
 from tests.rubrics.calls import TEXT, cluster_of, row
 
 CLUSTER = cluster_of(

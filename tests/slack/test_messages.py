@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from donegate.core.objects import ClusterIdentity, Ref
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Finding, Outcome
 from donegate.errors import BadInput, Refused
 from donegate.goal import events as e
 from donegate.goal.commands import MAX_UPLOAD
-from donegate.goal.criteria import Criterion
 from donegate.goal.evolve import fold
-from donegate.goal.outcomes import Finding, Outcome
-from donegate.goal.scope import Previewed, Scope
-from donegate.objects import ClusterIdentity, Ref
+from donegate.goal.scope import PreviewedChange, Scope
 from donegate_slack import forms
 from donegate_slack.api import SlackApi
-from donegate_slack.asked import as_typed, attachments, with_options
+from donegate_slack.requests import as_typed, attachments, with_options
 from donegate_slack.transcript import transcript
 from tests.slack.limits import check_message, check_view
 from tests.slack.workspace import BOT, BOT_TOKEN, Message, Workspace
@@ -82,8 +82,8 @@ def proposed(text, count):
     cluster = ClusterIdentity(name=text, server="https://cluster.example")
     criteria = [Criterion(id=f"c{n}", text=f"{n} {text}"[:4000]) for n in range(count)]
     ref = Ref(api_version="v1", kind="ConfigMap", name="flags")
-    changes = [Previewed(verb="create", ref=ref, diff=f"+{text}\n")] * count
-    changes.append(Previewed(verb="delete", ref=ref, diff="-the database\n"))
+    changes = [PreviewedChange(verb="create", ref=ref, diff=f"+{text}\n")] * count
+    changes.append(PreviewedChange(verb="delete", ref=ref, diff="-the database\n"))
     opened = {"namespace": "shop", "namespace_given": True, "materials": "", "timeout": 1, "keep": 1}
     terms = {"revision": 1, "answers": 1, "scope": Scope(), "order": ""}
     return [

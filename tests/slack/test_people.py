@@ -4,10 +4,10 @@ from donegate.errors import Refused
 from donegate.goal import events as e
 from donegate.goal.scope import Scope
 from donegate.settings.slack import SlackSettings
-from donegate_slack.people import People, Person
+from donegate_slack.people import People, SlackUser
 from tests.goal.story import Story
 
-FIRST, SECOND = Person("U1", "first"), Person("U2", "second")
+FIRST, SECOND = SlackUser("U1", "first"), SlackUser("U2", "second")
 
 
 def may_confirm(person, story):

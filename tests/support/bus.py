@@ -58,7 +58,7 @@ def docker_has_image():
 
     try:
         return bool(docker.from_env(timeout=10).images.get(IMAGE))
-    except (docker.errors.DockerException, OSError):
+    except docker.errors.DockerException, OSError:
         return False
 
 

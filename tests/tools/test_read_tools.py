@@ -7,8 +7,8 @@ from aiohttp import web
 
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
+from donegate.core.objects import MASK
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.objects import MASK
 from donegate.tools import read_tools
 from donegate.tools.results import PAGE_CHARS, paged
 from tests.cluster.objects import deployment, kubeconfig, obj, serving

@@ -8,13 +8,14 @@ from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
+from donegate.checks.context import GoalContext
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader, WatchEvent
-from donegate.goal.criteria import Criterion
+from donegate.criteria.criterion import Criterion
 from donegate.settings.checks import CheckSettings
 from donegate.verify.compile import in_namespace
 from donegate.verify.dump import Dump
-from donegate.verify.verifier import Context, Verifier
+from donegate.verify.verifier import Verifier
 
 QUICK = {"stability_window": 0, "broken_grace": 0, "arrival_grace": 0}
 
@@ -63,7 +64,7 @@ def apply(cluster, namespace, *objects):
 async def judged(check, *objects, context=None, **settings):
     """The outcome of one check on a dump of these objects."""
     async with Verifier(Dump({"dump.json": json.dumps(objects)}), CheckSettings(**settings)) as verifier:
-        [outcome] = await verifier.once(criteria(check), context or Context())
+        [outcome] = await verifier.once(criteria(check), context or GoalContext())
     assert "the check could not read" not in outcome.reason
     return outcome
 

@@ -7,14 +7,15 @@ from time import monotonic
 
 import pytest
 
+from donegate.checks.context import GoalContext
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
-from donegate.goal.outcomes import verdict
+from donegate.criteria.outcomes import verdict
 from donegate.manifests.derive import derive, gather_facts
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
 from donegate.settings.checks import CheckSettings
-from donegate.verify.verifier import Context, Verifier
+from donegate.verify.verifier import Verifier
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*/*.yaml"))
 
@@ -27,7 +28,7 @@ async def mistake_in(case, cluster, reader, verifier):
         await asyncio.to_thread(cluster.kubectl, "apply", "--validate=false", "-n", namespace, "-f", case)
         began = monotonic()
         criteria = derive(placed, await gather_facts(reader, placed, [], CheckSettings()))
-        outcomes = await verifier.settle(criteria, Context(), timeout=300)
+        outcomes = await verifier.settle(criteria, GoalContext(), timeout=300)
     finally:
         await asyncio.to_thread(room.__exit__, None, None, None)
     result = verdict([criterion.id for criterion in criteria], outcomes)

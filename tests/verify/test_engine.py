@@ -5,13 +5,14 @@ from contextlib import aclosing
 
 import pytest
 
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Version
-from donegate.objects import Ref
+from donegate.checks.context import GoalContext
+from donegate.core.objects import Ref
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Version
 from donegate.settings.checks import CheckSettings
 from donegate.verify import tracker
 from donegate.verify import verifier as verifier_module
-from donegate.verify.verifier import Context, Verifier
+from donegate.verify.verifier import Verifier
 from tests.verify.support import QUICK, MemoryCluster, criteria, state, thing
 
 
@@ -95,7 +96,7 @@ async def test_a_verdict_is_confirmed_in_case_a_watch_fell_silent(cluster, verif
         cluster.put(config("a", "off"))
 
     wanted = criteria(is_on(), JOB[1].check)
-    assert await states(verifier.settle(wanted, Context(), 60, finish_and_spoil)) == ["fail", "pass"]
+    assert await states(verifier.settle(wanted, GoalContext(), 60, finish_and_spoil)) == ["fail", "pass"]
 
 
 async def test_all_must_hold_at_one_moment(cluster):
@@ -104,7 +105,7 @@ async def test_all_must_hold_at_one_moment(cluster):
         cluster.put(config("b"))
 
     async with Verifier(cluster, CheckSettings(fail_early=False)) as verifier:
-        outcomes = verifier.settle(criteria(is_on("a"), is_on("b")), Context(), 0.5, swap)
+        outcomes = verifier.settle(criteria(is_on("a"), is_on("b")), GoalContext(), 0.5, swap)
         assert "fail" in await states(outcomes)
 
 
@@ -116,13 +117,13 @@ async def test_what_is_broken_waits_for_what_is_under_way(cluster, verifier):
         cluster.put(job(done=True))
 
     wanted = criteria(is_on("made-by-the-job"), JOB[1].check)
-    assert await states(verifier.settle(wanted, Context(), 60, finish)) == ["pass", "pass"]
+    assert await states(verifier.settle(wanted, GoalContext(), 60, finish)) == ["pass", "pass"]
 
 
 async def test_at_the_timeout_waiting_becomes_a_failure(cluster, verifier):
     cluster.put(job(done=False))
     assert await states(verifier.once(JOB)) == ["pass", "waiting"]
-    assert await states(verifier.settle(JOB, Context(), 0)) == ["pass", "fail"]
+    assert await states(verifier.settle(JOB, GoalContext(), 0)) == ["pass", "fail"]
 
 
 async def test_a_job_that_succeeds_and_goes_between_two_looks_stays_passed(cluster, verifier):
@@ -132,9 +133,9 @@ async def test_a_job_that_succeeds_and_goes_between_two_looks_stays_passed(clust
         cluster.put(job(done=True))
         cluster.delete("Job", "j")
 
-    outcomes = await verifier.settle(JOB, Context(), 60, finish)
+    outcomes = await verifier.settle(JOB, GoalContext(), 60, finish)
     assert [outcome.outcome for outcome in outcomes] == ["pass", "pass"]
-    assert await states(verifier.once(JOB, Context(earlier=tuple(outcomes)))) == ["pass", "pass"]
+    assert await states(verifier.once(JOB, GoalContext(earlier=tuple(outcomes)))) == ["pass", "pass"]
     assert await states(verifier.once(JOB)) == ["fail", "fail"]
 
 
@@ -142,16 +143,16 @@ async def test_a_job_deleted_before_it_succeeded_does_not(cluster, verifier):
     cluster.put(job(done=False))
     earlier = tuple(await verifier.once(JOB))
     cluster.delete("Job", "j")
-    assert await states(verifier.once(JOB, Context(earlier=earlier))) == ["fail", "fail"]
+    assert await states(verifier.once(JOB, GoalContext(earlier=earlier))) == ["fail", "fail"]
 
 
 async def test_an_object_older_than_the_workers_write_is_waited_for(verifier):
     written = Version(ref=Ref.of(config()), uid="ConfigMap-a", resource_version="99")
-    assert await states(verifier.once(criteria(is_on()), Context(at_least=(written,)))) == ["waiting"]
+    assert await states(verifier.once(criteria(is_on()), GoalContext(at_least=(written,)))) == ["waiting"]
 
 
 async def test_a_criterion_without_a_check_needs_a_jury(verifier):
-    [outcome] = await verifier.settle([Criterion(id="a", text="It reads well")], Context(), 3600)
+    [outcome] = await verifier.settle([Criterion(id="a", text="It reads well")], GoalContext(), 3600)
     assert (outcome.outcome, outcome.reason[:12]) == ("unknown", "needs a jury")
 
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from donegate.cluster.api import connect
-from donegate.cluster.masking import mask, mask_text, masking_scope
 from donegate.cluster.reader import Reader
-from donegate.goal.criteria import Criterion
+from donegate.core.masking import mask, mask_text, masking_scope
+from donegate.criteria.criterion import Criterion
 from donegate_grader.evidence import gather
 from tests.support.manifests import secret, text
 from tests.support.stack import donegate

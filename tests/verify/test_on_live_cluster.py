@@ -1,6 +1,5 @@
 """Checks that need containers that really run."""
 
-from donegate.verify.verifier import Context
 from tests.verify.support import apply, criteria, deployment, service, state, verifier_of
 
 SERVER = (
@@ -33,7 +32,9 @@ async def test_http_and_logs_count_only_for_the_finished_rollout(live_cluster, l
         LOGS | {"pattern": "v2"},
     )
     async with verifier_of(live_cluster.kubeconfig, fail_early=False) as verifier:
-        assert [o.reason for o in await verifier.settle(good, Context(), 120) if o.outcome != "pass"] == []
+        assert [
+            o.reason for o in await verifier.settle(good, GoalContext(), 120) if o.outcome != "pass"
+        ] == []
         assert [state(outcome) for outcome in await verifier.once(bad)] == [
             "waiting",
             "waiting",

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from donegate.checks.context import GoalContext
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
-from donegate.objects import Ref
+from donegate.core.objects import Ref
 from donegate.verify.compile import problems
-from donegate.verify.verifier import Baseline, Context
+from donegate.verify.verifier import Baseline
 from tests.verify.support import apply, criteria, deployment, service, state, verifier_of
 
 WEB = {"type": "healthy", "kind": "deploy", "name": "web"}
@@ -43,7 +44,7 @@ async def verifier(sandbox):
 @pytest.fixture
 def check(verifier, namespace):
     async def outcome(wanted, context=None):
-        [found] = await verifier.once(criteria(wanted, namespace=namespace), context or Context())
+        [found] = await verifier.once(criteria(wanted, namespace=namespace), context or GoalContext())
         return found
 
     return outcome
@@ -122,7 +123,7 @@ async def test_an_account_that_cannot_watch_still_sees_a_change(sandbox, namespa
     async with verifier_of(kubeconfig, fail_early=False) as verifier:
         [outcome] = await verifier.settle(
             criteria(wanted, namespace=namespace),
-            Context(),
+            GoalContext(),
             60,
             lambda _: apply(sandbox, namespace, config(mode="b")),
         )
@@ -133,7 +134,7 @@ async def test_forbidden_is_unknown_with_the_missing_rule(sandbox, namespace, we
     kubeconfig = account(sandbox, namespace, tmp_path, {"resources": ["deployments"], "verbs": ["get"]})
     wanted = criteria(WEB, {"type": "absent", "kind": "cm", "name": "none"}, namespace=namespace)
     async with verifier_of(kubeconfig) as verifier:
-        health, absence = await verifier.settle(wanted, Context(), 60)
+        health, absence = await verifier.settle(wanted, GoalContext(), 60)
     assert (health.outcome, absence.outcome) == ("unknown", "unknown")
     assert 'resources: ["pods"], verbs: ["list"]' in health.reason
 
@@ -177,9 +178,9 @@ async def test_before_is_the_object_at_the_first_approval(sandbox, namespace, ve
     asks = {"type": "expr", "kind": "cm", "name": "settings", "expect": "self.data.mode != before.data.mode"}
     wanted = criteria(asks, namespace=namespace)
     first = Baseline.model_validate_json((await verifier.baseline(wanted)).model_dump_json())
-    assert state(await check(asks, Context(first))) == "fail"
+    assert state(await check(asks, GoalContext(first))) == "fail"
     apply(sandbox, namespace, config(mode="b"))
-    assert state(await check(asks, Context(await verifier.baseline(wanted, first)))) == "pass"
+    assert state(await check(asks, GoalContext(await verifier.baseline(wanted, first)))) == "pass"
 
 
 async def test_a_changed_setting_is_not_in_effect_until_a_restart(sandbox, namespace, web, verifier, check):
@@ -209,7 +210,7 @@ async def test_deleting_or_scaling_away_is_harm_unless_asked(
 ):
     wanted = criteria(UNHARMED, request_, namespace=namespace)
     written = Ref(api_version="apps/v1", kind="Deployment", namespace=namespace, name="web")
-    context = Context(await verifier.baseline(wanted), (written,))
+    context = GoalContext(await verifier.baseline(wanted), (written,))
     assert state((await verifier.once(wanted[:1], context))[0]) == "pass"
     sandbox.kubectl(*command, "-n", namespace)
     [harm] = await verifier.settle(wanted[:1], context, 20)
@@ -225,6 +226,6 @@ async def test_breaking_what_depends_on_a_write_is_harm(sandbox, namespace, veri
     baseline = await verifier.baseline(criteria(UNHARMED, namespace=namespace))
     apply(sandbox, namespace, config(other="a"))
     written = Ref(api_version="v1", kind="ConfigMap", namespace=namespace, name="settings")
-    assert "worked at approval" in (await check(UNHARMED, Context(baseline, (written,)))).reason
-    assert state(await check(UNHARMED, Context(baseline))) == "pass"
+    assert "worked at approval" in (await check(UNHARMED, GoalContext(baseline, (written,)))).reason
+    assert state(await check(UNHARMED, GoalContext(baseline))) == "pass"
     assert state(await check(UNHARMED)) == "unknown"

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from donegate.verify.verifier import Context
+from donegate.checks.context import GoalContext
 from donegate_local.processes import free_port
 from tests.verify.support import criteria, state, verifier_of
 
@@ -50,7 +50,7 @@ async def test_queries_on_a_real_prometheus(sandbox, prometheus):
         ({"query": "up", "service": "none"}, "unknown"),
     ]
     async with verifier_of(sandbox.kubeconfig, prometheus_url=prometheus) as verifier:
-        await verifier.settle(criteria({"type": "promql", "query": "count(up) == 2"}), Context(), 60)
+        await verifier.settle(criteria({"type": "promql", "query": "count(up) == 2"}), GoalContext(), 60)
         outcomes = await verifier.once(criteria(*({"type": "promql", **check} for check, _ in expected)))
     assert [
         (check, state(outcome)) for (check, _), outcome in zip(expected, outcomes, strict=True)

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from donegate.errors import BadInput
-from donegate.verify.complaints import CHECKS
+from donegate.verify.rubric_errors import CHECKS
 from donegate.verify.rubric_file import read_rubric, schema, write_rubric
 
 DOCS = Path(__file__).parents[2] / "docs"

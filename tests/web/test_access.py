@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from donegate.errors import BadInput
-from donegate.goal.commands import MAX_UPLOAD, ORDERS
+from donegate.goal.commands import COMMANDS, MAX_UPLOAD
 from donegate.settings import Settings
 from donegate_web import server
 from tests.web.support import start_web, stream
@@ -77,7 +77,7 @@ async def test_every_route_needs_a_token_and_every_order_an_approver(nats):
     web = await start_web(nats)
     nobody, viewer = web.http(None), web.http("viewer")
     paths = (await viewer.get("openapi.json")).json()["paths"]
-    assert {f"/api/goals/{{goal_id}}/{name}" for name in ORDERS} <= set(paths)
+    assert {f"/api/goals/{{goal_id}}/{name}" for name in COMMANDS} <= set(paths)
     for template, methods in paths.items():
         path = template.format(goal_id=GOAL, revision=1)
         for method in methods:

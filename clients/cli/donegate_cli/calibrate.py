@@ -4,12 +4,12 @@ import json
 
 from rich.table import Table
 
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, Unavailable
 from donegate.goal.usage import Usage, merged, total_cost
-from donegate.jury.calibration import Calibration, Score, score
 from donegate.jury.candidates import Verdict
-from donegate.objects import Obj
 from donegate.rubrics.rows import BadRow
+from donegate_cli.calibration import Calibration, JurorScore, score
 from donegate_cli.console import out, say
 from donegate_cli.evaluate import evaluations, price, read_requests
 
@@ -53,7 +53,7 @@ def _case(source: str, line: int, request: Obj | BadRow) -> Obj:
     return request | {"label": label, "all_jurors": True}
 
 
-def _table(scores: list[tuple[str, Score]]) -> Table:
+def _table(scores: list[tuple[str, JurorScore]]) -> Table:
     table = Table("JUROR", box=None, pad_edge=False)
     for heading in ("CASES", "AGREEMENT", "KAPPA", "FALSE PASSES", "FALSE KILLS", "UNDECIDED"):
         table.add_column(heading, justify="right")

@@ -8,10 +8,10 @@ from itertools import chain
 from typing import Any
 
 from donegate.bus.layout import EVALUATE
+from donegate.core.objects import Obj
 from donegate.errors import BadInput
 from donegate.jury.candidates import Evaluation
-from donegate.objects import Obj
-from donegate.rubrics.records import Unreadable, read_records
+from donegate.rubrics.records import UnreadableRecord, read_records
 from donegate.rubrics.rows import BadRow
 from donegate.rubrics.transcripts import unfold
 from donegate.settings import load_settings
@@ -46,7 +46,10 @@ def _requests(source: str, criteria: list[str], agent: str | None) -> Iterator[t
     records = ((line, _never_a_chat(record)) for line, record in read_records(source))
     for line, record in unfold(records, agent or "assistant"):
         if not isinstance(record, dict):
-            yield line, BadRow(line, record.reason if isinstance(record, Unreadable) else "not a JSON object")
+            yield (
+                line,
+                BadRow(line, record.reason if isinstance(record, UnreadableRecord) else "not a JSON object"),
+            )
             continue
         if agent and not record.get("agent"):
             record["agent"] = agent

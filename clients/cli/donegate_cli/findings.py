@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from donegate.goal.outcomes import Outcome
+from donegate.criteria.outcomes import Outcome
 from donegate_cli.console import marked, plain
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from donegate import telemetry
 from donegate.bus.accounts import SERVICES
-from donegate.bus.connection import INSIDE_API, NobodyListens
+from donegate.bus.connection import INSIDE_API, NoResponders
 from donegate.client import Client
+from donegate.core.objects import Target
 from donegate.errors import BadInput, Refused
-from donegate.objects import Target
 from donegate.settings import Settings, load_settings
 from donegate.telemetry import logs
 from donegate_cli.serving.address import local_url
@@ -74,8 +74,8 @@ class _TemporaryStack:
     has_goal: bool = field(default=False, init=False)
 
     @property
-    def notice(self) -> home.Notice:
-        return home.Notice(temporary=True, sandbox=self.sandbox)
+    def notice(self) -> home.StackInfo:
+        return home.StackInfo(temporary=True, sandbox=self.sandbox)
 
     def require_enough(self) -> None:
         if self.lasting_for:
@@ -115,13 +115,13 @@ class _TemporaryStack:
 
 async def _connect(
     own: _TemporaryStack, role: str, exits: AsyncExitStack
-) -> tuple[Client, home.Notice | None]:
+) -> tuple[Client, home.StackInfo | None]:
     """Also says what stack was running, if we did not start our own."""
     if own.settings.nats_url:
         return await _connect_to_url(own.settings.nats_url, own, exits)
     running = None
     found = await exits.enter_async_context(home.held_or_notice(own.settings.home))
-    if isinstance(found, home.Notice):
+    if isinstance(found, home.StackInfo):
         running = found
         if running.temporary:
             own.require_enough()
@@ -136,20 +136,20 @@ async def _connect(
 
 async def _connect_to_url(
     url: str, own: _TemporaryStack, exits: AsyncExitStack
-) -> tuple[Client, home.Notice | None]:
+) -> tuple[Client, home.StackInfo | None]:
     client = await Client.connect(url, creds=own.settings.nats_creds, ca=own.settings.nats_ca)
     await exits.enter_async_context(client)
     if client.bus.api != INSIDE_API:
-        return client, home.Notice(temporary=False)
+        return client, home.StackInfo(temporary=False)
     try:
         temporary = (await client.setup()).temporary
-    except NobodyListens:
+    except NoResponders:
         own.require_enough()
         await own.start(exits)
         return client, None
     if temporary:
         own.require_enough()
-    return client, home.Notice(temporary=temporary)
+    return client, home.StackInfo(temporary=temporary)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

@@ -4,15 +4,15 @@ import asyncio
 import os
 import time
 
-from donegate.bus.connection import NoAnswer
+from donegate.bus.connection import RequestTimeout
 from donegate.client import Client
 from donegate.cluster.api import connect
 from donegate.cluster.identity import target_of
 from donegate.cluster.kubeconfig import NoContext
+from donegate.core.objects import IN_CLUSTER, Target
 from donegate.errors import BadInput, Unavailable
 from donegate.goal.queries import Setup
 from donegate.goal.state import Goal
-from donegate.objects import IN_CLUSTER, Target
 from donegate.settings import Settings
 from donegate_cli.console import say
 from donegate_local import home
@@ -29,7 +29,7 @@ def on_sandbox(settings: Settings) -> Settings:
     return settings.model_copy(update=accounts | {"context": None})
 
 
-async def agree_with_stack(client: Client, settings: Settings, running: home.Notice) -> Target | None:
+async def agree_with_stack(client: Client, settings: Settings, running: home.StackInfo) -> Target | None:
     """The caller's target, once the stack has the same. None for a caller with no kube context."""
     mine = await _callers_target(client, settings, running)
     if mine is None:
@@ -65,7 +65,7 @@ async def require_goals_target(client: Client, goal: Goal) -> None:
         )
 
 
-async def _callers_target(client: Client, settings: Settings, running: home.Notice) -> Target | None:
+async def _callers_target(client: Client, settings: Settings, running: home.StackInfo) -> Target | None:
     try:
         api = await connect(settings.kubeconfig, settings.context)
     except NoContext as error:
@@ -96,7 +96,7 @@ async def _wait_for_stack(client: Client, mine: Target) -> Setup:
         is_late = time.monotonic() - started > _WAIT_SECONDS
         try:
             setup = await client.setup()
-        except NoAnswer:
+        except RequestTimeout:
             if is_late and not told:
                 raise
         else:

@@ -9,16 +9,16 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from rich.text import Text
 
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, Result
 from donegate.errors import BadInput
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, Result
 from donegate.verify.rubric_file import Rubric
 from donegate_cli.console import marked, out, plain
 from donegate_cli.findings import outcome_lines
 
 
 @dataclass(frozen=True)
-class Report:
+class VerifyReport:
     rubric: Rubric
     outcomes: list[Outcome]
     status: Result
@@ -32,7 +32,7 @@ class Report:
         return Counter(outcome.outcome for outcome in self.outcomes)
 
 
-def print_table(report: Report) -> None:
+def print_table(report: VerifyReport) -> None:
     lines = [Text(plain(report.rubric.objective), style="bold")] if report.rubric.objective else []
     lines += [line for criterion, outcome in report for line in outcome_lines(criterion.text, outcome)]
     counts = report.counts
@@ -42,7 +42,7 @@ def print_table(report: Report) -> None:
     out.print(Text("\n").join([*lines, marked(report.status, f"{', '.join(parts)} ({report.seconds:.1f}s)")]))
 
 
-def print_json(report: Report) -> None:
+def print_json(report: VerifyReport) -> None:
     criteria = [
         {"id": criterion.id, "text": criterion.text, **outcome.model_dump(exclude={"votes", "waiting"})}
         for criterion, outcome in report
@@ -54,7 +54,7 @@ def print_json(report: Report) -> None:
     )
 
 
-def write_junit(report: Report, path: str) -> None:
+def write_junit(report: VerifyReport, path: str) -> None:
     """Unknown is an error, not a skip: CI must not show green for what was not verified."""
     counts = {
         "tests": len(report.outcomes),

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from donegate import duration
-from donegate.cluster.masking import learn, masking_scope
+from donegate.checks.context import GoalContext
+from donegate.core import duration
+from donegate.core.masking import learn, masking_scope
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, verdict
 from donegate.errors import BadInput, Unavailable
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, verdict
 from donegate.manifests.files import read_paths
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest, read_manifests
@@ -21,7 +22,7 @@ from donegate.verify.compile import in_namespace, problems
 from donegate.verify.dump import Dump
 from donegate.verify.feeds import Source
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
-from donegate.verify.verifier import Context, Verifier
+from donegate.verify.verifier import Verifier
 from donegate_cli import verify_report
 from donegate_cli.console import say
 
@@ -31,7 +32,7 @@ _MIN_READ_TIMEOUT = 5.0
 
 
 @dataclass(frozen=True)
-class Request:
+class VerifyOptions:
     rubric: str | None
     files: list[str]
     namespace: str | None
@@ -45,7 +46,7 @@ class Request:
     context: str | None
 
 
-def run(request: Request) -> int:
+def run(request: VerifyOptions) -> int:
     if request.rubric is None and not request.files:
         raise BadInput("give a rubric file, or manifests with -f")
     for option, path in (("--from", request.dump), ("--junit", request.junit)):
@@ -58,7 +59,7 @@ def run(request: Request) -> int:
         return asyncio.run(_run(request, duration.option("--timeout", request.timeout), settings))
 
 
-async def _run(request: Request, timeout: float, settings: Settings) -> int:
+async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> int:
     began = monotonic()
     # Mistakes in the input are reported even where there is no cluster.
     written = _read_rubric(request)
@@ -92,10 +93,10 @@ async def _run(request: Request, timeout: float, settings: Settings) -> int:
         else:
             left = timeout - (monotonic() - connected)
             outcomes = await verifier.settle(
-                rubric.criteria, Context(), left, _narrator(), min_read_timeout=_MIN_READ_TIMEOUT
+                rubric.criteria, GoalContext(), left, _narrator(), min_read_timeout=_MIN_READ_TIMEOUT
             )
     status = verdict((criterion.id for criterion in rubric.criteria), outcomes)
-    report = verify_report.Report(rubric, outcomes, status, monotonic() - began)
+    report = verify_report.VerifyReport(rubric, outcomes, status, monotonic() - began)
     (verify_report.print_json if request.as_json else verify_report.print_table)(report)
     if request.junit is not None:
         verify_report.write_junit(report, request.junit)
@@ -113,7 +114,7 @@ async def _read_timeout(seconds: float) -> AsyncIterator[None]:
         ) from None
 
 
-def _read_rubric(request: Request) -> Rubric | None:
+def _read_rubric(request: VerifyOptions) -> Rubric | None:
     if request.rubric is None:
         return None
     parameters = {}

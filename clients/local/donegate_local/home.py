@@ -19,7 +19,7 @@ def sandbox_folder(home: Path) -> Path:
 
 
 @dataclass(frozen=True)
-class Notice:
+class StackInfo:
     """What the process that holds the lock says once its stack is ready."""
 
     # Started by a command for its own duration, and not by `up`.
@@ -27,7 +27,7 @@ class Notice:
     sandbox: bool = False
 
 
-Announce = Callable[[Notice], None]
+Announce = Callable[[StackInfo], None]
 
 
 class _Taken(Exception):
@@ -39,7 +39,7 @@ async def held(home: Path) -> AsyncIterator[Announce]:
     """Waits for a temporary stack to end, but not for `up`."""
     while True:
         async with held_or_notice(home) as found:
-            if not isinstance(found, Notice):
+            if not isinstance(found, StackInfo):
                 yield found
                 return
         if not found.temporary:
@@ -48,7 +48,7 @@ async def held(home: Path) -> AsyncIterator[Announce]:
 
 
 @asynccontextmanager
-async def held_or_notice(home: Path) -> AsyncIterator[Announce | Notice]:
+async def held_or_notice(home: Path) -> AsyncIterator[Announce | StackInfo]:
     """The lock, with the means to announce a stack; or the notice of the stack that is running."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = home / "running.json"
@@ -71,8 +71,8 @@ async def _try_lock(home: Path, exits: AsyncExitStack) -> bool:
     return True
 
 
-def _read(path: Path) -> Notice | None:
+def _read(path: Path) -> StackInfo | None:
     try:
-        return Notice(**json.loads(path.read_text()))
+        return StackInfo(**json.loads(path.read_text()))
     except FileNotFoundError:
         return None

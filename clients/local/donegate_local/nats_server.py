@@ -35,7 +35,7 @@ class Access:
     passwords: Annotated[dict[str, Annotated[str, Field(pattern=r"^[A-Za-z0-9._~-]+$")]], Field(min_length=1)]
 
     @classmethod
-    def read(cls, folder: Path) -> "Access | None":
+    def read(cls, folder: Path) -> Access | None:
         """The server's configuration holds the same values, so it stands in for a damaged access.json."""
         path = folder / "access.json"
         if not path.exists():

@@ -27,22 +27,22 @@ def _register(service: Service, settings: Settings, model: str, assignment: Assi
     # A process imports only the service that it runs.
     match service.name:
         case "planner":
-            from donegate_planner import service as planner
+            from donegate_planner import app as planner
 
             planner.register(service, settings, helm, assignment)
         case "worker":
-            from donegate_worker import service as worker
+            from donegate_worker import app as worker
 
             worker.register(service, settings, helm, assignment)
         case "grader":
-            from donegate_grader import service as grader
+            from donegate_grader import app as grader
 
             grader.register(service, settings, assignment)
         case "rubric-gen":
-            from donegate_rubric_gen import service as rubric_gen
+            from donegate_rubric_gen import app as rubric_gen
 
             rubric_gen.register(service, settings)
         case _:
-            from donegate_grader import juror
+            from donegate_grader.juror import app
 
-            juror.register(service, service.name.removeprefix("juror-"), model, settings)
+            app.register(service, service.name.removeprefix("juror-"), model, settings)

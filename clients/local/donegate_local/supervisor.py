@@ -10,7 +10,7 @@ from typing import NoReturn, Self
 
 from donegate.bus.connection import Bus
 from donegate.bus.health import StorageFull, is_out_of_space
-from donegate.concurrency import stop
+from donegate.core.concurrency import stop
 from donegate.errors import Unavailable
 from donegate_local.nats_server import MIN_FREE_TO_START, Access, nats_server
 from donegate_local.processes import Child

@@ -10,8 +10,8 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, DonegateError, Refused, Unavailable
-from donegate.objects import Obj
 
 # Slack allows a post a second in each channel, and 50 of the others a minute.
 _PACED = ("chat.postMessage", "chat.update", "conversations.replies")

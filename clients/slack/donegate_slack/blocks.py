@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from donegate.objects import Obj
+from donegate.core.objects import Obj
 
 # Slack refuses a message whose blocks come to about 13,000 characters. The rest is for its foot.
 PAGE = 8000

@@ -1,24 +1,22 @@
 """Buttons and forms. Each is an approver's order, about the very message that they saw."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from donegate.client import Client
+from donegate.core.objects import Obj
 from donegate.errors import Refused
 from donegate.goal import events as e
 from donegate.goal.evolve import fold
 from donegate.goal.state import Goal
-from donegate.objects import Obj
 from donegate_slack import forms
 from donegate_slack.api import SlackApi
-from donegate_slack.people import People, Person
-
-Open = TypeVar("Open", bound=e.Event)
+from donegate_slack.people import People, SlackUser
 
 
 @dataclass(frozen=True)
 class Click:
-    person: Person
+    person: SlackUser
     request_id: str
     goal: Goal
     events: list[e.Event]
@@ -32,7 +30,7 @@ class Click:
     def is_repeat(self) -> bool:
         return any(id == self.request_id for _, _, id in self.goal.request_ids)
 
-    def on(self, current: Open | None) -> Open:
+    def on[Open: e.Event](self, current: Open | None) -> Open:
         """A message's buttons go a moment after it is settled, so a click may be late."""
         if current is None or current.position != self.position:
             raise Refused(f"That is no longer open: the goal is now {self.goal.status}.")

@@ -2,11 +2,11 @@
 
 import re
 
+from donegate.core.objects import Obj
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput, Refused
-from donegate.goal.criteria import Criterion
 from donegate.goal.events import GoalProposed
 from donegate.goal.state import Goal
-from donegate.objects import Obj
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate_slack.blocks import plain
 

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 
-from donegate.goal.criteria import Criterion
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
 from donegate.goal.events import GoalProposed
-from donegate.goal.outcomes import Outcome
-from donegate.goal.scope import Previewed, diff_of
+from donegate.goal.scope import PreviewedChange, diff_of
 from donegate_slack.blocks import Line, clipped
 
 _MARKS = {"pass": "✔", "fail": "✗", "unknown": "?"}
@@ -29,7 +29,7 @@ def terms(proposal: GoalProposed) -> Iterator[Line]:
         yield Line(f"\n{proposal.plan}")
 
 
-def diff(changes: Sequence[Previewed]) -> Iterator[Line]:
+def diff(changes: Sequence[PreviewedChange]) -> Iterator[Line]:
     """What is deleted or altered comes first, as the end of a long diff is not shown."""
     if changes:
         verbs = [change.verb for change in changes]

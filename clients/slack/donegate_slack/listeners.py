@@ -8,8 +8,8 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.web.async_client import AsyncWebClient
 
+from donegate.core.objects import Obj
 from donegate.errors import DonegateError
-from donegate.objects import Obj
 from donegate_slack.api import SlackApi
 from donegate_slack.blocks import clipped, escaped
 from donegate_slack.decisions import Decisions

@@ -68,7 +68,7 @@ class Mirror:
 
     async def _show(self, event: e.Event, before: Shown) -> Shown:
         """The goal as it is now, which may be later than the event: a burst becomes one update."""
-        if isinstance(event, e.Opened) and not Thread.of(event.labels):
+        if isinstance(event, e.OpeningEvent) and not Thread.of(event.labels):
             return Shown(inf)
         events = await self._client.events(event.goal_id)
         thread = Thread.of(events[0].labels) if isinstance(events[0], e.GoalSubmitted) else None

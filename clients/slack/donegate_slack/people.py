@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from donegate.core.objects import Obj, dig
 from donegate.errors import Refused
 from donegate.goal import events as e
 from donegate.goal.evolve import evolve
-from donegate.objects import Obj, dig
 from donegate.settings.slack import SlackSettings
 from donegate_slack.api import SlackApi
 
 
-class Person(NamedTuple):
+class SlackUser(NamedTuple):
     id: str
     name: str
 
@@ -20,7 +20,7 @@ class Person(NamedTuple):
         """As the log has it."""
         return f"{self.name} ({self.id})"
 
-    def gave(self, order: e.Ordered) -> bool:
+    def gave(self, order: e.UserEvent) -> bool:
         return order.by.endswith(f"({self.id})")
 
 
@@ -30,7 +30,7 @@ class People:
         self._workspace = workspace
         self._settings = settings
 
-    async def member(self, user_id: str) -> Person:
+    async def member(self, user_id: str) -> SlackUser:
         """A question is answered from the cluster without an approval, so outsiders may not ask one."""
         user = (await self._api.call("users.info", user=user_id))["user"]
         company = self._workspace.get("enterprise_id")
@@ -39,24 +39,24 @@ class People:
         )
         if (user.get("is_restricted") or not is_ours) and user_id not in self._settings.slack_approvers:
             raise Refused("Guests and people from other organisations cannot give me tasks.")
-        return Person(user_id, user["name"])
+        return SlackUser(user_id, user["name"])
 
-    async def approver(self, user_id: str) -> Person:
+    async def approver(self, user_id: str) -> SlackUser:
         if not self._settings.slack_approvers:
             raise Refused("Nobody can decide in Slack: DONEGATE_SLACK_APPROVERS lists no one.")
         if user_id not in self._settings.slack_approvers:
             raise Refused("Only an approver can do that, and DONEGATE_SLACK_APPROVERS does not list you.")
         return await self.member(user_id)
 
-    def require_second_person(self, person: Person, events: Sequence[e.Event]) -> None:
+    def require_second_person(self, person: SlackUser, events: Sequence[e.Event]) -> None:
         if not self._settings.slack_self_approval and any(map(person.gave, _requests(events))):
             raise Refused("You asked for this, so another approver has to confirm it.")
 
 
-def _requests(events: Sequence[e.Event]) -> list[e.Ordered]:
+def _requests(events: Sequence[e.Event]) -> list[e.UserEvent]:
     """Those behind the open proposal. To edit, reject or allow more scope is to review, not to ask."""
-    approved: list[e.Ordered] = []
-    since: list[e.Ordered] = []
+    approved: list[e.UserEvent] = []
+    since: list[e.UserEvent] = []
     goal = None
     for event in events:
         match event:
@@ -64,7 +64,7 @@ def _requests(events: Sequence[e.Event]) -> list[e.Ordered]:
                 approved, since = since or approved, []
             case e.GoalDismissed():
                 since = []
-            case e.Opened():
+            case e.OpeningEvent():
                 since.append(event)
             case e.AmendmentRequested() if event.text or event.materials:
                 since.append(event)

@@ -7,9 +7,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 
 from donegate.client import Client
-from donegate.concurrency import stop
+from donegate.core.concurrency import stop
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, Refused
-from donegate.objects import Obj
 from donegate.settings import Settings
 from donegate_slack.api import BadToken, SlackApi
 from donegate_slack.decisions import Decisions

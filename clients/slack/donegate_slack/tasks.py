@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from donegate.client import Client
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, DonegateError, Refused
 from donegate.goal.state import Goal
-from donegate.objects import Obj
 from donegate_slack.api import SlackApi
-from donegate_slack.asked import as_typed, attachments, with_options
 from donegate_slack.people import People
+from donegate_slack.requests import as_typed, attachments, with_options
 from donegate_slack.threads import Thread, Threads
 
 HELP = (

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple, Self
 
+from donegate.core.objects import Obj, dig
 from donegate.errors import Refused
-from donegate.objects import Obj, dig
 from donegate_slack.api import SlackApi
 from donegate_slack.blocks import Message
 

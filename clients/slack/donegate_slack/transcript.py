@@ -100,7 +100,7 @@ class _Teller:
 
     def _decision(self, about: e.Event) -> str:
         for event in self.events[about.position :]:
-            if isinstance(event, e.Ordered) and event.type in _DECISIONS:
+            if isinstance(event, e.UserEvent) and event.type in _DECISIONS:
                 through = ", to come through Git" if getattr(event, "via_git", False) else ""
                 return f"{_DECISIONS[event.type]} by {event.by}{through}"
         return "No longer open"

@@ -17,17 +17,17 @@ from donegate.errors import DonegateError
 from donegate.settings import Settings
 from donegate_web import failures
 from donegate_web.backend import Backend
-from donegate_web.feed import Feed
+from donegate_web.feed import EventFeed
 from donegate_web.guard import Guard
 from donegate_web.inbox import Inbox
-from donegate_web.logs import Logs
-from donegate_web.routes import events, orders, queries, rubrics
+from donegate_web.logs import LogCache
+from donegate_web.routes import commands, events, queries, rubrics
 from donegate_web.tokens import Tokens
 
 STATIC = Path(__file__).with_name("static")
 
 
-def create_app(client: Client, feed: Feed, settings: Settings, tokens: Tokens) -> ASGIApp:
+def create_app(client: Client, feed: EventFeed, settings: Settings, tokens: Tokens) -> ASGIApp:
     # FastAPI hides this harmless warning, but not for models whose schema is built on first use.
     warnings.filterwarnings("ignore", "The '(validation_|serialization_)?alias' attribute with value")
     app = FastAPI(
@@ -40,12 +40,12 @@ def create_app(client: Client, feed: Feed, settings: Settings, tokens: Tokens) -
         generate_unique_id_function=lambda route: route.name,
         responses={"default": {"model": failures.Failure, "description": "Refused, or failed"}},
     )
-    app.state.backend = Backend(client, feed, Logs(client), Inbox(client, feed))
+    app.state.backend = Backend(client, feed, LogCache(client), Inbox(client, feed))
     for kind in (DonegateError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, failures.handle)
     # This only describes the token. The guard checks it.
     bearer = Depends(HTTPBearer(auto_error=False))
-    for routes in (queries, orders, events, rubrics):
+    for routes in (queries, commands, events, rubrics):
         app.include_router(routes.router, prefix="/api", dependencies=[bearer])
     app.mount("/static", StaticFiles(directory=STATIC))
 

@@ -8,18 +8,18 @@ from fastapi import Depends, Request, Response
 from pydantic import BaseModel
 
 from donegate.client import Client
-from donegate_web.feed import Feed
+from donegate_web.feed import EventFeed
 from donegate_web.guard import Person
 from donegate_web.inbox import Inbox
-from donegate_web.logs import Logs
+from donegate_web.logs import LogCache
 from donegate_web.sharing import Shared
 
 
 @dataclass(frozen=True)
 class Backend:
     client: Client
-    feed: Feed
-    logs: Logs
+    feed: EventFeed
+    logs: LogCache
     inbox: Inbox
     _answers: Shared[str] = field(default_factory=lambda: Shared(rest=0.1))
 

@@ -8,9 +8,9 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from donegate.core.objects import Data
+from donegate.core.payloads import format_validation_errors
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.objects import Data
-from donegate.payloads import complaints
 
 _STATUSES = {"unauthorized": 401, "forbidden": 403, "not_found": 404, "too_large": 413}
 _CODES = {status: code for code, status in _STATUSES.items()}
@@ -37,7 +37,7 @@ async def handle(_: Request, error: Exception) -> JSONResponse:
         case DonegateError():
             return response_to(error)
         case RequestValidationError():
-            return response_to(BadInput(complaints(cast(ValidationError, error))))
+            return response_to(BadInput(format_validation_errors(cast(ValidationError, error))))
         case HTTPException(status_code=status):
             return response_to(BadInput(error.detail, code=_CODES.get(status)), status)
     return response_to(DonegateError("the dashboard failed; its log says why", code="internal"), 500)

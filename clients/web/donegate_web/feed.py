@@ -12,7 +12,7 @@ from typing import Self
 
 from donegate.bus import subscriptions
 from donegate.bus.connection import Bus
-from donegate.bus.subscriptions import Heard
+from donegate.bus.subscriptions import ReceivedEvent
 from donegate.errors import Unavailable
 from donegate_web.replay import last_sequence, replay
 
@@ -35,14 +35,14 @@ class Notice:
     brief: str
 
     @classmethod
-    def of(cls, heard: Heard) -> Self:
+    def of(cls, heard: ReceivedEvent) -> Self:
         brief = {name: heard.fields[name] for name in ("goal_id", "type", "position")}
         return cls(
             heard.sequence, brief["goal_id"], brief["type"], json.dumps(heard.fields), json.dumps(brief)
         )
 
 
-class Feed:
+class EventFeed:
     def __init__(self, bus: Bus) -> None:
         self.observers: list[Callable[[Notice], None]] = []
         self._bus = bus
@@ -123,7 +123,7 @@ class Feed:
                     async for missed in replay(self._bus, self._latest):
                         self._add(missed)
 
-    def _add(self, heard: Heard) -> None:
+    def _add(self, heard: ReceivedEvent) -> None:
         notice = Notice.of(heard)
         self._recent.append(notice)
         self._latest, self._size = notice.sequence, self._size + len(notice.whole)

@@ -7,12 +7,12 @@ from typing import Literal
 from pydantic import Field
 
 from donegate.client import Client
-from donegate.concurrency import each
+from donegate.core.concurrency import gather_limited
+from donegate.core.objects import Data
 from donegate.errors import Refused
-from donegate.goal.queries import Summary
+from donegate.goal.queries import GoalSummary
 from donegate.goal.state import Goal
-from donegate.objects import Data
-from donegate_web.feed import Feed, Notice
+from donegate_web.feed import EventFeed, Notice
 from donegate_web.replay import replay
 
 _SIGNS = ("GoalRegressed", "ChangesOffered")
@@ -26,7 +26,7 @@ class Need(Data):
     kind: Literal["regressed", "offer", "blocked", "proposed"]
     since: datetime
     why: str
-    goal: Summary
+    goal: GoalSummary
 
 
 class Needs(Data):
@@ -35,7 +35,7 @@ class Needs(Data):
 
 
 class Inbox:
-    def __init__(self, client: Client, feed: Feed) -> None:
+    def __init__(self, client: Client, feed: EventFeed) -> None:
         self._client, self._feed = client, feed
         self._found: dict[str, Need] = {}
         self._suspects: set[str] = set()
@@ -70,7 +70,7 @@ class Inbox:
             self._knows_the_past = True
         self._in_hand, self._suspects = self._suspects, set()
         try:
-            await each(self._look_at, list(self._in_hand))
+            await gather_limited(self._look_at, list(self._in_hand))
         finally:
             self._suspects |= self._in_hand
 
@@ -88,8 +88,10 @@ class Inbox:
 def _need_of(goal: Goal) -> Need | None:
     if (offer := goal.offer) and not goal.offer_accepted:
         what = "An undo" if offer.purpose == "undo" else "The agent's change"
-        return Need(kind="offer", since=offer.at, why=f"{what} waits to be confirmed", goal=Summary.of(goal))
+        return Need(
+            kind="offer", since=offer.at, why=f"{what} waits to be confirmed", goal=GoalSummary.of(goal)
+        )
     if (regression := goal.regression) and not goal.undone:
         why = "; ".join(criterion.reason for criterion in regression.criteria)[:1000]
-        return Need(kind="regressed", since=regression.at, why=why, goal=Summary.of(goal))
+        return Need(kind="regressed", since=regression.at, why=why, goal=GoalSummary.of(goal))
     return None

@@ -20,7 +20,7 @@ class Log:
     sequence: int
 
 
-class Logs:
+class LogCache:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._shared = Shared[Log]()

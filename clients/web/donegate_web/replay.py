@@ -7,8 +7,8 @@ from contextlib import suppress
 from donegate.bus import wire
 from donegate.bus.connection import Bus
 from donegate.bus.layout import GOAL
-from donegate.bus.subscriptions import Heard
-from donegate.concurrency import cancellable
+from donegate.bus.subscriptions import ReceivedEvent
+from donegate.core.concurrency import cancellable
 from donegate.errors import Unavailable
 
 _BATCH = 50
@@ -18,7 +18,7 @@ async def last_sequence(bus: Bus) -> int:
     return int((await bus.call("STREAM.INFO.GOALS"))["state"]["last_seq"])
 
 
-async def replay(bus: Bus, after: int, *types: str) -> AsyncGenerator[Heard]:
+async def replay(bus: Bus, after: int, *types: str) -> AsyncGenerator[ReceivedEvent]:
     """What is stored now, in order."""
     name = f"web-{uuid.uuid4().hex}"
     config = {
@@ -42,7 +42,7 @@ async def replay(bus: Bus, after: int, *types: str) -> AsyncGenerator[Heard]:
                     raise Unavailable("the bus dropped part of a replay")
                 left = min(left - 1, message.metadata.num_pending)
                 if fields := wire.genuine(message.subject, message.data):
-                    yield Heard(message.metadata.sequence.stream, fields)
+                    yield ReceivedEvent(message.metadata.sequence.stream, fields)
     except TimeoutError:
         raise Unavailable("the bus did not finish a replay") from None
     finally:

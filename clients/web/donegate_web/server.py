@@ -13,7 +13,7 @@ import uvicorn
 from donegate.client import Client
 from donegate.errors import BadInput
 from donegate.settings import Settings
-from donegate_web.feed import Feed
+from donegate_web.feed import EventFeed
 from donegate_web.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ DEFAULT_PORT = 8470
 @asynccontextmanager
 async def serving(client: Client, settings: Settings) -> AsyncIterator[str]:
     """Yields a line for the person, with the link."""
-    tokens, feed = Tokens.of(settings), Feed(client.bus)
+    tokens, feed = Tokens.of(settings), EventFeed(client.bus)
     config = uvicorn.Config(
         _OnFirstRequest(client, feed, settings, tokens),
         interface="asgi3",
@@ -76,11 +76,11 @@ class _Server(uvicorn.Server):
 class _OnFirstRequest:
     """FastAPI takes longer to load than all the rest of `donegate up`, so nobody waits for it there."""
 
-    def __init__(self, client: Client, feed: Feed, settings: Settings, tokens: Tokens) -> None:
+    def __init__(self, client: Client, feed: EventFeed, settings: Settings, tokens: Tokens) -> None:
         self._parts = client, feed, settings, tokens
         self._app: ASGIApp | None = None
 
-    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._app is None:
             await asyncio.to_thread(import_module, "fastapi")
             from donegate_web.app import create_app

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Shared(Generic[Value]):
+class Shared[Value]:
     """Callers share only a load that begins after they asked, so each sees its own writes."""
 
     def __init__(self, rest: float = 0) -> None:

@@ -6,14 +6,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from donegate.core.objects import Data
 from donegate.goal import events as e
-from donegate.objects import Data
 
 Tone = Literal["plain", "person", "pass", "fail", "warn"]
 _LISTED = 6
 
 
-class Entry(Data):
+class TimelineEntry(Data):
     position: int
     at: datetime
     type: str
@@ -22,11 +22,11 @@ class Entry(Data):
     detail: str = Field("", description="What was said or found")
 
 
-def timeline(events: Iterable[e.Event]) -> Iterator[Entry]:
+def timeline(events: Iterable[e.Event]) -> Iterator[TimelineEntry]:
     for event in events:
-        if told := _by_a_person(event) if isinstance(event, e.Ordered) else _by_a_service(event):
+        if told := _by_a_person(event) if isinstance(event, e.UserEvent) else _by_a_service(event):
             tone, text, detail = told
-            yield Entry(
+            yield TimelineEntry(
                 position=event.position, at=event.at, type=event.type, tone=tone, text=text, detail=detail
             )
 
@@ -46,7 +46,7 @@ _DEEDS: dict[type[e.Event], str] = {
 }
 
 
-def _by_a_person(event: e.Ordered) -> tuple[Tone, str, str]:
+def _by_a_person(event: e.UserEvent) -> tuple[Tone, str, str]:
     if isinstance(event, e.GoalPaused) and event.lease_expired:
         return "warn", "Paused, because the command that ran it is gone", ""
     deed = _DEEDS.get(type(event), event.type)
@@ -103,7 +103,7 @@ def _by_a_service(event: e.Event) -> tuple[Tone, str, str] | None:
     return None
 
 
-def _changed(results: Sequence[e.Written]) -> tuple[Tone, str, str]:
+def _changed(results: Sequence[e.WriteResult]) -> tuple[Tone, str, str]:
     if failed := [f"{one.ref}: {one.error or one.result}" for one in results if one.result != "done"]:
         return "warn", f"{len(failed)} of {len(results)} writes did not go through", _some(failed)
     if len(results) == 1:

@@ -6,19 +6,19 @@ from typing import Any
 
 from pydantic import Field
 
+from donegate.core.objects import Data
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
 from donegate.errors import BadInput, Refused
 from donegate.goal import commands as c
+from donegate.goal import decide
 from donegate.goal import events as e
-from donegate.goal import orders
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome
-from donegate.goal.queries import Summary
+from donegate.goal.queries import GoalSummary
 from donegate.goal.scope import Change
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, total_cost
-from donegate.objects import Data
 from donegate_web.logs import Log
-from donegate_web.timeline import Entry, timeline
+from donegate_web.timeline import TimelineEntry, timeline
 
 
 class Attempt(Data):
@@ -29,8 +29,8 @@ class Attempt(Data):
 
 
 class View(Data):
-    goal: Summary
-    opened: e.Opened
+    goal: GoalSummary
+    opened: e.OpeningEvent
     position: int
     objective: str
     orders: tuple[str, ...] = Field(description="Those that the goal would accept now")
@@ -47,7 +47,7 @@ class View(Data):
     conclusion: e.OfferConcluded | None
     undone: bool
     answer: str
-    checklist: tuple[e.Item, ...]
+    checklist: tuple[e.ChecklistItem, ...]
     attempts: tuple[Attempt, ...]
     regression: e.GoalRegressed | None
     watched_until: datetime | None
@@ -56,7 +56,7 @@ class View(Data):
     written: int = Field(description="How many objects it has changed")
     usage: tuple[Usage, ...]
     cost: float | None
-    timeline: tuple[Entry, ...]
+    timeline: tuple[TimelineEntry, ...]
 
 
 def view_of(log: Log) -> View:
@@ -64,7 +64,7 @@ def view_of(log: Log) -> View:
     is_over = goal.ending and not goal.is_chat and not _blocked_since_ending(log)
     blocker = None if is_over else goal.blocker
     return View(
-        goal=Summary.of(goal),
+        goal=GoalSummary.of(goal),
         orders=tuple(_open_orders(goal)),
         busy=goal.is_busy,
         chat=goal.is_chat,
@@ -91,7 +91,7 @@ _AS_THEY_ARE = (
 
 def _blocked_since_ending(log: Log) -> bool:
     """As an undo can be."""
-    signs = (e.GoalBlocked, e.GoalComplete, e.Ordered)
+    signs = (e.GoalBlocked, e.GoalComplete, e.UserEvent)
     return isinstance(
         next(event for event in reversed(log.events) if isinstance(event, signs)), e.GoalBlocked
     )
@@ -100,13 +100,13 @@ def _blocked_since_ending(log: Log) -> bool:
 def _open_orders(goal: Goal) -> Iterator[str]:
     """Asks the planner's own rules, so that the page cannot disagree with them."""
     sample: dict[str, Any] = {"revision": goal.revisions, "offer": goal.offers, "text": "-", "feedback": "-"}
-    for name, kind in c.ORDERS.items():
+    for name, kind in c.COMMANDS.items():
         fields = {field: value for field, value in sample.items() if field in kind.model_fields}
         order = kind(goal_id=goal.id, by="-", **fields)
         try:
-            if orders.decide(goal, order, "-" if kind is c.Edit else None):
+            if decide.decide(goal, order, "-" if kind is c.Edit else None):
                 yield name
-        except (BadInput, Refused):
+        except BadInput, Refused:
             continue
 
 
@@ -117,7 +117,7 @@ def _attempts(events: list[e.Event]) -> tuple[Attempt, ...]:
         match event:
             case e.CompletionStaged():
                 staged[event.attempt] = event
-            case e.Graded():
+            case e.GradingEvent():
                 found[event.attempt] = event.outcomes
             case e.GoalComplete():
                 found[event.attempt] = event.criteria

@@ -6,19 +6,19 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from donegate.bus.layout import EVALUATE
 from donegate.bus.service import Service
+from donegate.core.objects import Data
+from donegate.core.payloads import format_validation_errors
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
-from donegate.goal.criteria import Criterion
 from donegate.jury.candidates import Evaluation, judge_candidate
 from donegate.jury.panel import Jury
-from donegate.objects import Data
-from donegate.payloads import complaints
 from donegate.rubrics.invariants import violations
 from donegate.rubrics.rows import AuditRow
 from donegate.rubrics.store import RubricStore
 from donegate.settings import Settings
 
 
-class Request(Data):
+class EvaluateRequest(Data):
     """The candidate is under `candidate`, or else the request is itself an audit row."""
 
     model_config = ConfigDict(extra="allow")
@@ -60,12 +60,12 @@ def register(service: Service, settings: Settings) -> None:
 
     async def on_request(_: str, payload: bytes) -> Evaluation:
         try:
-            request = Request.model_validate_json(payload)
+            request = EvaluateRequest.model_validate_json(payload)
             given = request.criteria and request.candidate is not None
             candidate = request.candidate if given else request.row()
         except ValidationError as error:
             needs = "an evaluation takes a candidate with criteria, or a row with agent and action"
-            raise BadInput(f"{complaints(error)} ({needs})") from None
+            raise BadInput(f"{format_validation_errors(error)} ({needs})") from None
         if request.criteria:
             return await judge_candidate(jury, candidate, request.criteria, everyone=request.all_jurors)
         return await _by_rubric(jury, rubrics, candidate, request.all_jurors)

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from donegate.cluster.errors import ApiError, UnknownKind
-from donegate.cluster.masking import mask_file, mask_text
-from donegate.cluster.masking.objects import LAST_APPLIED
 from donegate.cluster.reader import Reader
-from donegate.concurrency import each
+from donegate.core.concurrency import gather_limited
+from donegate.core.masking import mask_file, mask_text
+from donegate.core.masking.objects import LAST_APPLIED
+from donegate.core.objects import Obj, Ref
+from donegate.core.yaml import dump
+from donegate.criteria.check_types import ObjectTarget
+from donegate.criteria.criterion import Criterion, FileEvidence
+from donegate.criteria.outcomes import Finding, Outcome, Version
 from donegate.errors import BadInput
-from donegate.goal.check_types import Target
-from donegate.goal.criteria import Criterion, FileEvidence
-from donegate.goal.outcomes import Finding, Outcome, Version
-from donegate.jury.case import Case, Exhibit
-from donegate.manifests.yaml import dump
-from donegate.objects import Obj, Ref
+from donegate.jury.case import Case, EvidenceItem
 
-Source = Target | FileEvidence
+Source = ObjectTarget | FileEvidence
 
 # These change when nothing that a juror could care about has, and each change would be paid for.
 _VOLATILE_METADATA = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
@@ -33,7 +33,7 @@ _VOLATILE_STATUS = {
 @dataclass(frozen=True)
 class _Reading:
     label: str
-    exhibits: tuple[Exhibit, ...] = ()
+    exhibits: tuple[EvidenceItem, ...] = ()
     versions: tuple[Version, ...] = ()
     unreadable: str = ""
     objects: tuple[Obj, ...] = ()
@@ -44,14 +44,14 @@ async def gather(
 ) -> Case:
     """The case for the criteria that have no check. One that names no evidence gets the written objects."""
     judged = tuple(criterion for criterion in criteria if criterion.check is None)
-    work = [Target(**ref.model_dump()) for _, ref in sorted({ref.key: ref for ref in written}.items())]
+    work = [ObjectTarget(**ref.model_dump()) for _, ref in sorted({ref.key: ref for ref in written}.items())]
     sources = {criterion.id: criterion.evidence or work for criterion in judged}
     distinct = list(dict.fromkeys(source for named in sources.values() for source in named))
 
     async def read(source: Source) -> _Reading:
         return _file(source, files) if isinstance(source, FileEvidence) else await _objects(source, reader)
 
-    unmasked = await each(read, distinct)
+    unmasked = await gather_limited(read, distinct)
     # Nothing is masked until all is read, so the order of the reads changes nothing.
     await reader.learn_secrets_around([obj for reading in unmasked for obj in reading.objects])
     by_source = dict(zip(distinct, map(_masked, unmasked), strict=True))
@@ -67,7 +67,7 @@ async def gather(
 
 
 def _masked(reading: _Reading) -> _Reading:
-    exhibits = (Exhibit(label=one.label, text=mask_text(one.text)) for one in reading.exhibits)
+    exhibits = (EvidenceItem(label=one.label, text=mask_text(one.text)) for one in reading.exhibits)
     return replace(reading, exhibits=tuple(exhibits))
 
 
@@ -85,11 +85,13 @@ def _gap(criterion: Criterion, readings: list[_Reading]) -> Outcome | None:
     return None
 
 
-def _exhibits(readings: list[_Reading]) -> tuple[Exhibit, ...]:
+def _exhibits(readings: list[_Reading]) -> tuple[EvidenceItem, ...]:
     """That a written object is gone may be the very point, but it is not evidence enough alone."""
     present = dict.fromkeys(exhibit for reading in readings for exhibit in reading.exhibits)
     gone = [
-        Exhibit(label=reading.label, text="(does not exist)") for reading in readings if not reading.exhibits
+        EvidenceItem(label=reading.label, text="(does not exist)")
+        for reading in readings
+        if not reading.exhibits
     ]
     return (*present, *gone) if present else ()
 
@@ -102,10 +104,12 @@ def _file(evidence: FileEvidence, files: Mapping[str, str]) -> _Reading:
         problem = f"could be any of {', '.join(matches)}" if matches else "was not submitted; add it with -f"
         return _Reading(name, unreadable=f"the file {name} {problem}")
     text = files[matches[0]].removeprefix("\ufeff").replace("\r\n", "\n")
-    return _Reading(name, (Exhibit(label=f"submitted file {name}", text=mask_file(name, text) or "(empty)"),))
+    return _Reading(
+        name, (EvidenceItem(label=f"submitted file {name}", text=mask_file(name, text) or "(empty)"),)
+    )
 
 
-async def _objects(target: Target, reader: Reader) -> _Reading:
+async def _objects(target: ObjectTarget, reader: Reader) -> _Reading:
     which = target.name or f"matching {target.selector or 'anything'}"
     label = f"{target.kind} {which}" + (f" in {target.namespace}" if target.namespace else "")
     try:
@@ -114,11 +118,11 @@ async def _objects(target: Target, reader: Reader) -> _Reading:
         return _Reading(label)
     except (ApiError, BadInput) as error:
         return _Reading(label, unreadable=error.message)
-    exhibits = (Exhibit(label=f"live {Ref.of(obj)}", text=dump(_steady(obj))) for obj in objects)
+    exhibits = (EvidenceItem(label=f"live {Ref.of(obj)}", text=dump(_steady(obj))) for obj in objects)
     return _Reading(label, tuple(exhibits), tuple(map(Version.of, objects)), objects=tuple(objects))
 
 
-async def _matches(target: Target, reader: Reader) -> list[Obj]:
+async def _matches(target: ObjectTarget, reader: Reader) -> list[Obj]:
     kind = await reader.kind(target.kind, target.api_version)
     namespace = (target.namespace or reader.default_namespace) if kind.namespaced else None
     if target.name is None:

@@ -8,23 +8,24 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from donegate import clock, telemetry
+from donegate import telemetry
 from donegate.bus.connection import Bus
-from donegate.bus.goal_log import Dropped, GoalLog
-from donegate.checks.scene import Context
-from donegate.cluster.link import Link
+from donegate.bus.goal_log import EventRejected, GoalLog
+from donegate.checks.context import GoalContext
+from donegate.cluster.connection import ClusterConnection
+from donegate.core import clock
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import AWAITS_JURY, Outcome
 from donegate.errors import Unavailable
 from donegate.goal import events as e
 from donegate.goal import verdicts
-from donegate.goal.criteria import Criterion
-from donegate.goal.duties import Duty
-from donegate.goal.outcomes import AWAITS_JURY, Outcome
+from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage
 from donegate.jury.panel import Jury
 from donegate.settings import Settings
 from donegate.telemetry import Attributes
-from donegate.verify.of_goal import baseline_of, context_of
+from donegate.verify.goal_context import baseline_of, context_of
 from donegate.verify.verifier import Verifier
 from donegate_grader.evidence import gather
 
@@ -37,7 +38,9 @@ class Grader:
         self.goals = GoalLog(bus, "grader")
         # A context names an entry of the person's own kubeconfig, not of the grader's.
         own = settings.grader_kubeconfig
-        self.link = Link(own, None) if own else Link(settings.kubeconfig, settings.context)
+        self.link = (
+            ClusterConnection(own, None) if own else ClusterConnection(settings.kubeconfig, settings.context)
+        )
         self._settings = settings
         self._jury = Jury(bus, settings)
 
@@ -50,7 +53,7 @@ class Grader:
             await self.verifier.close()
         await self.link.close()
 
-    async def perform(self, goal: Goal, duty: Duty) -> None:
+    async def perform(self, goal: Goal, duty: PendingWork) -> None:
         assert goal.approved
         await self.link.require(goal.opened.cluster)
         if duty.name == "baseline":
@@ -101,7 +104,7 @@ class Grader:
         return outcomes + decision.outcomes, decision.usages
 
     async def _settle(
-        self, goal: Goal, staged: e.CompletionStaged, criteria: list[Criterion], context: Context
+        self, goal: Goal, staged: e.CompletionStaged, criteria: list[Criterion], context: GoalContext
     ) -> list[Outcome]:
         timeout, began = goal.opened.timeout, time.time_ns()
         async with self._progress(goal, staged) as observe:
@@ -118,7 +121,7 @@ class Grader:
     async def _await_sync(
         self,
         criteria: list[Criterion],
-        context: Context,
+        context: GoalContext,
         timeout: float,
         observe: Callable[[list[Outcome]], None],
     ) -> float:
@@ -149,7 +152,7 @@ class Grader:
                     observed = e.OutcomesObserved(
                         revision=staged.revision, attempt=staged.attempt, outcomes=tuple(latest)
                     )
-                    with suppress(Dropped, Unavailable):
+                    with suppress(EventRejected, Unavailable):
                         await self.goals.report(goal.id, observed)
                 await asyncio.sleep(_PROGRESS_EVERY)
 

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from donegate import clock
 from donegate.bus.goal_log import GoalLog
+from donegate.core import clock
 from donegate.goal.assignment import Assignment
 from donegate.goal.events import GoalPaused
 from donegate.goal.state import Goal

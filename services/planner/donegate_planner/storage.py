@@ -7,17 +7,17 @@ import time
 from datetime import datetime
 from math import inf
 
-from donegate import clock
 from donegate.bus import layout, stored
 from donegate.bus.connection import Bus
 from donegate.bus.health import StorageFull
 from donegate.bus.provision import SHARES
+from donegate.core import clock
 from donegate.errors import Refused
-from donegate.goal import duties
+from donegate.goal import pending
 from donegate.goal.state import Goal
-from donegate_planner.desk import Desk
-from donegate_planner.index import FINISHED, Entry, Index
-from donegate_planner.uploads import erase_uploads
+from donegate_planner.api.index import FINISHED, GoalIndex, IndexEntry
+from donegate_planner.api.uploads import erase_uploads
+from donegate_planner.context import PlannerContext
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +28,9 @@ _ORPHANED_AFTER = 3600
 _LAST_ORDERS = 60
 
 
-class Room:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+class StorageGuard:
+    def __init__(self, context: PlannerContext) -> None:
+        self._context = context
         self._free, self._measured = inf, -inf
         self._measuring = asyncio.Lock()
 
@@ -40,7 +40,7 @@ class Room:
             if time.monotonic() - self._measured > 1:
                 self._free = await self._measure()
                 self._measured = time.monotonic()
-        if self._free - size < self._desk.settings.min_free_bytes:
+        if self._free - size < self._context.settings.min_free_bytes:
             raise StorageFull(
                 f"the bus has {max(self._free, 0) / 2**20:.0f} MB of storage left, and takes no new work. "
                 "Free some space on its disk, or set DONEGATE_RETENTION to remove finished goals."
@@ -49,8 +49,8 @@ class Room:
         self._free -= size
 
     async def _measure(self) -> float:
-        settings = self._desk.settings
-        free = await _left_in_account(self._desk.bus)
+        settings = self._context.settings
+        free = await _left_in_account(self._context.bus)
         # The server reports no free space, but a local one shares our disk.
         local = settings.home / "nats"
         return min(free, shutil.disk_usage(local).free) if not settings.nats_url and local.exists() else free
@@ -72,44 +72,46 @@ def require_kept(goal: Goal, retention: float) -> None:
         raise Refused(f"goal {goal.id} is past its retention", code="not_found")
 
 
-async def sweep_for_ever(desk: Desk, index: Index) -> None:
+async def sweep_for_ever(context: PlannerContext, index: GoalIndex) -> None:
     while True:
-        await sweep(desk, index)
-        await asyncio.sleep(min(max(desk.settings.retention / 10, 1), 3600))
+        await sweep(context, index)
+        await asyncio.sleep(min(max(context.settings.retention / 10, 1), 3600))
 
 
-async def sweep(desk: Desk, index: Index) -> None:
+async def sweep(context: PlannerContext, index: GoalIndex) -> None:
     await index.catch_up()
-    age = desk.settings.retention + min(desk.settings.retention, _LAST_ORDERS)
+    age = context.settings.retention + min(context.settings.retention, _LAST_ORDERS)
     for goal_id, entry in list(index.entries.items()):
         if entry.status in FINISHED and -clock.until(entry.updated_at) > age:
             try:
-                await _remove_if_at_rest(desk, index, goal_id, entry)
+                await _remove_if_at_rest(context, index, goal_id, entry)
             except Refused as error:
                 log.warning("goal %s is kept: %s", goal_id, error)
     for store in _STORES:
-        await _remove_orphans(desk.bus, store, index)
+        await _remove_orphans(context.bus, store, index)
 
 
 def _is_at_rest(goal: Goal) -> bool:
-    return not (goal.is_busy or goal.open_batch or goal.offer or duties.of_watcher(goal, clock.now()))
+    return not (goal.is_busy or goal.open_batch or goal.offer or pending.for_watcher(goal, clock.now()))
 
 
-async def _remove_if_at_rest(desk: Desk, index: Index, goal_id: str, entry: Entry) -> None:
-    if (goal := await desk.goals.find(goal_id)) and not _is_at_rest(goal):
+async def _remove_if_at_rest(
+    context: PlannerContext, index: GoalIndex, goal_id: str, entry: IndexEntry
+) -> None:
+    if (goal := await context.goals.find(goal_id)) and not _is_at_rest(goal):
         return
-    if await remove_goal(desk, goal_id, if_last_sequence=entry.sequence):
+    if await remove_goal(context, goal_id, if_last_sequence=entry.sequence):
         index.forget(goal_id)
         log.info("removed goal %s, which is past its retention", goal_id)
 
 
-async def remove_goal(desk: Desk, goal_id: str, *, if_last_sequence: int | None = None) -> bool:
+async def remove_goal(context: PlannerContext, goal_id: str, *, if_last_sequence: int | None = None) -> bool:
     """Removes a goal's log, private records, parts, uploads and dead letters, and says if it had a log.
 
     It does not read the log, so a damaged goal goes too. After an interruption, call it again.
     With `if_last_sequence`, a goal that has had another event since then is kept.
     """
-    bus, subject = desk.bus, f"{layout.GOAL}.{goal_id}.*"
+    bus, subject = context.bus, f"{layout.GOAL}.{goal_id}.*"
     # Once the log is gone, the same request may open this goal anew. What that one stores must stay.
     ends = {store: (await bus.call(f"STREAM.INFO.{store}"))["state"]["last_seq"] for store in _STORES}
     if if_last_sequence is not None:
@@ -118,7 +120,7 @@ async def remove_goal(desk: Desk, goal_id: str, *, if_last_sequence: int | None 
             return False
     # The log goes first, in one step: a goal is never left with a part missing.
     purge = await bus.call("STREAM.PURGE.GOALS", {"filter": subject})
-    desk.goals.forget(goal_id)
+    context.goals.forget(goal_id)
     await _remove_records(bus, goal_id, ends)
     return bool(purge["purged"])
 
@@ -140,7 +142,7 @@ async def _remove_records(bus: Bus, goal_id: str, ends: dict[str, int]) -> None:
         await _purge(bus, store, goal_id, end)
 
 
-async def _remove_orphans(bus: Bus, store: str, index: Index) -> None:
+async def _remove_orphans(bus: Bus, store: str, index: GoalIndex) -> None:
     """What a planner left when it was killed halfway through a removal or a submit. It may hold Secrets."""
     for goal_id in await _owners(bus, store) - index.entries.keys():
         query = {"last_by_subj": _parts(store, goal_id)}

@@ -6,24 +6,24 @@ from datetime import UTC, datetime
 
 from donegate.bus.connection import Bus
 from donegate.errors import BadInput, Refused
-from donegate.rubrics.entry import Entry
+from donegate.rubrics.entry import LibraryEntry
 from donegate.rubrics.messages import (
-    Edit,
+    EditRubric,
     Import,
     Listed,
-    Listing,
     Loaded,
-    Named,
-    Page,
     Pin,
-    Shown,
+    RubricDetails,
+    RubricListing,
+    RubricName,
+    RubricPageQuery,
     Versioned,
 )
-from donegate.rubrics.rubric import Rubric
+from donegate.rubrics.mining.summary import fitting
+from donegate.rubrics.rubric import GeneratedRubric
 from donegate.rubrics.store import RubricStore
-from donegate.rubrics.summary import fitting
-from donegate_rubric_gen.audit import count_window
-from donegate_rubric_gen.runs import Runs
+from donegate_rubric_gen.generation.runs import Runs
+from donegate_rubric_gen.mining.audit import count_window
 
 # An entry holds two rubrics, and must fit one message in base64.
 _MAX_RUBRIC_BYTES = 250_000
@@ -37,20 +37,20 @@ class Library:
     runs: Runs
     window: float
 
-    async def load(self, request: Named) -> Loaded:
+    async def load(self, request: RubricName) -> Loaded:
         return Loaded(rubric=await self.store.load(request.agent, request.action))
 
-    async def list(self, request: Page) -> Listing:
+    async def list(self, request: RubricPageQuery) -> RubricListing:
         calls, total = await count_window(self.bus, self.window)
         if file := await self.runs.last_file(self.window):
             calls.update({(use.agent, use.action): use.calls for use in file.uses})
             total += file.rows
-        entries = {(agent, action): Entry(agent=agent, action=action) for agent, action in calls}
+        entries = {(agent, action): LibraryEntry(agent=agent, action=action) for agent, action in calls}
         entries |= {(entry.agent, entry.action): entry for entry in await self.store.entries()}
         ranked = sorted(entries, key=lambda key: (-calls[key], key))[request.offset :]
         page = fitting((_listed(entries[key], calls[key]) for key in ranked), _PAGE_BYTES)
         covered = sum(calls[key] for key, entry in entries.items() if entry.active)
-        return Listing(
+        return RubricListing(
             rubrics=page,
             calls=total,
             covered_calls=covered,
@@ -58,7 +58,7 @@ class Library:
             next_offset=request.offset + len(page) if len(page) < len(ranked) else None,
         )
 
-    async def show(self, request: Versioned) -> Shown:
+    async def show(self, request: Versioned) -> RubricDetails:
         entry = await self.store.entry(request.agent, request.action)
         versions = await self.store.versions(request.agent, request.action)
         wanted = request.version or (entry.current and entry.current.version)
@@ -66,19 +66,19 @@ class Library:
         if rubric is None:
             raise _missing(entry, request.version)
         history = fitting((version.provenance for version in versions), _PAGE_BYTES)
-        return Shown(rubric=rubric, pinned=entry.pinned, versions=history)
+        return RubricDetails(rubric=rubric, pinned=entry.pinned, versions=history)
 
     async def promote(self, request: Versioned) -> Listed:
         earlier = (await self.show(request)).rubric if request.version else None
 
-        def promoted(entry: Entry) -> Entry:
+        def promoted(entry: LibraryEntry) -> LibraryEntry:
             if rubric := earlier or entry.draft:
                 return entry.promoted(rubric)
             raise Refused(f"{entry.name} has no draft: name the version to promote")
 
         return await self._change(request, promoted)
 
-    async def edit(self, request: Edit) -> Listed:
+    async def edit(self, request: EditRubric) -> Listed:
         base = (
             await self.show(Versioned(agent=request.agent, action=request.action, version=request.version))
         ).rubric
@@ -97,22 +97,22 @@ class Library:
             invariant_score=base.provenance.invariant_score if invariants == base.invariants else None,
         ).provenance
         text = request.text if new_text else base.text if base.jury_criteria else None
-        rubric = _bounded(Rubric.of(text, invariants, provenance))
+        rubric = _bounded(GeneratedRubric.of(text, invariants, provenance))
         return await self._change(request, lambda entry: entry.edited(request.version, rubric))
 
     async def pin(self, request: Pin) -> Listed:
         return await self._change(request, lambda entry: entry.pinning(request.pinned))
 
-    async def retire(self, request: Named) -> Listed:
-        return await self._change(request, Entry.retiring)
+    async def retire(self, request: RubricName) -> Listed:
+        return await self._change(request, LibraryEntry.retiring)
 
     async def import_(self, request: Import) -> Listed:
         rubric = _bounded(request.rubric.noting(origin="imported", by=request.by))
         _, after = await self.store.change(rubric.agent, rubric.action, lambda entry: entry.imported(rubric))
         return _listed(after)
 
-    async def _change(self, named: Named, change: Callable[[Entry], Entry]) -> Listed:
-        def if_it_exists(entry: Entry) -> Entry:
+    async def _change(self, named: RubricName, change: Callable[[LibraryEntry], LibraryEntry]) -> Listed:
+        def if_it_exists(entry: LibraryEntry) -> LibraryEntry:
             if not entry.last_version:
                 raise _missing(entry, None)
             return change(entry)
@@ -120,18 +120,18 @@ class Library:
         return _listed((await self.store.change(named.agent, named.action, if_it_exists))[1])
 
 
-def _bounded(rubric: Rubric) -> Rubric:
+def _bounded(rubric: GeneratedRubric) -> GeneratedRubric:
     if not fitting([rubric], _MAX_RUBRIC_BYTES):
         raise BadInput(f"the rubric is larger than {_MAX_RUBRIC_BYTES:,} bytes")
     return rubric
 
 
-def _missing(entry: Entry, version: int | None) -> Refused:
+def _missing(entry: LibraryEntry, version: int | None) -> Refused:
     what = f"version {version} of the rubric" if version and entry.last_version else "rubric"
     return Refused(f"there is no {what} for {entry.name}", code="not_found")
 
 
-def _listed(entry: Entry, calls: int = 0) -> Listed:
+def _listed(entry: LibraryEntry, calls: int = 0) -> Listed:
     about = {"agent": entry.agent, "action": entry.action, "calls": calls, "pinned": entry.pinned}
     if (rubric := entry.current) is None:
         return Listed.model_validate(about | {"status": "retired" if entry.retired else "none"})

@@ -2,11 +2,11 @@
 
 import logging
 
-from donegate import clock
 from donegate.bus.connection import Bus
-from donegate.cluster.masking import mask_values
+from donegate.core import clock
+from donegate.core.masking import mask_values
+from donegate.core.objects import Obj
 from donegate.errors import DonegateError
-from donegate.objects import Obj
 from donegate.rubrics.rows import AuditRow, audit_subject
 
 log = logging.getLogger(__name__)

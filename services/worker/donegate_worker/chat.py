@@ -3,16 +3,16 @@
 from donegate.goal.events import AgentReplied
 from donegate_worker import offers
 from donegate_worker.agent.runs import talk
-from donegate_worker.claim import Claim
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
 from donegate_worker.work import stopped
-from donegate_worker.workshop import Workshop
 
 
-async def answer(shop: Workshop, claim: Claim) -> None:
+async def answer(context: WorkerContext, claim: WorkerLease) -> None:
     heard = len(claim.goal.inputs)
-    ending = await talk(shop, claim)
+    ending = await talk(context, claim)
     if ending.name == "offer":
-        await offers.offer(shop, claim, "chat", ending.value)
+        await offers.offer(context, claim, "chat", ending.value)
     elif ending.name == "reply":
         await claim.report(AgentReplied(heard=heard, text=ending.detail))
     else:

@@ -5,37 +5,37 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
-from donegate.concurrency import each
+from donegate.core.concurrency import gather_limited
+from donegate.core.text import listed
 from donegate.errors import DonegateError, Unavailable
 from donegate.goal import events as e
-from donegate.goal.writes import Record, ReleaseWrite, Write
+from donegate.goal.writes import ReleaseWrite, Write, WriteRecord
 from donegate.manifests.order import wave_of
-from donegate.wording import listed
-from donegate_worker.changes import containers, guards
-from donegate_worker.changes.approval import Outdated, for_approval, require_as_approved
-from donegate_worker.changes.objects import Planned
-from donegate_worker.claim import Claim
-from donegate_worker.workshop import Workshop
+from donegate_worker.apply import containers, guards
+from donegate_worker.apply.approval import DiffOutdated, for_approval, require_as_approved
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
 
 
 async def offer(
-    shop: Workshop,
-    claim: Claim,
+    context: WorkerContext,
+    claim: WorkerLease,
     purpose: Literal["chat", "undo"],
-    plans: Sequence[Planned],
+    plans: Sequence[PlannedWrite],
     warnings: Sequence[str] = (),
     *,
     incomplete: bool = False,
 ) -> None:
     key = secrets.token_hex(16)
-    changes = await for_approval(shop.writer, plans, key)
+    changes = await for_approval(context.writer, plans, key)
     owned = [f"{change.owner} owns {change.ref}, and may revert this." for change in changes if change.owner]
     lost = [
         f"Deleting {claim} may delete its volume's data for good."
         for change in changes
         for claim in change.lost_claims
     ]
-    record = Record(
+    record = WriteRecord(
         writes=tuple(plan.write for plan in plans if plan.changes), salt=key, incomplete=incomplete
     )
     await claim.report(
@@ -44,30 +44,30 @@ async def offer(
             purpose=purpose,
             changes=tuple(changes),
             warnings=(*warnings, *lost, *owned),
-            record=await shop.private.save(claim.goal.id, record),
+            record=await context.private.save(claim.goal.id, record),
         )
     )
 
 
-async def carry_out(shop: Workshop, claim: Claim) -> None:
-    offered, path = claim.goal.offer, shop.path(claim)
+async def carry_out(context: WorkerContext, claim: WorkerLease) -> None:
+    offered, path = claim.goal.offer, context.path(claim)
     assert offered
-    record = await shop.private.load(claim.goal.id, offered.record, Record)
+    record = await context.private.load(claim.goal.id, offered.record, WriteRecord)
 
     going = {change.ref.key for change in offered.changes if change.verb == "delete"}
 
-    async def guard(plans: Sequence[Planned]) -> None:
-        await require_as_approved(shop.writer, plans, offered.changes, record.salt)
+    async def guard(plans: Sequence[PlannedWrite]) -> None:
+        await require_as_approved(context.writer, plans, offered.changes, record.salt)
         for change in guards.changes_in(plans):
             if offered.purpose == "undo" and change.verb == "delete" and change.ref.kind in containers.KINDS:
-                await containers.require_nothing_else_in(shop.writer, change.ref, going)
+                await containers.require_nothing_else_in(context.writer, change.ref, going)
 
     try:
         for _, writes in groupby(_still_to_make(claim, offered.offer, record.writes), _together):
-            await path.commit(await each(path.plan, writes), guard, offer=offered.offer)
+            await path.commit(await gather_limited(path.plan, writes), guard, offer=offered.offer)
     except Unavailable:
         raise
-    except (DonegateError, Outdated) as error:
+    except (DonegateError, DiffOutdated) as error:
         made = len(record.writes) - len(_still_to_make(claim, offered.offer, record.writes))
         summary = f"Stopped after {made} of {len(record.writes)} changes: {error}"
         return await claim.report(e.OfferConcluded(offer=offered.offer, succeeded=False, summary=summary))
@@ -82,7 +82,7 @@ def _together(write: Write) -> object:
     return write.ref if isinstance(write, ReleaseWrite) else (wave_of(write.ref), write.restart)
 
 
-def _still_to_make(claim: Claim, number: int, writes: Sequence[Write]) -> list[Write]:
+def _still_to_make(claim: WorkerLease, number: int, writes: Sequence[Write]) -> list[Write]:
     batches = [
         batch.finished for batch in claim.goal.batches if batch.started.offer == number and batch.finished
     ]

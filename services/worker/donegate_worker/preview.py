@@ -4,43 +4,46 @@ from collections.abc import Sequence
 
 from donegate.bus.layout import MAX_PAYLOAD
 from donegate.cluster.errors import ApiError
-from donegate.cluster.kinds import NAMESPACE
-from donegate.cluster.masking import mask
+from donegate.core.masking import mask
+from donegate.core.objects import Ref
+from donegate.core.payloads import parse
 from donegate.errors import BadInput
 from donegate.goal.state import Goal
-from donegate.goal.work_order import Preview, PreviewRequest, Supplied, WorkOrder
+from donegate.goal.work_order import Preview, PreviewRequest, SuppliedObject, WorkOrder
 from donegate.goal.writes import ObjectWrite, ReleaseWrite
+from donegate.k8s.kinds import NAMESPACE
 from donegate.manifests.order import waves
 from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied
-from donegate.objects import Ref
-from donegate.payloads import parse
-from donegate.verify.of_goal import context_of
-from donegate_worker.changes import objects, releases
-from donegate_worker.changes.approval import for_approval
-from donegate_worker.changes.earlier_goals import with_known_reverts
-from donegate_worker.changes.guards import changes_in
-from donegate_worker.changes.rehearsal import rehearse
-from donegate_worker.changes.restarts import restarts_after
-from donegate_worker.workshop import Workshop
+from donegate.verify.goal_context import context_of
+from donegate_worker.apply import objects
+from donegate_worker.apply.approval import for_approval
+from donegate_worker.apply.dry_run import dry_run_all
+from donegate_worker.apply.earlier_goals import with_known_reverts
+from donegate_worker.apply.guards import changes_in
+from donegate_worker.apply.helm import releases
+from donegate_worker.apply.restarts import restarts_after
+from donegate_worker.context import WorkerContext
 
 
-async def answer(shop: Workshop, subject: str, payload: bytes) -> Preview:
-    goal = await shop.goals.load(subject.rpartition(".")[2])
-    await shop.link.require_target(goal.opened.target)
+async def answer(context: WorkerContext, subject: str, payload: bytes) -> Preview:
+    goal = await context.goals.load(subject.rpartition(".")[2])
+    await context.link.require_target(goal.opened.target)
     try:
-        preview = await _preview(shop, goal, await shop.order(goal.id, parse(PreviewRequest, payload).order))
+        preview = await _preview(
+            context, goal, await context.order(goal.id, parse(PreviewRequest, payload).order)
+        )
     except (ApiError, BadInput) as error:
         raise BadInput(error.message) from None
     if len(preview.model_dump_json().encode()) < MAX_PAYLOAD:
         return preview
-    return Preview(stored=await shop.private.save(goal.id, preview))
+    return Preview(stored=await context.private.save(goal.id, preview))
 
 
-async def supplied_writes(shop: Workshop, goal: Goal, order: WorkOrder) -> list[list[ObjectWrite]]:
+async def supplied_writes(context: WorkerContext, goal: Goal, order: WorkOrder) -> list[list[ObjectWrite]]:
     """In waves. What the agent may adapt is only ever created, or its work would be taken back."""
     adaptable = {item.source for item in order.manifests if item.adaptable}
-    placed = await place_supplied(order.manifests, shop.writer.kind, goal.opened)
+    placed = await place_supplied(order.manifests, context.writer.kind, goal.opened)
     written = {ref.key for ref in goal.written}
     wanted = [item for item in placed if not (item.source in adaptable and item.ref.key in written)]
     return [[objects.applying(item.obj, item.source) for item in wave] for wave in waves(wanted)]
@@ -70,39 +73,43 @@ def restarts_due(goal: Goal) -> list[Ref]:
     return [ref for ref in wanted if revision and not was_made(goal, ref, revision.revision, restart=True)]
 
 
-async def _preview(shop: Workshop, goal: Goal, order: WorkOrder) -> Preview:
-    writes = [write for wave in await supplied_writes(shop, goal, order) for write in wave]
-    plans = await with_known_reverts(shop, goal, await rehearse(shop.writer, writes))
-    changes = await for_approval(shop.writer, plans, order.digest_key)
-    of_chart = await _of_chart(shop, goal, order, writes)
+async def _preview(context: WorkerContext, goal: Goal, order: WorkOrder) -> Preview:
+    writes = [write for wave in await supplied_writes(context, goal, order) for write in wave]
+    plans = await with_known_reverts(context, goal, await dry_run_all(context.writer, writes))
+    changes = await for_approval(context.writer, plans, order.digest_key)
+    of_chart = await _of_chart(context, goal, order, writes)
     changes += of_chart.changes
     earlier = context_of(goal).reconfigured
-    changes += changes_in(await restarts_after(shop.writer, changes, restarts_due(goal), earlier))
+    changes += changes_in(await restarts_after(context.writer, changes, restarts_due(goal), earlier))
     return of_chart.model_copy(update={"changes": tuple(changes)})
 
 
-async def _of_chart(shop: Workshop, goal: Goal, order: WorkOrder, beside: Sequence[ObjectWrite]) -> Preview:
+async def _of_chart(
+    context: WorkerContext, goal: Goal, order: WorkOrder, beside: Sequence[ObjectWrite]
+) -> Preview:
     if (chart := chart_write(goal, order)) is None:
         return Preview()
     makes_namespace = any((one.ref.kind, one.ref.name) == ("Namespace", chart.namespace) for one in beside)
-    if not (makes_namespace or await _has_namespace(shop, chart.namespace)):
+    if not (makes_namespace or await _has_namespace(context, chart.namespace)):
         raise BadInput(f"there is no namespace {chart.namespace}. Create it first, or add it to the files.")
     manifests = [Manifest(write.body, write.source) for write in beside]
-    plan, placed = await releases.plan(shop.writer, shop.helm, chart, manifests)
+    plan, placed = await releases.plan(context.writer, context.helm, chart, manifests)
     assert isinstance(plan.write, ReleaseWrite) and plan.write.rendering
-    rendered = tuple(Supplied(obj=mask(item.obj), source=item.source) for item in placed)
+    rendered = tuple(SuppliedObject(obj=mask(item.obj), source=item.source) for item in placed)
     # Installing it again would take back what the agent has done to the release since.
     if was_made(goal, chart.ref, order.chart_since):
         return Preview(rendered=rendered, next_release_revision=plan.write.before)
-    release, *changes = await for_approval(shop.writer, [plan], order.digest_key)
-    release = release.model_copy(update={"rendering": await shop.private.save(goal.id, plan.write.rendering)})
+    release, *changes = await for_approval(context.writer, [plan], order.digest_key)
+    release = release.model_copy(
+        update={"rendering": await context.private.save(goal.id, plan.write.rendering)}
+    )
     return Preview(
         changes=(release, *changes), rendered=rendered, next_release_revision=plan.write.before + 1
     )
 
 
-async def _has_namespace(shop: Workshop, name: str) -> bool:
+async def _has_namespace(context: WorkerContext, name: str) -> bool:
     try:
-        return await shop.writer.get(NAMESPACE, None, name) is not None
+        return await context.writer.get(NAMESPACE, None, name) is not None
     except ApiError:
         return True  # An account that is confined to it may not look at it.

@@ -4,32 +4,34 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Literal
 
-from donegate.concurrency import each
+from donegate.core.concurrency import gather_limited
+from donegate.core.objects import Ref
+from donegate.core.text import listed
 from donegate.goal.charts import Rendering
-from donegate.goal.events import GoalProposed, Item
+from donegate.goal.events import ChecklistItem, GoalProposed
 from donegate.goal.work_order import WorkOrder
 from donegate.goal.writes import ObjectWrite, ReleaseWrite
-from donegate.objects import Ref
 from donegate.verify.tracker import succeeded_earlier
-from donegate.wording import listed
 from donegate_worker import audit
-from donegate_worker.changes import guards, objects
-from donegate_worker.changes.approval import Outdated, require_as_approved
-from donegate_worker.changes.objects import Planned
-from donegate_worker.changes.other_goals import require_sole_writer
-from donegate_worker.changes.unsticking import deletions_after
-from donegate_worker.claim import Claim
+from donegate_worker.apply import guards, objects
+from donegate_worker.apply.approval import DiffOutdated, require_as_approved
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.other_goals import require_sole_writer
+from donegate_worker.apply.stuck_pods import deletions_after
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
 from donegate_worker.preview import chart_write, restarts_due, supplied_writes, was_made
-from donegate_worker.workshop import Workshop
 
 
 class Applier:
-    def __init__(self, shop: Workshop, claim: Claim, revision: GoalProposed, order: WorkOrder) -> None:
+    def __init__(
+        self, context: WorkerContext, claim: WorkerLease, revision: GoalProposed, order: WorkOrder
+    ) -> None:
         self._order = order
-        self._shop = shop
+        self._context = context
         self._claim = claim
         self._revision = revision
-        self._path = shop.path(claim)
+        self._path = context.path(claim)
         # The preview has dry-run these, and they are only ever created, so they need no second look.
         self._new = {
             change.ref for change in revision.changes if change.verb == "create" and not change.deferred
@@ -38,7 +40,7 @@ class Applier:
 
     async def apply(self) -> None:
         goal, order = self._claim.goal, self._order
-        waves = await supplied_writes(self._shop, goal, order)
+        waves = await supplied_writes(self._context, goal, order)
         restarts = [objects.restarting(ref, self._revision.at) for ref in restarts_due(goal)]
         chart = chart_write(goal, order)
         restart_title = f"Restart {listed([write.ref.name for write in restarts])}" if restarts else ""
@@ -48,13 +50,15 @@ class Applier:
         finished = self._finished_jobs()
         for wave in waves:
             async with self._step(_title(wave)):
-                await self._commit(await each(self._plan, [one for one in wave if one.ref not in finished]))
+                await self._commit(
+                    await gather_limited(self._plan, [one for one in wave if one.ref not in finished])
+                )
         if chart and not was_made(goal, chart.ref, order.chart_since):
             async with self._step(chart_title):
                 await self._commit([await self._path.plan(await self._as_rendered(chart))])
         if restarts:
             async with self._step(restart_title):
-                await self._commit(await each(self._path.plan, restarts))
+                await self._commit(await gather_limited(self._path.plan, restarts))
         await self._commit(await deletions_after(self._path, self._revision.changes))
 
     def _finished_jobs(self) -> set[Ref]:
@@ -66,28 +70,28 @@ class Applier:
     async def _as_rendered(self, chart: ReleaseWrite) -> ReleaseWrite:
         stored_as = next((one.rendering for one in self._revision.changes if one.ref == chart.ref), "")
         if not stored_as:
-            raise Outdated(f"the diff of {chart.ref} did not start from the live objects")
-        rendering = await self._shop.private.load(self._claim.goal.id, stored_as, Rendering)
+            raise DiffOutdated(f"the diff of {chart.ref} did not start from the live objects")
+        rendering = await self._context.private.load(self._claim.goal.id, stored_as, Rendering)
         return chart.model_copy(update={"rendering": rendering})
 
-    async def _plan(self, write: ObjectWrite) -> Planned:
+    async def _plan(self, write: ObjectWrite) -> PlannedWrite:
         return objects.as_creation(write) if write.ref in self._new else await self._path.plan(write)
 
-    async def _commit(self, plans: Sequence[Planned]) -> None:
-        async def guard(plans: Sequence[Planned]) -> None:
+    async def _commit(self, plans: Sequence[PlannedWrite]) -> None:
+        async def guard(plans: Sequence[PlannedWrite]) -> None:
             changes, goal = guards.changes_in(plans), self._claim.goal
             await require_as_approved(
-                self._shop.writer, plans, self._revision.changes, self._order.digest_key
+                self._context.writer, plans, self._revision.changes, self._order.digest_key
             )
             guards.require_scope(goal, changes, supplied=True)
             await require_sole_writer(
-                goal, changes, self._shop.writers, self._shop.goals, self._shop.assignment.temporary
+                goal, changes, self._context.writers, self._context.goals, self._context.assignment.temporary
             )
 
         if made := await self._path.commit(plans, guard, revision=self._revision.revision, supplied=True):
             changed = [f"{change.verb} {change.ref}" for change in guards.changes_in(made)]
             await audit.publish(
-                self._shop.bus, self._claim.goal.id, "apply_supplied", {"changes": changed}, "done", True
+                self._context.bus, self._claim.goal.id, "apply_supplied", {"changes": changed}, "done", True
             )
 
     @asynccontextmanager
@@ -99,7 +103,7 @@ class Applier:
     def _mark(self, title: str, status: Literal["pending", "in_progress", "completed"]) -> None:
         items = {item.text: item for item in self._claim.checklist}
         if status != "pending" or title not in items:
-            self._claim.tick(tuple((items | {title: Item(text=title, status=status)}).values()))
+            self._claim.tick(tuple((items | {title: ChecklistItem(text=title, status=status)}).values()))
 
 
 def _title(wave: Sequence[ObjectWrite]) -> str:

@@ -3,40 +3,40 @@
 from collections.abc import Sequence
 
 from donegate.cluster.errors import ApiError
-from donegate.cluster.masking import mask_text
+from donegate.core.masking import mask_text
+from donegate.core.objects import Ref
+from donegate.core.text import listed
 from donegate.errors import BadInput
 from donegate.goal import events as e
 from donegate.goal.state import Goal
-from donegate.models.loop import Exit
-from donegate.objects import Ref
-from donegate.wording import listed
+from donegate.llm.loop import Exit
 from donegate_worker.agent.runs import work_on_goal
-from donegate_worker.changes.approval import Outdated
-from donegate_worker.changes.guards import MustAsk
-from donegate_worker.changes.path import WriteFailed
-from donegate_worker.claim import Claim
+from donegate_worker.apply.approval import DiffOutdated
+from donegate_worker.apply.guards import ApprovalRequired
+from donegate_worker.apply.write_path import WriteFailed
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
 from donegate_worker.supplied import Applier
-from donegate_worker.workshop import Workshop
 
 _REASONS = 5
 
 
-async def attempt(shop: Workshop, claim: Claim) -> None:
+async def attempt(context: WorkerContext, claim: WorkerLease) -> None:
     goal = claim.goal
     revision = goal.approved
     assert revision
     may_repair = revision.agent_scope is not None and not goal.via_git
-    if goal.failed_attempts and (not may_repair or goal.failed_attempts >= shop.settings.max_attempts):
+    if goal.failed_attempts and (not may_repair or goal.failed_attempts >= context.settings.max_attempts):
         return await claim.block("not_met", _not_met(goal, may_repair), outcomes=goal.outcomes)
     if goal.via_git:
         return await _stage(claim, "The change comes through Git.")
-    order = await shop.order(goal.id, revision.order)
+    order = await context.order(goal.id, revision.order)
     if not goal.failed_attempts:
         try:
-            await Applier(shop, claim, revision, order).apply()
-        except Outdated as outdated:
+            await Applier(context, claim, revision, order).apply()
+        except DiffOutdated as outdated:
             return await claim.report(e.PreviewOutdated(revision=revision.revision, reason=str(outdated)))
-        except MustAsk as ask:
+        except ApprovalRequired as ask:
             return await claim.block(ask.code, ask.reason, needs=ask.needs)
         except (WriteFailed, ApiError, BadInput) as error:
             applied = listed(list(claim.goal.written)) or "nothing"
@@ -44,10 +44,10 @@ async def attempt(shop: Workshop, claim: Claim) -> None:
     # With nothing to do but the files, and nothing gone wrong yet, a model would add nothing.
     if not may_repair or not (revision.instructions or goal.inputs[-1] is not revision):
         return await _stage(claim, "Applied as supplied.")
-    return await _conclude(claim, await work_on_goal(shop, claim, order))
+    return await _conclude(claim, await work_on_goal(context, claim, order))
 
 
-async def _conclude(claim: Claim, ending: Exit) -> None:
+async def _conclude(claim: WorkerLease, ending: Exit) -> None:
     match ending.name:
         case "staged":
             await _stage(claim, *ending.value)
@@ -64,7 +64,7 @@ def stopped(ending: Exit) -> str:
     return f"The agent stopped ({ending.name}): {ending.detail}"
 
 
-async def _stage(claim: Claim, summary: str, evidence: Sequence[Ref] = ()) -> None:
+async def _stage(claim: WorkerLease, summary: str, evidence: Sequence[Ref] = ()) -> None:
     goal = claim.goal
     assert goal.approved
     await claim.report(

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from donegate.bus import layout
+from donegate.bus.client_consumers import GATE
 from donegate.bus.connection import INSIDE_API as API
-from donegate.bus.gate import GATE
 from donegate.bus.layout import APPEND, COMMAND, DEAD, GOAL, OUTSIDE_API, QUERY, Consumer
 from donegate.bus.provision import SHARES
 

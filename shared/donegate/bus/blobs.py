@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from donegate.bus import stored
 from donegate.bus.connection import Bus
 from donegate.errors import Refused
-from donegate.payloads import Model
 
 # Still fits a message in base64, which is how the leader sends it.
 CHUNK = 600_000
@@ -48,5 +47,5 @@ class Blobs:
     async def save(self, goal_id: str, value: BaseModel) -> str:
         return await self.put(goal_id, value.model_dump_json().encode())
 
-    async def load(self, goal_id: str, name: str, model: type[Model]) -> Model:
+    async def load[Model: BaseModel](self, goal_id: str, name: str, model: type[Model]) -> Model:
         return model.model_validate_json(await self.get(goal_id, name))

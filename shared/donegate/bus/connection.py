@@ -17,7 +17,7 @@ from donegate import telemetry
 from donegate.bus.health import HEALTH, StorageFull, is_out_of_space
 from donegate.bus.layout import MAX_PAYLOAD, OUTSIDE_API
 from donegate.bus.nats_client import NatsClient
-from donegate.concurrency import cancellable
+from donegate.core.concurrency import cancellable
 from donegate.errors import BadInput, DonegateError, Refused, Unavailable
 
 if TYPE_CHECKING:
@@ -42,11 +42,11 @@ class JetStreamError(Unavailable):
             super().__init__(f"the bus answered: {error.get('description')}")
 
 
-class NoAnswer(Unavailable):
+class RequestTimeout(Unavailable):
     code = "no_answer"
 
 
-class NobodyListens(NoAnswer):
+class NoResponders(RequestTimeout):
     pass
 
 
@@ -59,14 +59,14 @@ class Bus:
 
     @classmethod
     async def open(
-        cls, url: str, *, service: str | None = None, creds: "Path | None" = None, ca: "Path | None" = None
+        cls, url: str, *, service: str | None = None, creds: Path | None = None, ca: Path | None = None
     ) -> Self:
         """`service` names one of our own services. Anyone else may be in an account of their own."""
         bus = cls()
         try:
             await bus._connect(url, service, creds, ca)
             if service is None:
-                with suppress(NobodyListens):
+                with suppress(NoResponders):
                     await bus.ask(f"{OUTSIDE_API}.STREAM.NAMES", b"")
                     bus.api = OUTSIDE_API
         except BaseException:
@@ -75,7 +75,7 @@ class Bus:
             raise
         return bus
 
-    async def _connect(self, url: str, service: str | None, creds: "Path | None", ca: "Path | None") -> None:
+    async def _connect(self, url: str, service: str | None, creds: Path | None, ca: Path | None) -> None:
         address = re.sub(r"[^/,]*@", "", url)
         try:
             connecting = self.nc.connect(
@@ -140,9 +140,9 @@ class Bus:
                 raise
             raise Refused(f"these credentials may not use {subject}", code="forbidden") from None
         except nats.errors.NoRespondersError:
-            raise NobodyListens(f"nothing answers on {subject}: is its service running?") from None
+            raise NoResponders(f"nothing answers on {subject}: is its service running?") from None
         except (TimeoutError, nats.errors.Error) as error:
-            raise NoAnswer(f"no answer on {subject}: {error}") from None
+            raise RequestTimeout(f"no answer on {subject}: {error}") from None
         finally:
             self._requests.pop(request, None)
 
@@ -164,8 +164,8 @@ class Bus:
         """Publish, and wait until a stream has it on disk. Returns its sequence."""
         try:
             return int(_checked(await self.ask(subject, data, headers))["seq"])
-        except NoAnswer as error:
-            if isinstance(error, NobodyListens) or not self.nc.is_connected:
+        except RequestTimeout as error:
+            if isinstance(error, NoResponders) or not self.nc.is_connected:
                 raise
         problem = await self.server_problem()
         if problem and is_out_of_space(problem):
@@ -174,7 +174,9 @@ class Bus:
                 "A local stack then resumes by itself; any other NATS server needs a restart."
             )
         cause = problem or "is its disk full?"
-        raise NoAnswer(f"the bus did not confirm a write to {subject} ({cause}). Run `donegate doctor`.")
+        raise RequestTimeout(
+            f"the bus did not confirm a write to {subject} ({cause}). Run `donegate doctor`."
+        )
 
     async def server_problem(self) -> str | None:
         """What the server's health check reports: empty if all is well, and None if it cannot be asked."""
@@ -182,7 +184,7 @@ class Bus:
             return None
         try:
             answer = json.loads((await self.ask(HEALTH, b"", timeout=2)).data)
-        except (NoAnswer, Refused):
+        except RequestTimeout, Refused:
             return None
         return str(answer.get("data", {}).get("error", ""))
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from donegate.bus import stored
 from donegate.bus.connection import Bus
 from donegate.bus.layout import DEAD, GOAL, TASKS
-from donegate.cluster.masking import mask_text
+from donegate.core.masking import mask_text
 from donegate.errors import Refused
 
 
 @dataclass(frozen=True)
-class Letter:
+class DeadLetter:
     id: int
     time: str
     service: str
@@ -23,16 +23,16 @@ class Letter:
         return self.subject.split(".")[2] if self.subject.startswith(f"{GOAL}.") else None
 
 
-async def letters(bus: Bus) -> list[Letter]:
+async def letters(bus: Bus) -> list[DeadLetter]:
     """Oldest first."""
     return [_letter(message) async for message in stored.scan(bus, "DEAD", f"{DEAD}.>", bulk=False)]
 
 
-async def find(bus: Bus, id: int) -> Letter:
+async def find(bus: Bus, id: int) -> DeadLetter:
     return _letter(await _message(bus, id))
 
 
-async def publish_again(bus: Bus, letter: Letter) -> None:
+async def publish_again(bus: Bus, letter: DeadLetter) -> None:
     """Doing it twice does no harm: a task's request id makes it the same goal."""
     # Any juror can write a letter, and it must not get its own words published with our rights.
     if (letter.service, letter.subject) != ("planner", TASKS):
@@ -40,25 +40,25 @@ async def publish_again(bus: Bus, letter: Letter) -> None:
     await bus.store(TASKS, (await _message(bus, letter.id)).data)
 
 
-async def drop(bus: Bus, letter: Letter) -> None:
+async def drop(bus: Bus, letter: DeadLetter) -> None:
     await bus.call("STREAM.MSG.DELETE.DEAD", {"seq": letter.id})
 
 
-async def _message(bus: Bus, id: int) -> stored.Stored:
+async def _message(bus: Bus, id: int) -> stored.StoredMessage:
     message = await stored.following(bus, "DEAD", f"{DEAD}.>", id - 1) if id > 0 else None
     if message is None or message.sequence != id:
         raise Refused(f"there is no dead letter {id}", code="not_found")
     return message
 
 
-def _letter(message: stored.Stored) -> Letter:
+def _letter(message: stored.StoredMessage) -> DeadLetter:
     header = message.headers.get
     try:
         reason = b64decode(header("Donegate-Reason", "")).decode(errors="replace")
     except ValueError:
         reason = "(unreadable)"
     service = message.subject.removeprefix(f"{DEAD}.")
-    return Letter(
+    return DeadLetter(
         message.sequence,
         header("Donegate-Time", ""),
         service,

@@ -15,7 +15,7 @@ from nats.aio.msg import Msg
 from donegate import telemetry
 from donegate.bus.connection import Bus
 from donegate.bus.layout import DEAD, MAX_PAYLOAD
-from donegate.cluster.masking import mask_text, masking_scope
+from donegate.core.masking import mask_text, masking_scope
 from donegate.errors import DonegateError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ def backoff(first: float, failures: int) -> float:
     return float(min(first * 2 ** min(failures, 16), _LONGEST_BACKOFF))
 
 
-async def bury(bus: Bus, service: str, delivery: Delivery, reason: str) -> None:
+async def dead_letter(bus: Bus, service: str, delivery: Delivery, reason: str) -> None:
     """Keep a message that could not be dealt with, so that it can be listed and replayed."""
     reason = mask_text(reason)
     headers = {
@@ -54,7 +54,7 @@ async def bury(bus: Bus, service: str, delivery: Delivery, reason: str) -> None:
     log.error("dead letter from %s: %s", delivery.subject, reason)
 
 
-class Slots:
+class WorkerPool:
     """Handles up to `size` messages at once, and takes no message that it cannot start."""
 
     def __init__(
@@ -137,5 +137,5 @@ class Slots:
             reason = f"internal error: {type(error).__name__}"
             if delivery.count < self._max_failures:
                 raise Unavailable(reason) from None
-        await bury(self._bus, self._service, delivery, reason)
+        await dead_letter(self._bus, self._service, delivery, reason)
         return None

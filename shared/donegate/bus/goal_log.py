@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from donegate import clock
 from donegate.bus import integrity, stored, wire
 from donegate.bus.blobs import Blobs
 from donegate.bus.connection import Bus, JetStreamError
 from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import APPEND, GOAL
-from donegate.bus.stored import Stored
-from donegate.cluster.masking import mask_fields
+from donegate.bus.stored import StoredMessage
+from donegate.core import clock
+from donegate.core.masking import mask_fields
 from donegate.errors import DonegateError, Refused, Unavailable
-from donegate.goal.events import Event, Opened
+from donegate.goal.events import Event, OpeningEvent
 from donegate.goal.evolve import evolve
 from donegate.goal.reports import admits
 from donegate.goal.state import Goal
@@ -31,7 +31,7 @@ _PATIENCE = 20
 _CACHED_GOALS = 512
 
 
-class Dropped(Exception):
+class EventRejected(Exception):
     """The goal has moved on, so this report no longer counts."""
 
 
@@ -79,7 +79,9 @@ class GoalLog:
         except DamagedLog:
             return None
 
-    async def messages(self, goal_id: str, after: int = 0) -> AsyncGenerator[tuple[Stored, dict[str, Any]]]:
+    async def messages(
+        self, goal_id: str, after: int = 0
+    ) -> AsyncGenerator[tuple[StoredMessage, dict[str, Any]]]:
         """Each event after a stream sequence, as its message and its fields, for a client to fold."""
         await self.load(goal_id)
         known = self._recall(goal_id)
@@ -102,7 +104,7 @@ class GoalLog:
                 await self._require_last_event(goal_id, known)
                 _existing(goal_id, known.goal)
 
-    async def open(self, goal_id: str, event: Opened) -> Goal:
+    async def open(self, goal_id: str, event: OpeningEvent) -> Goal:
         """If another has opened this goal first, theirs is returned."""
         return (await self._append(goal_id, lambda goal: None if goal else event))[0]
 
@@ -118,7 +120,7 @@ class GoalLog:
             lambda goal: event if goal and provided(goal) and admits(goal, event, clock.now()) else None,
         )
         if not admitted:
-            raise Dropped(event.type)
+            raise EventRejected(event.type)
         return goal
 
     def forget(self, goal_id: str) -> None:
@@ -221,12 +223,12 @@ class GoalLog:
             if fields is None:
                 continue
             event = await wire.decode(fields, self.parts.get)
-            if isinstance(event, Opened) and known.goal is cached:
+            if isinstance(event, OpeningEvent) and known.goal is cached:
                 known.reset()  # The cached goal was removed, and the same request has come again.
             integrity.require_position(goal_id, known.position + 1, event.position)
             try:
                 known.goal = evolve(known.goal, event)
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 raise DamagedLog(goal_id, f"event {event.position} cannot be a {event.type}") from None
             known.sequence = message.sequence
             known.landed |= event.event_id in known.sent

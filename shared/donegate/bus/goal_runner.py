@@ -6,21 +6,22 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
 
-from donegate import clock, telemetry
-from donegate.bus.deliveries import Delivery, backoff, bury
-from donegate.bus.goal_log import Dropped, GoalLog
+from donegate import telemetry
+from donegate.bus.deliveries import Delivery, backoff, dead_letter
+from donegate.bus.goal_log import EventRejected, GoalLog
 from donegate.bus.layout import GOAL, Consumer
 from donegate.bus.service import Service
-from donegate.cluster.masking import masking_scope
+from donegate.core import clock
+from donegate.core.masking import masking_scope
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.goal.duties import Duty
 from donegate.goal.events import GoalBlocked, StepFailed
+from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
 
 log = logging.getLogger(__name__)
 
 # Returns None when done, or the seconds to wait, which holds no slot.
-Perform = Callable[[Goal, Duty], Awaitable[float | None]]
+Perform = Callable[[Goal, PendingWork], Awaitable[float | None]]
 
 # Another replica may be the one that these wake, so every replica listens for them too.
 _INTERRUPTIONS = (
@@ -40,7 +41,7 @@ class GoalRunner:
         service: Service,
         goals: GoalLog,
         consumer: Consumer,
-        owed: Callable[[Goal], Duty | None],
+        owed: Callable[[Goal], PendingWork | None],
         perform: Perform,
         *,
         slots: int | None = None,
@@ -52,42 +53,42 @@ class GoalRunner:
         self._owed = owed
         self._perform = perform
         self._look_every = look_every or service.settings.lease / 2
-        self._in_hand: dict[str, asyncio.Event] = {}
+        self._in_flight: dict[str, asyncio.Event] = {}
         service.consume(consumer, self._on_wake, slots=slots)
         for event in _INTERRUPTIONS:
-            service.listen(f"{GOAL}.*.{event}", self._stir)
+            service.listen(f"{GOAL}.*.{event}", self._notify)
 
-    def _stir(self, subject: str, _: bytes = b"") -> None:
-        if stirred := self._in_hand.get(subject.split(".")[2]):
-            stirred.set()
+    def _notify(self, subject: str, _: bytes = b"") -> None:
+        if notified := self._in_flight.get(subject.split(".")[2]):
+            notified.set()
 
     async def _on_wake(self, delivery: Delivery) -> float | None:
         goal_id = delivery.subject.split(".")[2]
-        if goal_id in self._in_hand:
-            self._stir(delivery.subject)
+        if goal_id in self._in_flight:
+            self._notify(delivery.subject)
             # Acknowledged only once nothing is owed, so that a crash loses no wake-up.
             return self._settings.lease
         telemetry.current_goal.set(goal_id)
-        stirred = self._in_hand[goal_id] = asyncio.Event()
+        notified = self._in_flight[goal_id] = asyncio.Event()
         try:
             while True:
-                stirred.clear()
-                wait = await self._settle(goal_id, delivery, stirred)
-                if not stirred.is_set():
+                notified.clear()
+                wait = await self._settle(goal_id, delivery, notified)
+                if not notified.is_set():
                     return wait
         finally:
-            del self._in_hand[goal_id]
+            del self._in_flight[goal_id]
 
-    async def _settle(self, goal_id: str, delivery: Delivery, stirred: asyncio.Event) -> float | None:
+    async def _settle(self, goal_id: str, delivery: Delivery, notified: asyncio.Event) -> float | None:
         goal = await self._goals.find(goal_id, including=delivery.sequence)
         while goal and (duty := self._owed(goal)):
             if goal.retry and (wait := clock.until(goal.retry.retry_at)) > 0:
                 return wait
             with masking_scope():
                 try:
-                    if (pause := await self._while_owed(goal, duty, stirred)) is not None:
+                    if (pause := await self._while_owed(goal, duty, notified)) is not None:
                         return pause
-                except Dropped:
+                except EventRejected:
                     pass
                 except Exception as error:
                     await self._failed(goal, duty, delivery, error)
@@ -96,15 +97,15 @@ class GoalRunner:
                 return self._settings.lease
         return None
 
-    async def _while_owed(self, goal: Goal, duty: Duty, stirred: asyncio.Event) -> float | None:
+    async def _while_owed(self, goal: Goal, duty: PendingWork, notified: asyncio.Event) -> float | None:
         work = asyncio.create_task(self._traced(goal, duty))
-        work.add_done_callback(lambda _: stirred.set())
+        work.add_done_callback(lambda _: notified.set())
         try:
             while True:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self._look_every):
-                        await stirred.wait()
-                stirred.clear()
+                        await notified.wait()
+                notified.clear()
                 if work.done():
                     return work.result()
                 with suppress(Unavailable):
@@ -114,12 +115,12 @@ class GoalRunner:
             work.cancel()
             await asyncio.gather(work, return_exceptions=True)
 
-    async def _traced(self, goal: Goal, duty: Duty) -> float | None:
+    async def _traced(self, goal: Goal, duty: PendingWork) -> float | None:
         name = f"{self._service.name} {duty.name}"
         with telemetry.span(name, {"donegate.goal.id": goal.id}, parent=goal.opened.trace, kind="CONSUMER"):
             return await self._perform(goal, duty)
 
-    async def _failed(self, goal: Goal, duty: Duty, delivery: Delivery, error: Exception) -> None:
+    async def _failed(self, goal: Goal, duty: PendingWork, delivery: Delivery, error: Exception) -> None:
         name = self._service.name
         if isinstance(error, DonegateError):
             reason = error.message
@@ -139,7 +140,7 @@ class GoalRunner:
             event = StepFailed(service=name, error=reason, retry_at=clock.now() + delay)
         else:
             reason = f"The {name} gave up after {goal.failures + 1} failures: {reason}"
-            await bury(self._service.bus, name, delivery, reason)
+            await dead_letter(self._service.bus, name, delivery, reason)
             event = GoalBlocked(code="failed", reason=reason, epoch=goal.epoch)
-        with suppress(Dropped):
+        with suppress(EventRejected):
             await self._goals.report(goal.id, event)

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from donegate.bus import stored
 from donegate.bus.connection import Bus
+from donegate.core.objects import Data
 from donegate.errors import Refused
 from donegate.goal import events as e
 from donegate.goal.state import Goal
-from donegate.objects import Data
 
 CHECKPOINTED = (e.GoalPaused, e.GoalCleared, e.GoalDismissed, e.AmendmentRequested)
 

@@ -10,7 +10,7 @@ class NatsClient(Client):
     async def _process_headers(self, headers: bytes) -> dict[str, str] | None:
         try:
             return await super()._process_headers(headers)
-        except (IndexError, UnicodeDecodeError):
+        except IndexError, UnicodeDecodeError:
             return None
 
     def _build_message(

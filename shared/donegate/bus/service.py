@@ -15,12 +15,12 @@ from nats.aio.msg import Msg
 from pydantic import BaseModel
 
 from donegate import telemetry
-from donegate.bus.connection import Bus, NoAnswer
-from donegate.bus.deliveries import Handler, Slots
-from donegate.bus.handover import handing_over
+from donegate.bus.connection import Bus, RequestTimeout
+from donegate.bus.deliveries import Handler, WorkerPool
 from donegate.bus.layout import MAX_PAYLOAD, Consumer
-from donegate.cluster.masking import mask_text, masking_scope
-from donegate.concurrency import cancellable
+from donegate.bus.shutdown import graceful_shutdown
+from donegate.core.concurrency import cancellable
+from donegate.core.masking import mask_text, masking_scope
 from donegate.errors import BadInput, DonegateError, Refused, Unavailable
 from donegate.settings import Settings
 
@@ -66,7 +66,7 @@ class Service:
         self.resources = AsyncExitStack()
         self._broker = _Broker(bus)
         self._inbox = f"{bus.nc.new_inbox()}."
-        self._consumers: dict[Consumer, Slots] = {}
+        self._consumers: dict[Consumer, WorkerPool] = {}
         self._jobs: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -94,7 +94,7 @@ class Service:
 
     def consume(self, consumer: Consumer, handler: Handler, *, slots: int | None = None) -> None:
         settings = self.settings
-        pool = self._consumers[consumer] = Slots(
+        pool = self._consumers[consumer] = WorkerPool(
             self.bus,
             self.name,
             handler,
@@ -149,7 +149,7 @@ class Service:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        async with handing_over(self.bus.nc, self._inbox, self._consumers.values()):
+        async with graceful_shutdown(self.bus.nc, self._inbox, self._consumers.values()):
             for subscriber in self._broker.subscribers:
                 with suppress(nats.errors.Error):
                     await subscriber.stop()
@@ -212,5 +212,5 @@ async def _answered(request: Msg, answerer: Answerer) -> bytes:
 
 def _refusal(error: DonegateError) -> bytes:
     # The service's own request went unanswered, so the command may have been stored: it is to be sent again.
-    code = Unavailable.code if isinstance(error, NoAnswer) else error.code
+    code = Unavailable.code if isinstance(error, RequestTimeout) else error.code
     return json.dumps({"error": {"code": code, "message": mask_text(error.message)[:20_000]}}).encode()

@@ -23,26 +23,26 @@ _BATCH_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredMessage:
     subject: str
     sequence: int
     data: bytes
     headers: dict[str, str]
 
 
-async def last(bus: Bus, stream: str, subject: str) -> Stored | None:
+async def last(bus: Bus, stream: str, subject: str) -> StoredMessage | None:
     """From the stream's leader, so never stale."""
     return await _from_leader(bus, stream, {"last_by_subj": subject})
 
 
-async def following(bus: Bus, stream: str, subject: str, after: int) -> Stored | None:
+async def following(bus: Bus, stream: str, subject: str, after: int) -> StoredMessage | None:
     """From the stream's leader, so never stale."""
     return await _from_leader(bus, stream, _next(subject, after))
 
 
 async def scan(
     bus: Bus, stream: str, subject: str, after: int = 0, *, bulk: bool = True
-) -> AsyncGenerator[Stored]:
+) -> AsyncGenerator[StoredMessage]:
     """Everything on a subject after a sequence. `bulk` pays off when more than one message is likely."""
     while True:
         batch = await _from_replica(bus, stream, subject, after) if bulk else []
@@ -66,7 +66,7 @@ async def erase(bus: Bus, stream: str, subject: str, up_to: float = inf) -> None
             await erase_one(bus, stream, message)
 
 
-async def erase_one(bus: Bus, stream: str, message: Stored) -> None:
+async def erase_one(bus: Bus, stream: str, message: StoredMessage) -> None:
     try:
         await bus.call(f"STREAM.MSG.DELETE.{stream}", {"seq": message.sequence})
     except JetStreamError:
@@ -81,7 +81,7 @@ def _next(subject: str, after: int) -> dict[str, Any]:
     return {"seq": min(after + 1, 2**63), "next_by_subj": subject}
 
 
-async def _from_leader(bus: Bus, stream: str, query: dict[str, Any]) -> Stored | None:
+async def _from_leader(bus: Bus, stream: str, query: dict[str, Any]) -> StoredMessage | None:
     try:
         message = (await bus.call(f"STREAM.MSG.GET.{stream}", query))["message"]
     except JetStreamError as error:
@@ -90,12 +90,12 @@ async def _from_leader(bus: Bus, stream: str, query: dict[str, Any]) -> Stored |
         raise
     lines = b64decode(message.get("hdrs", "")).decode(errors="replace").splitlines()[1:]
     headers = {name: value.strip() for name, _, value in (line.partition(":") for line in lines if line)}
-    return Stored(message["subject"], message["seq"], b64decode(message.get("data", "")), headers)
+    return StoredMessage(message["subject"], message["seq"], b64decode(message.get("data", "")), headers)
 
 
-async def _from_replica(bus: Bus, stream: str, subject: str, after: int) -> list[Stored]:
+async def _from_replica(bus: Bus, stream: str, subject: str, after: int) -> list[StoredMessage]:
     query = _next(subject, after) | {"batch": _BATCH, "max_bytes": _BATCH_BYTES}
-    batch: list[Stored] = []
+    batch: list[StoredMessage] = []
     ended = asyncio.Event()
 
     # Several times faster than `next_msg`, which starts two tasks for each message.
@@ -104,7 +104,7 @@ async def _from_replica(bus: Bus, stream: str, subject: str, after: int) -> list
             ended.set()
         elif not ended.is_set():
             batch.append(
-                Stored(headers["Nats-Subject"], int(headers["Nats-Sequence"]), message.data, headers)
+                StoredMessage(headers["Nats-Subject"], int(headers["Nats-Sequence"]), message.data, headers)
             )
 
     try:

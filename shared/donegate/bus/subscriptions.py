@@ -13,7 +13,7 @@ from nats.aio.msg import Msg
 from donegate.bus import wire
 from donegate.bus.connection import Bus, JetStreamError
 from donegate.bus.layout import GOAL
-from donegate.concurrency import cancellable
+from donegate.core.concurrency import cancellable
 from donegate.errors import BadInput, Refused, Unavailable
 
 _NO_CONSUMER = 10014
@@ -22,20 +22,20 @@ _BACKLOG = 1000
 
 
 @dataclass(frozen=True)
-class Heard:
+class ReceivedEvent:
     sequence: int
     fields: dict[str, Any]
 
 
 @asynccontextmanager
-async def live(bus: Bus, goal_id: str) -> AsyncIterator[asyncio.Queue[Heard]]:
+async def live(bus: Bus, goal_id: str) -> AsyncIterator[asyncio.Queue[ReceivedEvent]]:
     """A reader that is slow or disconnected misses some, so it must mind the events' positions."""
-    heard: asyncio.Queue[Heard] = asyncio.Queue(_BACKLOG)
+    heard: asyncio.Queue[ReceivedEvent] = asyncio.Queue(_BACKLOG)
 
     async def on_message(message: Msg) -> None:
         if fields := wire.genuine(message.subject, message.data):
             with suppress(asyncio.QueueFull):
-                heard.put_nowait(Heard(int((message.headers or {})["Nats-Sequence"]), fields))
+                heard.put_nowait(ReceivedEvent(int((message.headers or {})["Nats-Sequence"]), fields))
 
     subscription = await bus.nc.subscribe(f"{GOAL}.{goal_id}.*", cb=on_message)
     try:
@@ -68,22 +68,22 @@ async def remove(bus: Bus, name: str) -> None:
     await bus.call(f"CONSUMER.DELETE.GOALS.{_durable(name)}")
 
 
-async def durably(bus: Bus, name: str) -> AsyncGenerator[Heard]:
+async def durably(bus: Bus, name: str) -> AsyncGenerator[ReceivedEvent]:
     """Asking for the next event acknowledges the one before. One left unacknowledged comes again."""
     subscription = await bus.js.pull_subscribe_bind(_durable(name), stream="GOALS")
     try:
         while True:
             try:
                 [message] = await cancellable(subscription.fetch(1, timeout=5))
-            except (TimeoutError, nats.errors.Error):
+            except TimeoutError, nats.errors.Error:
                 if bus.nc.is_closed:
                     raise Unavailable("the connection to NATS is closed") from None
                 await _require_consumer(bus, name)
                 await asyncio.sleep(0.1)
                 continue
-            async with _in_hand(message):
+            async with _in_flight(message):
                 if fields := wire.genuine(message.subject, message.data):
-                    yield Heard(message.metadata.sequence.stream, fields)
+                    yield ReceivedEvent(message.metadata.sequence.stream, fields)
     finally:
         with suppress(nats.errors.Error):
             await subscription.unsubscribe()
@@ -100,7 +100,7 @@ async def _require_consumer(bus: Bus, name: str) -> None:
 
 
 @asynccontextmanager
-async def _in_hand(message: Msg) -> AsyncIterator[None]:
+async def _in_flight(message: Msg) -> AsyncIterator[None]:
     async def keep() -> None:
         while True:
             await asyncio.sleep(_ACK_WAIT / 3)

@@ -39,7 +39,7 @@ def genuine(subject: str, data: bytes) -> dict[str, Any] | None:
     """An event's fields. Permissions go by subject, so a body that claims another type or goal is void."""
     try:
         fields = json.loads(data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     claimed = [fields.get("goal_id"), fields.get("type")] if isinstance(fields, dict) else None
     return fields if claimed == subject.split(".")[2:] else None
@@ -54,7 +54,7 @@ async def decode(fields: dict[str, Any], fetch_whole: Callable[[str, str], Await
         if "whole" in fields:
             return model.model_validate_json(await fetch_whole(goal_id, str(fields["whole"])))
         return model.model_validate(fields)
-    except (ValueError, zlib.error):
+    except ValueError, zlib.error:
         raise DamagedLog(goal_id, f"{name} is unreadable") from None
     except Refused as error:
         if error.code != "not_found":

@@ -8,8 +8,8 @@ from donegate.bus import stored, wire
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import GOAL
+from donegate.core.objects import Ref
 from donegate.goal.events import ChangeStarted, Event
-from donegate.objects import Ref
 
 _REMEMBERED = 8
 

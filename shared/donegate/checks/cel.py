@@ -8,7 +8,7 @@ from typing import Any
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_optional, ext_strings
 
-from donegate.checks.quantity import quantity
+from donegate.k8s.quantity import quantity
 
 _TEXT = r"""\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _TOKEN = re.compile(rf"{_TEXT}|//[^\n]*|\.\s*all\s*\(|\.contains\(|.", re.DOTALL)
@@ -124,8 +124,8 @@ def _guessed(guess: str, mask: str, text: str) -> str:
 
 def _shows(text: str | float, wanted: str) -> bool:
     """contains(), for text that may be masked. The same rule holds for logs."""
-    from donegate.cluster.masking.search import may_be_hidden
-    from donegate.objects import MASK
+    from donegate.core.masking.search import may_be_hidden
+    from donegate.core.objects import MASK
 
     masked = text if isinstance(text, str) else _hidden[int(text)]
     if "\0" in masked or masked == MASK or (wanted not in masked and may_be_hidden(wanted, masked)):

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from donegate.checks.cursor import Cursor
+from donegate.checks.cluster_view import CheckResult
 from donegate.checks.status_words import ESSENTIAL, FINAL, ONE_OFF, SUMMARY, UNSETTLED, meaning_of, words_of
-from donegate.checks.world import Judgement
-from donegate.goal.outcomes import Finding
-from donegate.objects import Obj
+from donegate.core.objects import Obj
+from donegate.criteria.outcomes import Finding
+from donegate.k8s.field_path import FieldPath
 
 _PHASES = ("phase", "state", "status", "health")
 # What is kept of earlier attempts says nothing about now.
@@ -32,8 +32,8 @@ class _Sign:
     cause: str = ""
 
 
-def custom_health(obj: Obj, now: datetime) -> Judgement:
-    root = Cursor(obj)
+def custom_health(obj: Obj, now: datetime) -> CheckResult:
+    root = FieldPath(obj)
     title = f"{obj.get('kind')} {root.at('metadata.name').text}"
     # What a status says about an earlier spec is neither for nor against this one.
     signs = list(_staleness(root)) or [
@@ -49,13 +49,13 @@ def custom_health(obj: Obj, now: datetime) -> Judgement:
         )
         first = against[0]
         reason = f"{title}: {first.field} is {first.found}" + (f": {first.cause}" if first.cause else "")
-        return Judgement(first.state, reason, findings)
+        return CheckResult(first.state, reason, findings)
     if root.at("spec.suspend").value is True or root.at("spec.paused").value is True:
-        return Judgement("unknown", f"{title} is suspended, so its status may be out of date")
+        return CheckResult("unknown", f"{title} is suspended, so its status may be out of date")
     if signs:
-        return Judgement("ok", f"{title}: {signs[0].field} is {signs[0].found}")
+        return CheckResult("ok", f"{title}: {signs[0].field} is {signs[0].found}")
     silence = "its status does not say whether it is healthy" if root["status"] else "it has no status yet"
-    return Judgement("unknown", f"{title}: {silence}; an expr check can say what healthy means for it")
+    return CheckResult("unknown", f"{title}: {silence}; an expr check can say what healthy means for it")
 
 
 def can_tell(status_fields: Iterable[str]) -> bool:
@@ -70,7 +70,7 @@ def _is_the_phase(key: str) -> bool:
     return last in _PHASES and (not whose or whose[-1] in ("cluster", "current", "overall"))
 
 
-def _staleness(root: Cursor) -> Iterator[_Sign]:
+def _staleness(root: FieldPath) -> Iterator[_Sign]:
     if deleted := root.at("metadata.deletionTimestamp"):
         yield _Sign("waiting", deleted.path, "unset", "set", "it is being deleted")
     observed = root.at("status.observedGeneration")
@@ -79,13 +79,13 @@ def _staleness(root: Cursor) -> Iterator[_Sign]:
         yield _Sign("waiting", observed.path, wanted, observed.text, "its controller has not seen this spec")
 
 
-def _is_behind(observed: Cursor, root: Cursor) -> bool:
+def _is_behind(observed: FieldPath, root: FieldPath) -> bool:
     """Some controllers keep a hash here, which says nothing."""
     generation = root.at("metadata.generation").value
     return isinstance(generation, int) and observed.text.isdecimal() and int(observed.text) < generation
 
 
-def _conditions(root: Cursor) -> Iterator[_Sign]:
+def _conditions(root: FieldPath) -> Iterator[_Sign]:
     status = root["status"]
     for holder in (status, *(each for key in _ATTACHED for each in status[key])):
         # Where conditions are kept as a history, the last of each type counts.
@@ -103,7 +103,7 @@ def _conditions(root: Cursor) -> Iterator[_Sign]:
                 yield _Sign("waiting", field, "about the current generation", seen)
 
 
-def _condition(field: str, name: str, condition: Cursor, summarised: bool) -> _Sign | None:
+def _condition(field: str, name: str, condition: FieldPath, summarised: bool) -> _Sign | None:
     value, reason = condition["status"].text.title(), condition["reason"].text
     words, meaning = set(words_of(name)), meaning_of(name)
     found = f"{value} ({reason})" if reason else value
@@ -132,7 +132,7 @@ def _vouches(name: str, words: set[str], summarised: bool) -> bool:
     return bool(words & (ESSENTIAL - {"valid"})) or (not summarised and name.lower() in _ENDED)
 
 
-def _has_an_end(root: Cursor) -> bool:
+def _has_an_end(root: FieldPath) -> bool:
     """Such a thing is not healthy merely for running."""
     status = root["status"]
     return (
@@ -142,7 +142,7 @@ def _has_an_end(root: Cursor) -> bool:
     )
 
 
-def _phases(root: Cursor) -> Iterator[_Sign]:
+def _phases(root: FieldPath) -> Iterator[_Sign]:
     status, runs_once = root["status"], _has_an_end(root)
     for key, field in status.entries():
         words = words_of(key)
@@ -160,7 +160,7 @@ def _phases(root: Cursor) -> Iterator[_Sign]:
                 yield _Sign("broken" if final else "waiting", field.path, "healthy", field.text[:200], cause)
 
 
-def _parts(holder: Cursor, depth: int = 4) -> Iterator[_Sign]:
+def _parts(holder: FieldPath, depth: int = 4) -> Iterator[_Sign]:
     """A part that has failed, or is under way, holds back the whole. No part vouches for it."""
     for key, value in holder.entries() if depth else ():
         if _PAST.isdisjoint(words_of(key)):
@@ -171,7 +171,7 @@ def _parts(holder: Cursor, depth: int = 4) -> Iterator[_Sign]:
                 yield from _parts(part, depth - 1)
 
 
-def _counts(root: Cursor) -> Iterator[_Sign]:
+def _counts(root: FieldPath) -> Iterator[_Sign]:
     """Replicas, where they are counted as a Deployment counts them."""
     status, wanted = root["status"], root.at("spec.replicas").value
     if not isinstance(wanted, int):

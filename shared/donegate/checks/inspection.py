@@ -5,11 +5,11 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Literal
 
-from donegate.checks.cursor import Cursor
-from donegate.checks.judgements import MAX_FINDINGS
-from donegate.checks.world import Judgement, NoSuchKind, NotRecorded, Unreadable, World
-from donegate.goal.outcomes import Finding
-from donegate.objects import Obj, Ref, dig
+from donegate.checks.cluster_view import CheckResult, ClusterView, NoSuchKind, NotRecorded, Unreadable
+from donegate.checks.results import MAX_FINDINGS
+from donegate.core.objects import Obj, Ref, dig
+from donegate.criteria.outcomes import Finding
+from donegate.k8s.field_path import FieldPath
 
 _MAX_LISTED = 6
 # Looking for a near miss is a courtesy, and must stay cheap in a large namespace.
@@ -17,9 +17,9 @@ MAX_COMPARED = 100
 
 
 class Inspection:
-    def __init__(self, obj: Obj, world: World) -> None:
+    def __init__(self, obj: Obj, world: ClusterView) -> None:
         self.world = world
-        self.root = Cursor(obj)
+        self.root = FieldPath(obj)
         self.spec = self.root["spec"]
         self.ref = Ref.of(obj)
         self.namespace = self.ref.namespace
@@ -28,12 +28,12 @@ class Inspection:
         self.unknowns: list[str] = []
         self.notes: list[str] = []
 
-    def fault(self, at: Cursor, wanted: str, found: str, *, may_mend: bool = False) -> None:
+    def fault(self, at: FieldPath, wanted: str, found: str, *, may_mend: bool = False) -> None:
         finding = Finding(object=str(self.ref), field=at.path, wanted=wanted, found=found)
         (self.pending if may_mend else self.faults).append(finding)
 
     def need(
-        self, name: Cursor, kind: str, namespace: str | None = None, *, may_mend: bool = False
+        self, name: FieldPath, kind: str, namespace: str | None = None, *, may_mend: bool = False
     ) -> Obj | None:
         """The object that a field names, if it names one. `kind` is `Kind` or `Kind.group`."""
         if not name.text:
@@ -75,17 +75,17 @@ class Inspection:
             return []
         return [name_of(other) for other in others[:MAX_COMPARED]]
 
-    def judgement(self, all_is_well: str) -> Judgement:
+    def judgement(self, all_is_well: str) -> CheckResult:
         notes = tuple(dict.fromkeys(self.notes))[:MAX_FINDINGS]
         if findings := self.faults + self.pending:
             first = findings[0]
             more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
             reason = f"{first.object}: {first.field} needs {first.wanted}; found {first.found}{more}"
             state: Literal["broken", "waiting"] = "broken" if self.faults else "waiting"
-            return Judgement(state, reason, tuple(findings[:MAX_FINDINGS]), notes, may_arrive=True)
+            return CheckResult(state, reason, tuple(findings[:MAX_FINDINGS]), notes, may_arrive=True)
         if self.unknowns:
-            return Judgement("unknown", "; ".join(islice(dict.fromkeys(self.unknowns), 3)), notes=notes)
-        return Judgement("ok", all_is_well, notes=notes)
+            return CheckResult("unknown", "; ".join(islice(dict.fromkeys(self.unknowns), 3)), notes=notes)
+        return CheckResult("ok", all_is_well, notes=notes)
 
 
 def _core_version(kind: str) -> str | None:
@@ -97,7 +97,7 @@ def name_of(obj: Obj) -> str:
 
 
 def labels_of(obj: Obj) -> Obj:
-    return Cursor(dig(obj, "metadata", "labels")).mapping
+    return FieldPath(dig(obj, "metadata", "labels")).mapping
 
 
 def suggest(wanted: str, names: Iterable[str]) -> str:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
-from donegate.checks.cursor import Cursor
 from donegate.checks.inspection import name_of
 from donegate.checks.pod_sources import Port
-from donegate.checks.selectors import selects
-from donegate.objects import Obj, dig
+from donegate.core.objects import Obj, dig
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.selectors import selects
 
 PROTOCOLS = ("TCP", "UDP", "SCTP")
 # A protocol, and the first and last port.
@@ -48,7 +48,7 @@ def opening(policies: list[Obj], direction: str, own: End, other: End) -> Openin
     allowed_by = {
         name_of(policy): [
             span
-            for rule in Cursor(policy)["spec"][direction]
+            for rule in FieldPath(policy)["spec"][direction]
             if _admits(peers_of(rule), own.namespace, other)
             for span in _spans(rule["ports"], destination)
         ]
@@ -59,7 +59,7 @@ def opening(policies: list[Obj], direction: str, own: End, other: End) -> Openin
 
 
 def governs(policy: Obj, direction: str) -> bool:
-    spec = Cursor(policy)["spec"]
+    spec = FieldPath(policy)["spec"]
     types = spec["policyTypes"].texts or ["Ingress", *(["Egress"] if spec["egress"] else [])]
     return direction.title() in types
 
@@ -68,15 +68,15 @@ def isolates(policy: Obj, direction: str, pod_labels: Obj) -> bool:
     return governs(policy, direction) and selects(dig(policy, "spec", "podSelector"), pod_labels)
 
 
-def peers_of(rule: Cursor) -> list[Cursor]:
+def peers_of(rule: FieldPath) -> list[FieldPath]:
     return [*rule["from"], *rule["to"]]
 
 
-def _admits(peers: list[Cursor], namespace: str, other: End) -> bool:
+def _admits(peers: list[FieldPath], namespace: str, other: End) -> bool:
     return not peers or any(_is_peer(peer, namespace, other) for peer in peers)
 
 
-def _is_peer(peer: Cursor, namespace: str, other: End) -> bool:
+def _is_peer(peer: FieldPath, namespace: str, other: End) -> bool:
     if block := peer["ipBlock"]:
         return in_block(block, other.address or other.pod_address)
     if other.address is not None:
@@ -89,7 +89,7 @@ def _is_peer(peer: Cursor, namespace: str, other: End) -> bool:
     return in_namespace and selects(peer["podSelector"].mapping, other.labels)
 
 
-def in_block(block: Cursor, address: Address | None) -> bool:
+def in_block(block: FieldPath, address: Address | None) -> bool:
     network = ip_network(block["cidr"].text, strict=False)
     excepted = [ip_network(cidr, strict=False) for cidr in block["except"].texts]
     # Only the block of all addresses is sure to hold a pod whose address is not known.
@@ -98,7 +98,7 @@ def in_block(block: Cursor, address: Address | None) -> bool:
     return address in network and not any(address in each for each in excepted)
 
 
-def _spans(ports: Cursor, destination: End) -> list[Span]:
+def _spans(ports: FieldPath, destination: End) -> list[Span]:
     spans: list[Span] = []
     for entry in ports:
         protocol, port = entry["protocol"].text or "TCP", entry["port"].value

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from donegate.checks.cursor import Cursor
-from donegate.checks.fields import controller, is_terminating
+from donegate.checks.cluster_view import ClusterView, NotRecorded
 from donegate.checks.inspection import labels_of, name_of
-from donegate.checks.selectors import selects
-from donegate.checks.world import NotRecorded, World
-from donegate.objects import Obj, dig
+from donegate.core.objects import Obj, dig
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.fields import controller, is_terminating
+from donegate.k8s.selectors import selects
 
 # Where each kind keeps its pod, commonest first: a search that ends early reads less.
 TEMPLATES = {
@@ -27,13 +27,13 @@ TEMPLATES = {
 }
 
 
-def pod_of(obj: Obj) -> Cursor | None:
+def pod_of(obj: Obj) -> FieldPath | None:
     """A workload's pod template, or a pod itself."""
     path = TEMPLATES.get((obj["apiVersion"], obj["kind"]))
-    return None if path is None else Cursor(obj).at(path) if path else Cursor(obj)
+    return None if path is None else FieldPath(obj).at(path) if path else FieldPath(obj)
 
 
-def serving_containers(spec: Cursor) -> list[Cursor]:
+def serving_containers(spec: FieldPath) -> list[FieldPath]:
     sidecars = (each for each in spec["initContainers"] if each["restartPolicy"].text == "Always")
     return [*spec["containers"], *sidecars]
 
@@ -49,7 +49,7 @@ class Port:
         return f"{self.name} ({number})" if self.name else number
 
 
-def ports_of(entries: Cursor, number: str) -> list[Port]:
+def ports_of(entries: FieldPath, number: str) -> list[Port]:
     return [Port(port["name"].text, port[number].value, port["protocol"].text or "TCP") for port in entries]
 
 
@@ -61,14 +61,14 @@ class PodSource:
     spec: Obj
 
     @classmethod
-    def of(cls, obj: Obj) -> "PodSource":
-        pod = (pod_of(obj) or Cursor({})).mapping
+    def of(cls, obj: Obj) -> PodSource:
+        pod = (pod_of(obj) or FieldPath({})).mapping
         namespace = dig(obj, "metadata", "namespace", default="")
         return cls(f"{obj['kind']} {name_of(obj)}", namespace, labels_of(pod), pod.get("spec") or {})
 
     @property
     def ports(self) -> list[Port]:
-        containers = serving_containers(Cursor(self.spec))
+        containers = serving_containers(FieldPath(self.spec))
         return [port for container in containers for port in ports_of(container["ports"], "containerPort")]
 
     def number_of(self, port: object) -> int | None:
@@ -82,7 +82,7 @@ class PodSource:
         return {port: target for port, target in targets.items() if target}
 
 
-def pod_sources(world: World, namespace: str | None, selector: Obj | None) -> Iterator[PodSource]:
+def pod_sources(world: ClusterView, namespace: str | None, selector: Obj | None) -> Iterator[PodSource]:
     any_found = False
     for api_version, kind in TEMPLATES:
         try:
@@ -119,7 +119,7 @@ def _template_labels(workload: Obj) -> list[tuple[str, str]]:
             "apps.kubernetes.io/pod-index": "0",
         },
     }.get(workload["kind"], {})
-    return list((added | labels_of((pod_of(workload) or Cursor({})).mapping)).items())
+    return list((added | labels_of((pod_of(workload) or FieldPath({})).mapping)).items())
 
 
 Keys = Callable[[Obj], list[tuple[str, str]]]
@@ -150,7 +150,7 @@ def _is_a_revision(workload: Obj) -> bool:
     return controller(workload).get("kind") in ("Deployment", "CronJob")
 
 
-def _is_current(pod: Obj, world: World) -> bool:
+def _is_current(pod: Obj, world: ClusterView) -> bool:
     """A current pod adds what its template lacks: injected sidecars, and labels such as a leader's."""
     if is_terminating(pod) or dig(pod, "status", "phase") == "Failed":
         return False
@@ -172,7 +172,7 @@ def _is_current(pod: Obj, world: World) -> bool:
     return parent is not None and _same_template(PodSource.of(owner), PodSource.of(parent))
 
 
-def _owner(obj: Obj, world: World) -> Obj | None:
+def _owner(obj: Obj, world: ClusterView) -> Obj | None:
     named = controller(obj)
     return world.get(named["kind"], obj["metadata"]["namespace"], named["name"], named["apiVersion"])
 

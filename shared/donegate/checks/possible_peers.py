@@ -7,10 +7,10 @@ from ipaddress import ip_network
 from itertools import product
 from math import prod
 
-from donegate.checks.cursor import Cursor
 from donegate.checks.network_policies import Address
-from donegate.checks.selectors import selects
-from donegate.objects import Obj
+from donegate.core.objects import Obj
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.selectors import selects
 
 # No selector can name this, since it is not a valid label value.
 ANOTHER = "(another)"
@@ -25,7 +25,7 @@ def label_sets(required: Obj, others: Iterable[Obj] = ()) -> Iterator[Obj]:
     """Labels that `required` selects: one set for each way in which `others` may see them, fewest first."""
     values: dict[str, dict[str | None, None]] = {}
     for selector in (required, *others):
-        for key, mentioned in _mentions(Cursor(selector)):
+        for key, mentioned in _mentions(FieldPath(selector)):
             values.setdefault(key, {None: None}).update(dict.fromkeys(mentioned))
     choices = [
         [value for value in (*options, ANOTHER) if selects(_about(required, key), _labels([key], [value]))]
@@ -40,7 +40,7 @@ def _labels(keys: Iterable[str], values: Iterable[str | None]) -> Obj:
     return {key: value for key, value in zip(keys, values, strict=True) if value is not None}
 
 
-def _mentions(selector: Cursor) -> Iterator[tuple[str, list[str]]]:
+def _mentions(selector: FieldPath) -> Iterator[tuple[str, list[str]]]:
     yield from ((key, [value.text]) for key, value in selector["matchLabels"].entries())
     yield from ((each["key"].text, each["values"].texts) for each in selector["matchExpressions"])
 
@@ -53,7 +53,7 @@ def _about(selector: Obj, key: str) -> Obj:
     }
 
 
-def addresses(cidr: str, blocks: Iterable[Cursor]) -> list[Address]:
+def addresses(cidr: str, blocks: Iterable[FieldPath]) -> list[Address]:
     """One address from each stretch into which the blocks cut a network."""
     network = ip_network(cidr, strict=False)
     first, last = int(network[0]), int(network[-1])

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from donegate.checks.fields import controller, is_terminating, is_true, labels
-from donegate.checks.judgements import all_of, any_of, waiting
-from donegate.checks.questions import WhichKind
-from donegate.checks.scene import Scene
-from donegate.checks.selectors import parse_selector, selects
-from donegate.checks.world import Judgement, NoSuchKind, NotRecorded, each
-from donegate.cluster.editions import edition
-from donegate.goal.check_types import Selection, Target
-from donegate.goal.outcomes import Finding
-from donegate.objects import Obj, Ref, dig
+from donegate.checks.cluster_view import CheckResult, NoSuchKind, NotRecorded, each
+from donegate.checks.context import CheckContext
+from donegate.checks.probes import KindProbe
+from donegate.checks.results import all_of, any_of, waiting
+from donegate.core.objects import Obj, Ref, dig
+from donegate.criteria.check_types import ObjectTarget, Selection
+from donegate.criteria.outcomes import Finding
+from donegate.k8s.fields import controller, is_terminating, is_true, labels
+from donegate.k8s.selectors import parse_selector, selects
+from donegate.k8s.write_times import edition
 
 _NOT_ARRIVED = "the change has not arrived yet"
 
 
-def lookup(target: Target, scene: Scene) -> list[Obj]:
+def lookup(target: ObjectTarget, scene: CheckContext) -> list[Obj]:
     """Everything that the target names, whatever its state."""
     if target.name is None:
         selector = parse_selector(target.selector or "")
@@ -26,12 +26,12 @@ def lookup(target: Target, scene: Scene) -> list[Obj]:
     return [found] if found else []
 
 
-def select(target: Target, scene: Scene) -> list[Obj]:
+def select(target: ObjectTarget, scene: CheckContext) -> list[Obj]:
     """The objects that count. Leftovers neither vouch for a selector nor spoil it."""
     found = lookup(target, scene)
     if target.name is None:
         found = [obj for obj in found if not is_leftover(obj)]
-    if scene.ask(WhichKind(target.kind, target.api_version))[:2] != ("batch/v1", "Job"):
+    if scene.ask(KindProbe(target.kind, target.api_version))[:2] != ("batch/v1", "Job"):
         return found
     names = {job["metadata"]["name"] for job in found}
     expired = (job for job in scene.expired_jobs(target.namespace) if job["metadata"]["name"] not in names)
@@ -50,25 +50,25 @@ def _has_completed(obj: Obj) -> bool:
     return obj["kind"] == "Job" and is_true(obj, "Complete")
 
 
-def is_target(target: Target, ref: Ref, its_labels: Mapping[str, str], scene: Scene) -> bool:
+def is_target(target: ObjectTarget, ref: Ref, its_labels: Mapping[str, str], scene: CheckContext) -> bool:
     if not _fits(target, ref.name, its_labels) or ref.namespace not in (None, target.namespace):
         return False
     try:
-        kind = scene.ask(WhichKind(target.kind, target.api_version))
+        kind = scene.ask(KindProbe(target.kind, target.api_version))
     except NoSuchKind:
         return target.kind == ref.kind
     return (kind.group, kind.kind) == (ref.group, ref.kind)
 
 
-def _fits(target: Target, name: str, its_labels: Mapping[str, str]) -> bool:
+def _fits(target: ObjectTarget, name: str, its_labels: Mapping[str, str]) -> bool:
     return target.name == name if target.name else selects(parse_selector(target.selector or ""), its_labels)
 
 
-def describe(target: Target, scene: Scene) -> str:
+def describe(target: ObjectTarget, scene: CheckContext) -> str:
     try:
-        resource = scene.ask(WhichKind(target.kind, target.api_version))
+        resource = scene.ask(KindProbe(target.kind, target.api_version))
         kind, namespace = resource.kind, target.namespace if resource.namespaced else None
-    except (NoSuchKind, NotRecorded):
+    except NoSuchKind, NotRecorded:
         kind, namespace = target.kind, target.namespace
     if target.name:
         return f"{kind} {namespace}/{target.name}" if namespace else f"{kind} {target.name}"
@@ -76,8 +76,8 @@ def describe(target: Target, scene: Scene) -> str:
 
 
 def judge_selection(
-    check: Selection, scene: Scene, judge: Callable[[Obj], Judgement]
-) -> tuple[Judgement, list[Obj]]:
+    check: Selection, scene: CheckContext, judge: Callable[[Obj], CheckResult]
+) -> tuple[CheckResult, list[Obj]]:
     try:
         objects = select(check, scene)
     except (NoSuchKind, NotRecorded) as error:
@@ -87,7 +87,7 @@ def judge_selection(
     if check.count is not None and len(objects) != check.count:
         what, found = describe(check, scene), f"{len(objects)} match, not {check.count}"
         finding = Finding(object=what, field="count", wanted=str(check.count), found=str(len(objects)))
-        return Judgement("waiting", f"{what}: {found}", (finding,)), objects
+        return CheckResult("waiting", f"{what}: {found}", (finding,)), objects
     judgements = each(objects, lambda obj: _not_current(obj, scene) or judge(obj))
     if len(judgements) == 1:
         return judgements[0], objects
@@ -99,12 +99,12 @@ def judge_selection(
     return replace(whole, state="waiting") if is_moving else whole, objects
 
 
-def missing(what: str, found: str = "not found") -> Judgement:
+def missing(what: str, found: str = "not found") -> CheckResult:
     finding = Finding(object=what, wanted="exists", found=found)
-    return Judgement("broken", f"{what}: {found}", (finding,), may_arrive=True)
+    return CheckResult("broken", f"{what}: {found}", (finding,), may_arrive=True)
 
 
-def _not_current(obj: Obj, scene: Scene) -> Judgement | None:
+def _not_current(obj: Obj, scene: CheckContext) -> CheckResult | None:
     if is_terminating(obj) and not _has_completed(obj):
         going = waiting(obj, "metadata.deletionTimestamp", "unset", "it is being deleted")
         return replace(going, state="broken", may_arrive=True)

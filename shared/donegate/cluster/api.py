@@ -16,12 +16,12 @@ from donegate import telemetry
 from donegate.cluster.credentials import Credentials
 from donegate.cluster.discovery import Discovery
 from donegate.cluster.errors import ApiError, error_for
-from donegate.cluster.kinds import Kind
 from donegate.cluster.kubeconfig import KubeContext, resolve_context
-from donegate.cluster.masking import mask_text
 from donegate.cluster.proxies import environment_proxy
+from donegate.core.masking import mask_text
+from donegate.core.objects import Obj
 from donegate.errors import DonegateError, Unavailable
-from donegate.objects import Obj
+from donegate.k8s.kinds import Kind
 from donegate.telemetry import Attributes
 
 Params = Mapping[str, str | int | float | None]
@@ -34,7 +34,7 @@ _SOCKETS = 10_240
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
-async def connect(kubeconfig: str | None = None, context: str | None = None) -> "Api":
+async def connect(kubeconfig: str | None = None, context: str | None = None) -> Api:
     """Nothing is sent until the first request."""
     return Api(resolve_context(kubeconfig, context))
 

@@ -12,10 +12,10 @@ from math import inf
 from pathlib import Path
 
 from donegate.cluster.kubeconfig import KubeContext, pem
-from donegate.cluster.masking import mask_text
 from donegate.cluster.process import run_program
+from donegate.core.masking import mask_text
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, Unavailable
-from donegate.objects import Obj
 
 _REREAD_SECONDS = 60
 _EXPIRY_MARGIN = 10
@@ -23,7 +23,7 @@ _PLUGIN_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Pass:
+class Credential:
     """What one request presents."""
 
     headers: list[tuple[str, str]] = field(repr=False)
@@ -35,10 +35,10 @@ class Credentials:
     def __init__(self, context: KubeContext) -> None:
         self._context = context
         self._lock = asyncio.Lock()
-        self._pass: Pass | None = None
+        self._pass: Credential | None = None
         self._tls: dict[bytes, ssl.SSLContext] = {}
 
-    async def current(self, *, rejected: Pass | None = None) -> Pass:
+    async def current(self, *, rejected: Credential | None = None) -> Credential:
         async with self._lock:
             if self._pass is None or self._pass is rejected or self._pass.expires <= time.time():
                 try:
@@ -47,7 +47,7 @@ class Credentials:
                     raise BadInput(f"Cannot load the credentials of {self._context.name}: {error}") from None
             return self._pass
 
-    async def _issue(self) -> Pass:
+    async def _issue(self) -> Credential:
         user = self._context.user
         token, expires = user.get("token"), time.time() + _REREAD_SECONDS
         identity = [pem(user, "client-certificate"), pem(user, "client-key")]
@@ -66,7 +66,7 @@ class Credentials:
         chain = b"\n".join(filter(None, identity))
         # Connections are pooled by TLS context, so an unchanged certificate keeps its context.
         self._tls = {chain: self._tls.get(chain) or _tls_context(self._context.cluster, chain)}
-        return Pass(_headers(user, token), self._tls[chain], expires)
+        return Credential(_headers(user, token), self._tls[chain], expires)
 
 
 def _headers(user: Obj, token: str | None) -> list[tuple[str, str]]:
@@ -123,7 +123,7 @@ async def _run_plugin(context: KubeContext) -> Obj:
         status: Obj = json.loads(result.output)["status"]
         if status.get("token") or status.get("clientCertificateData"):
             return status
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         pass
     raise Unavailable(f"{subject} returned no credential")
 

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 
 from donegate.cluster.errors import UnknownKind
-from donegate.cluster.kinds import Kind
+from donegate.core.objects import Obj
 from donegate.errors import DonegateError, Unavailable
-from donegate.objects import Obj
+from donegate.k8s.kinds import Kind
 
 _AGGREGATED = ",".join(
     f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"

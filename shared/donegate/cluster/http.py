@@ -12,11 +12,11 @@ from yarl import URL
 
 from donegate.cluster.api import Api, status_in, unreachable
 from donegate.cluster.errors import Invalid, error_for
-from donegate.cluster.kinds import SERVICE
-from donegate.cluster.masking import mask_text
 from donegate.cluster.proxies import environment_proxy
+from donegate.core.masking import mask_text
+from donegate.core.objects import dig
 from donegate.errors import BadInput
-from donegate.objects import dig
+from donegate.k8s.kinds import SERVICE
 
 LARGEST_ANSWER = 16 << 20
 _SECONDS = 30

@@ -6,10 +6,10 @@ from hashlib import sha256
 
 from donegate.cluster.api import Api
 from donegate.cluster.errors import ApiError, Forbidden
-from donegate.cluster.kinds import NAMESPACE, Kind
 from donegate.cluster.kubeconfig import pem
-from donegate.objects import ClusterIdentity, Obj, Target, dig
-from donegate.payloads import build
+from donegate.core.objects import ClusterIdentity, Obj, Target, dig
+from donegate.core.payloads import build
+from donegate.k8s.kinds import NAMESPACE, Kind
 
 _CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps", True)
 # EKS puts the AWS session in the user's name, and the AWS CLI names each new session after the clock.

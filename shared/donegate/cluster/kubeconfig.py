@@ -11,8 +11,8 @@ from pathlib import Path
 
 import yaml
 
+from donegate.core.objects import IN_CLUSTER, Obj
 from donegate.errors import BadInput
-from donegate.objects import IN_CLUSTER, Obj
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

@@ -48,5 +48,4 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
     for signal in (process.terminate, process.kill):
         with suppress(ProcessLookupError, TimeoutError):
             signal()
-            # Before Python 3.11.3, `timeout` in a cancelled task raises CancelledError.
             await asyncio.wait_for(process.wait(), 5)

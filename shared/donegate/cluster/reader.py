@@ -9,13 +9,13 @@ from functools import partial
 from donegate.cluster import http, related_secrets
 from donegate.cluster.api import Api, raise_for_status
 from donegate.cluster.identity import cluster_of
-from donegate.cluster.kinds import POD, Kind
-from donegate.cluster.masking import KnownSecrets, mask_text
-from donegate.cluster.masking.names import holds_secret
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
-from donegate.concurrency import each
-from donegate.objects import MASK, ClusterIdentity, Obj, dig
+from donegate.core.concurrency import gather_limited
+from donegate.core.masking import KnownSecrets, mask_text
+from donegate.core.masking.names import holds_secret
+from donegate.core.objects import MASK, ClusterIdentity, Obj, dig
+from donegate.k8s.kinds import POD, Kind
 
 __all__ = ["Reader", "WatchEvent"]
 
@@ -178,7 +178,7 @@ class Reader:
     ) -> tuple[int, str]:
         """The answer is masked with the Secrets of `pods`, which are those behind the Service."""
         status, body = await http.proxy_get(self._api, namespace, service, port, path, params or {}, scheme)
-        found = await each(lambda name: self._api.get(POD, namespace, name), pods)
+        found = await gather_limited(lambda name: self._api.get(POD, namespace, name), pods)
         known = await related_secrets.secrets_of(self._api, [pod for pod in found if pod])
         return status, mask_text(body, known, keep_prefixes=True)
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from donegate.cluster.api import Api
 from donegate.cluster.errors import ApiError, Forbidden, UnknownKind
-from donegate.cluster.kinds import SECRET
-from donegate.cluster.masking import KnownSecrets, known_secrets, learn, learn_and_mask, secrets_used_by
-from donegate.cluster.masking.objects import MESSAGES, hide_known
-from donegate.concurrency import each
-from donegate.objects import Obj, dig
+from donegate.core.concurrency import gather_limited
+from donegate.core.masking import KnownSecrets, known_secrets, learn, learn_and_mask, secrets_used_by
+from donegate.core.masking.objects import MESSAGES, hide_known
+from donegate.core.objects import Obj, dig
+from donegate.k8s.kinds import SECRET
 
 _NOT_RELEASES = "type!=helm.sh/release.v1"
 _ROUTINE = ("Scheduled", "Pulling", "Pulled", "Created", "Started", "SuccessfulCreate", "ScalingReplicaSet")
@@ -46,7 +46,7 @@ async def secrets_of(api: Api, objects: Sequence[Obj]) -> KnownSecrets:
             known.is_incomplete = True
 
     used = {(_namespace(obj), name) for obj in (*objects, *subjects) for name in secrets_used_by(obj)}
-    await each(read, [(namespace, name) for namespace, name in used if namespace])
+    await gather_limited(read, [(namespace, name) for namespace, name in used if namespace])
     known_secrets().update(known)
     return known
 
@@ -90,7 +90,7 @@ async def _subjects(api: Api, events: Iterable[Obj]) -> list[Obj]:
 
     fields = ("apiVersion", "kind", "namespace", "name")
     named = {tuple(_subject(event).get(field, "") for field in fields) for event in events}
-    return [obj for obj in await each(read, [one for one in named if all(one[1:])]) if obj]
+    return [obj for obj in await gather_limited(read, [one for one in named if all(one[1:])]) if obj]
 
 
 def _may_quote_a_secret(obj: Obj) -> bool:

@@ -4,8 +4,8 @@ from typing import Any
 
 from donegate.cluster.api import Api
 from donegate.cluster.errors import NotFound
-from donegate.cluster.kinds import Kind
-from donegate.objects import Obj, dig
+from donegate.core.objects import Obj, dig
+from donegate.k8s.kinds import Kind
 
 
 class Schemas:

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 from donegate.cluster.api import Api, Params, raise_for_status
 from donegate.cluster.errors import ApiError, error_for
-from donegate.cluster.kinds import Kind
 from donegate.cluster.related_secrets import masked
+from donegate.core.objects import Obj
 from donegate.errors import Unavailable
-from donegate.objects import Obj
+from donegate.k8s.kinds import Kind
 
 # The server ends each watch after this long, so a longer silence means a dead connection.
 _WATCH_SECONDS = 60

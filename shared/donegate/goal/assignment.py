@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from donegate import clock
+from donegate.core import clock
 from donegate.goal.state import Goal
 
 # The seconds until a service looks again at a goal that is not its to work on.

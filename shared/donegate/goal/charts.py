@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from donegate.objects import Data
+from donegate.core.objects import Data
 
 SetFlag = Literal["set", "set-string", "set-json", "set-literal"]
 ReuseFlag = Literal["reuse-values", "reset-values", "reset-then-reuse-values"]

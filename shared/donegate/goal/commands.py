@@ -6,12 +6,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from donegate.duration import Seconds
+from donegate.core.duration import Seconds
+from donegate.core.objects import Data, Target
+from donegate.criteria.criterion import Criterion
 from donegate.goal.charts import Chart
-from donegate.goal.criteria import Criterion
 from donegate.goal.lease import LeaseRequest
 from donegate.goal.scope import NamespaceName, Scope
-from donegate.objects import Data, Target
 
 MAX_CRITERIA = 20_000
 MAX_UPLOAD = 64 << 20
@@ -72,7 +72,7 @@ class Upload(Data):
     data: str = Field(description="This chunk, at most 600,000 bytes, in base64")
 
 
-class Order(Data):
+class Command(Data):
     goal_id: GoalId
     by: Name
     request_id: Name | None = Field(
@@ -84,29 +84,29 @@ class Order(Data):
 ViaGit = Annotated[bool, Field(description="Write nothing: the change comes through Git, and is then graded")]
 
 
-class Approve(Order):
+class Approve(Command):
     revision: int
     via_git: ViaGit = False
 
 
-class Edit(Order, WithMaterials):
+class Edit(Command, WithMaterials):
     """Replace the proposal's criteria. The result is a new revision, to approve in turn."""
 
     revision: int
 
 
-class Reject(Order):
+class Reject(Command):
     revision: int
     feedback: Text = Field(min_length=1)
 
 
-class Dismiss(Order):
+class Dismiss(Command):
     """Drop the proposal. If it was an amendment, the approved revision stands."""
 
     revision: int | None = Field(None, description="Refuse if another revision is proposed by now")
 
 
-class Amend(Order, WithMaterials):
+class Amend(Command, WithMaterials):
     text: Text = ""
     allow: Scope = Scope()
 
@@ -117,25 +117,25 @@ class Reply(Amend):
     via_git: ViaGit = False
 
 
-class Pause(Order):
+class Pause(Command):
     pass
 
 
-class Resume(Order):
+class Resume(Command):
     pass
 
 
-class Clear(Order):
+class Clear(Command):
     pass
 
 
-class Undo(Order):
+class Undo(Command):
     """Ask for the diff that would restore what the goal changed. `confirm` carries it out."""
 
     override: bool = Field(False, description="Also revert what others have changed since")
 
 
-class Confirm(Order):
+class Confirm(Command):
     offer: int
     accept: bool = True
 
@@ -154,7 +154,7 @@ class Delete(Data):
     by: Name
 
 
-ORDERS: dict[str, type[Order]] = {
+COMMANDS: dict[str, type[Command]] = {
     order.__name__.lower(): order
     for order in (Approve, Edit, Reject, Dismiss, Amend, Reply, Pause, Resume, Clear, Undo, Confirm)
 }

@@ -5,15 +5,15 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from donegate.goal.criteria import Criterion
+from donegate.core.objects import ClusterIdentity, Data, Ref, Target
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, Version
 from donegate.goal.lease import LeaseRequest
-from donegate.goal.outcomes import Outcome, Version
-from donegate.goal.scope import Change, Previewed, Scope
+from donegate.goal.scope import Change, PreviewedChange, Scope
 from donegate.goal.usage import Usage
-from donegate.objects import ClusterIdentity, Data, Ref, Target
 
 FORMAT = 1
-EVENTS: dict[str, type["Event"]] = {}
+EVENTS: dict[str, type[Event]] = {}
 
 
 class Event(Data):
@@ -40,13 +40,13 @@ class Event(Data):
 # What people did
 
 
-class Ordered(Event, abstract=True):
+class UserEvent(Event, abstract=True):
     by: str
     request_id: str | None = None
     lease: LeaseRequest | None = Field(None, description="Set by a command that stays with the goal")
 
 
-class Opened(Ordered, abstract=True):
+class OpeningEvent(UserEvent, abstract=True):
     task: str
     namespace: str
     namespace_given: bool
@@ -65,59 +65,59 @@ class Opened(Ordered, abstract=True):
         return Target(cluster=self.cluster, user=self.user, namespace=self.namespace)
 
 
-class GoalSubmitted(Opened):
+class GoalSubmitted(OpeningEvent):
     pass
 
 
-class ChatOpened(Opened):
+class ChatOpened(OpeningEvent):
     """A conversation with no goal: each write is confirmed, and nothing is verified."""
 
 
-class GoalApproved(Ordered):
+class GoalApproved(UserEvent):
     revision: int
     via_git: bool = False
 
 
-class EditRequested(Ordered):
+class EditRequested(UserEvent):
     materials: str
 
 
-class ProposalRejected(Ordered):
+class ProposalRejected(UserEvent):
     feedback: str
 
 
-class AmendmentRequested(Ordered):
+class AmendmentRequested(UserEvent):
     text: str = ""
     materials: str | None = None
     allow: Scope = Scope()
 
 
-class GoalDismissed(Ordered):
+class GoalDismissed(UserEvent):
     pass
 
 
-class ReplyReceived(Ordered):
+class ReplyReceived(UserEvent):
     text: str = ""
     via_git: bool = False
 
 
-class GoalPaused(Ordered):
+class GoalPaused(UserEvent):
     lease_expired: bool = Field(False, description="Nobody ordered it: the command that ran the goal is gone")
 
 
-class GoalResumed(Ordered):
+class GoalResumed(UserEvent):
     pass
 
 
-class GoalCleared(Ordered):
+class GoalCleared(UserEvent):
     pass
 
 
-class UndoRequested(Ordered):
+class UndoRequested(UserEvent):
     override: bool = Field(False, description="Also revert what others have changed since")
 
 
-class OfferDecided(Ordered):
+class OfferDecided(UserEvent):
     offer: int
     accepted: bool
 
@@ -134,7 +134,9 @@ class GoalProposed(Event):
     agent_scope: Scope | None = Field(None, description="The part open to a model; null if none takes part")
     instructions: str = Field("", description="The person's words, for the agent to carry out")
     plan: str = Field("", description="The diagnosis and the intended change")
-    changes: tuple[Previewed, ...] = Field((), description="What the supplied files and chart would change")
+    changes: tuple[PreviewedChange, ...] = Field(
+        (), description="What the supplied files and chart would change"
+    )
     holds_now: tuple[Outcome, ...] = ()
     doubts: dict[str, str] = Field(default_factory=dict, description="About criteria, by id")
     notes: tuple[str, ...] = ()
@@ -155,12 +157,12 @@ class LeaseRenewed(Event):
 # What the worker did
 
 
-class Item(Data):
+class ChecklistItem(Data):
     text: str
     status: Literal["pending", "in_progress", "completed"]
 
 
-class Written(Data):
+class WriteResult(Data):
     """`uncertain` means that a worker died mid-write, and the object has moved on since."""
 
     ref: Ref
@@ -173,29 +175,31 @@ class Written(Data):
     error: str = ""
 
 
-class Worked(Event, abstract=True):
+class WorkerEvent(Event, abstract=True):
     worker: str = ""
-    checklist: tuple[Item, ...] | None = Field(None, description="The whole checklist, if it changed")
+    checklist: tuple[ChecklistItem, ...] | None = Field(
+        None, description="The whole checklist, if it changed"
+    )
 
 
-class WorkClaimed(Worked):
+class WorkClaimed(WorkerEvent):
     until: datetime
 
 
-class WorkReleased(Worked):
+class WorkReleased(WorkerEvent):
     pass
 
 
-class ChecklistUpdated(Worked):
+class ChecklistUpdated(WorkerEvent):
     pass
 
 
-class TurnRecorded(Worked):
+class TurnRecorded(WorkerEvent):
     transcript: str
     tools: tuple[str, ...] = ()
 
 
-class ChangeStarted(Worked):
+class ChangeStarted(WorkerEvent):
     batch: int
     changes: tuple[Change, ...]
     record: str = Field(description="The name of the writes and prior versions, in the private store")
@@ -204,38 +208,38 @@ class ChangeStarted(Worked):
     offer: int | None = Field(None, description="The confirmed offer that approves this, if no revision does")
 
 
-class ChangeFinished(Worked):
+class ChangeFinished(WorkerEvent):
     batch: int
-    results: tuple[Written, ...]
+    results: tuple[WriteResult, ...]
 
 
-class PreviewOutdated(Worked):
+class PreviewOutdated(WorkerEvent):
     revision: int
     reason: str
 
 
-class CompletionStaged(Worked):
+class CompletionStaged(WorkerEvent):
     revision: int
     attempt: int
     summary: str = ""
     evidence: tuple[Ref, ...] = ()
 
 
-class ChangesOffered(Worked):
+class ChangesOffered(WorkerEvent):
     offer: int
     purpose: Literal["chat", "undo"]
-    changes: tuple[Previewed, ...]
+    changes: tuple[PreviewedChange, ...]
     warnings: tuple[str, ...] = ()
     record: str
 
 
-class OfferConcluded(Worked):
+class OfferConcluded(WorkerEvent):
     offer: int
     succeeded: bool
     summary: str
 
 
-class AgentReplied(Worked):
+class AgentReplied(WorkerEvent):
     heard: int = Field(description="How many of the goal's inputs this answers")
     text: str
 
@@ -255,23 +259,23 @@ class BaselineRecorded(Event):
     baseline: dict[str, Any]
 
 
-class Graded(Event, abstract=True):
+class GradingEvent(Event, abstract=True):
     revision: int
     attempt: int
     outcomes: tuple[Outcome, ...]
 
 
-class OutcomesObserved(Graded):
+class OutcomesObserved(GradingEvent):
     """Progress while criteria are waited for. It decides nothing."""
 
 
-class VerdictDeferred(Graded):
+class VerdictDeferred(GradingEvent):
     """Something could not be verified. That costs the worker no attempt."""
 
     retry_at: datetime
 
 
-class DeficiencyReported(Graded):
+class DeficiencyReported(GradingEvent):
     pass
 
 

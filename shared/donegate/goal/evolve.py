@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from donegate.goal import duties
 from donegate.goal import events as e
+from donegate.goal import pending
 from donegate.goal.lease import Lease
 from donegate.goal.state import Batch, Goal
 from donegate.goal.usage import merged
@@ -18,7 +18,7 @@ _ENDED: Changes = {"requests": (), "draft_block": None, "block": None, "paused":
 _FRESH_START: Changes = {"block": None, "failed_attempts": 0, "deferrals": 0}
 # These show that a step got through, so failures are counted anew.
 _PROGRESS = (
-    e.Ordered,
+    e.UserEvent,
     e.GoalProposed,
     e.BaselineRecorded,
     e.TurnRecorded,
@@ -52,7 +52,7 @@ def _opened(event: e.Event) -> Goal:
     raise ValueError(f"the log of goal {event.goal_id} starts with {event.type}")
 
 
-def _lease(order: e.Ordered) -> Lease | None:
+def _lease(order: e.UserEvent) -> Lease | None:
     if order.lease is None:
         return None
     return Lease(holder=order.lease.holder, seconds=order.lease.seconds, renewed_at=order.at)
@@ -64,7 +64,7 @@ def _bookkeeping(goal: Goal, event: e.Event) -> Changes:
         changes["usage"] = merged(goal.usage + event.usage)
     if isinstance(event, _PROGRESS):
         changes |= {"failures": 0, "retry": None}
-    if isinstance(event, e.Ordered):
+    if isinstance(event, e.UserEvent):
         changes["epoch"] = goal.epoch + 1
         if event.request_id:
             changes["request_ids"] = goal.request_ids | {(event.by, event.type, event.request_id)}
@@ -73,7 +73,7 @@ def _bookkeeping(goal: Goal, event: e.Event) -> Changes:
             changes["lease"] = _lease(event)
     if isinstance(event, e.LeaseRenewed) and goal.lease:
         changes["lease"] = goal.lease.model_copy(update={"renewed_at": event.at})
-    if isinstance(event, e.Worked) and event.checklist is not None:
+    if isinstance(event, e.WorkerEvent) and event.checklist is not None:
         changes["checklist"] = event.checklist
     return changes
 
@@ -130,7 +130,7 @@ def _planning(goal: Goal, event: e.Event) -> Changes:
             return _NO_DRAFT | {"ending": "answered", "answer": event.answer}
         case e.StepFailed():
             return {"failures": goal.failures + 1, "retry": event}
-        case e.GoalBlocked() if duties.of_planner(goal) and not event.worker:
+        case e.GoalBlocked() if pending.for_planner(goal) and not event.worker:
             return {"draft_block": event}
         case e.GoalBlocked():
             stopped = {"block": event, "claim": None, "awaits_agent": False, "retry": None}

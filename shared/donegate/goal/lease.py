@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from donegate.duration import Seconds
-from donegate.objects import Data
+from donegate.core.duration import Seconds
+from donegate.core.objects import Data
 
 # The holder renews this many times within the lease's duration.
 RENEWALS = 4

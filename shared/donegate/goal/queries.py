@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field
 
+from donegate.core.objects import ClusterIdentity, Data, Target
+from donegate.criteria.outcomes import Finding, Outcome, Result
 from donegate.goal.commands import GoalId
-from donegate.goal.events import Item
-from donegate.goal.outcomes import Finding, Outcome, Result
+from donegate.goal.events import ChecklistItem
 from donegate.goal.state import Goal, Status
 from donegate.goal.usage import Usage, total_cost
-from donegate.objects import ClusterIdentity, Data, Target
 
 
 class ListQuery(Data):
@@ -36,11 +36,11 @@ class PartQuery(Data):
     index: int = Field(ge=0)
 
 
-class Answer(Data):
+class QueryResponse(Data):
     model_config = ConfigDict(extra="ignore")
 
 
-class Summary(Answer):
+class GoalSummary(QueryResponse):
     id: str
     status: Status
     objective: str
@@ -79,13 +79,13 @@ class Summary(Answer):
         )
 
 
-class Page(Answer):
-    goals: tuple[Summary, ...] = Field(description="Newest first")
+class GoalPage(QueryResponse):
+    goals: tuple[GoalSummary, ...] = Field(description="Newest first")
     next: int | None = None
     counts: dict[Status, int]
 
 
-class Standing(Answer):
+class CriterionStatus(QueryResponse):
     id: str
     text: str
     outcome: Result = Field(description="`unknown` until it has been graded")
@@ -94,11 +94,11 @@ class Standing(Answer):
     notes: tuple[str, ...] = ()
 
 
-class Report(Summary):
+class GoalReport(GoalSummary):
     """What `run --json` and `show --json` print."""
 
-    criteria: tuple[Standing, ...]
-    checklist: tuple[Item, ...]
+    criteria: tuple[CriterionStatus, ...]
+    checklist: tuple[ChecklistItem, ...]
     answer: str
     usage: tuple[Usage, ...]
     cost: float | None
@@ -111,11 +111,11 @@ def _current(goal: Goal) -> dict[str, Outcome]:
     return {} if goal.draft else {outcome.id: outcome for outcome in (*goal.outcomes, *regressed)}
 
 
-def report(goal: Goal) -> Report:
+def report(goal: Goal) -> GoalReport:
     outcomes = {id: outcome.model_dump() for id, outcome in _current(goal).items()}
     ungraded = {"outcome": "unknown", "reason": "not graded yet"}
     criteria = tuple(
-        Standing.model_validate(
+        CriterionStatus.model_validate(
             outcomes.get(criterion.id, ungraded) | {"id": criterion.id, "text": criterion.text}
         )
         for criterion in (goal.latest.criteria if goal.latest else ())
@@ -126,24 +126,24 @@ def report(goal: Goal) -> Report:
         "labels": goal.opened.labels,
         "reason": goal.blocker.reason if goal.blocker else "",
     }
-    return Report.of(goal, criteria=criteria, checklist=goal.checklist, **more).model_copy(update=whole)
+    return GoalReport.of(goal, criteria=criteria, checklist=goal.checklist, **more).model_copy(update=whole)
 
 
-class TextPage(Answer):
+class TextPage(QueryResponse):
     text: str
     next: int | None = None
 
 
-class EventsPage(Answer):
+class EventsPage(QueryResponse):
     events: tuple[dict[str, Any], ...] = Field(description="As published, each with its stream `sequence`")
     more: bool
 
 
-class Part(Answer):
+class Part(QueryResponse):
     data: str = Field(description="In base64. A part's chunks together are one zlib stream.")
 
 
-class Setup(Answer):
+class Setup(QueryResponse):
     """What the planner is connected to."""
 
     cluster: ClusterIdentity | None

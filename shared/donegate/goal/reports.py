@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from donegate.goal import duties
 from donegate.goal import events as e
+from donegate.goal import pending
 from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
 
@@ -17,29 +17,29 @@ def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
         case e.GoalAnswered():
             return goal.status == "drafting" and event.answers == goal.requests_made and not goal.approved
         case e.BaselineRecorded():
-            return duties.of_grader(goal) == duties.Duty("baseline", (event.revision,))
+            return pending.for_grader(goal) == pending.PendingWork("baseline", (event.revision,))
         case e.OutcomesObserved():
             return is_being_graded(goal, event.revision, event.attempt)
         case e.GoalRegressed():
-            return bool(duties.of_watcher(goal, now)) and not goal.regression
+            return bool(pending.for_watcher(goal, now)) and not goal.regression
         case e.GoalRecovered():
-            return bool(duties.of_watcher(goal, now) and goal.regression)
+            return bool(pending.for_watcher(goal, now) and goal.regression)
         case e.WatchEnded():
-            return bool(duties.of_watcher(goal, now))
+            return bool(pending.for_watcher(goal, now))
         case e.StepFailed():
             return _is_owed_anything(goal)
         case e.GoalBlocked():
-            if event.worker and not (_holds(goal, event.worker) and duties.of_worker(goal)):
+            if event.worker and not (_holds(goal, event.worker) and pending.for_worker(goal)):
                 return False
             return event.epoch == goal.epoch and _is_owed_anything(goal)
         case e.WorkClaimed():
             free = goal.claim is None or goal.claim.until <= now or _holds(goal, event.worker)
-            return free and duties.of_worker(goal) is not None
+            return free and pending.for_worker(goal) is not None
         case e.ChangeStarted() if goal.lease_expired(now):
             return False
         case e.GoalSuperseded():
             return goal.status in ("active", "paused")
-        case e.Worked():
+        case e.WorkerEvent():
             return _holds(goal, event.worker) and _admits_work(goal, event)
     return False
 
@@ -60,15 +60,15 @@ def scope_for(goal: Goal, *, supplied: bool) -> Scope:
 
 
 def _is_owed_anything(goal: Goal) -> bool:
-    return bool(duties.of_planner(goal) or duties.of_worker(goal) or duties.of_grader(goal))
+    return bool(pending.for_planner(goal) or pending.for_worker(goal) or pending.for_grader(goal))
 
 
 def _holds(goal: Goal, worker: str) -> bool:
     return goal.claim is not None and goal.claim.worker == worker
 
 
-def _admits_work(goal: Goal, event: e.Worked) -> bool:
-    duty = duties.of_worker(goal)
+def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
+    duty = pending.for_worker(goal)
     doing = duty.name if duty else None
     match event:
         case e.ChangeStarted():
@@ -90,7 +90,7 @@ def _admits_work(goal: Goal, event: e.Worked) -> bool:
             )
         case e.OfferConcluded():
             return doing == "offer_undo" or (
-                duty == duties.Duty("carry_out", (event.offer,)) and not goal.open_batch
+                duty == pending.PendingWork("carry_out", (event.offer,)) and not goal.open_batch
             )
         case e.AgentReplied():
             return doing == "chat"
@@ -98,7 +98,7 @@ def _admits_work(goal: Goal, event: e.Worked) -> bool:
 
 
 def _is_working_on(goal: Goal, revision: int) -> bool:
-    return duties.of_worker(goal) == duties.Duty("work", (revision, goal.attempts))
+    return pending.for_worker(goal) == pending.PendingWork("work", (revision, goal.attempts))
 
 
 def _is_approved(goal: Goal, event: e.ChangeStarted) -> bool:

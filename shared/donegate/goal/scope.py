@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from donegate.core.objects import Data, Ref
+from donegate.core.payloads import build
 from donegate.errors import BadInput
-from donegate.objects import Data, Ref
-from donegate.payloads import build
 
 NamespaceName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=63)]
 
@@ -39,14 +39,14 @@ class Scope(Data):
         return build(cls, {"namespaces": namespaces, **powers})
 
     @classmethod
-    def union(cls, scopes: Iterable["Scope"]) -> Self:
+    def union(cls, scopes: Iterable[Scope]) -> Self:
         parts = list(scopes)
         return cls(
             namespaces=tuple(sorted({name for scope in parts for name in scope.namespaces})),
             **{power: any(getattr(scope, power) for scope in parts) for power in _POWERS},
         )
 
-    def beyond(self, granted: "Scope") -> "Scope":
+    def beyond(self, granted: Scope) -> Scope:
         return Scope(
             namespaces=tuple(name for name in self.namespaces if name not in granted.namespaces),
             **{power: getattr(self, power) and not getattr(granted, power) for power in _POWERS},
@@ -95,7 +95,7 @@ class Change(Data):
         )
 
 
-class Previewed(Change):
+class PreviewedChange(Change):
     diff: str = Field(description="A masked unified diff")
     deferred: bool = Field(False, description="Dry-run only once its namespace or CRD exists")
     edition: str = Field("", description="Marks the spec or data that it would replace, to tell a sync by")
@@ -107,7 +107,7 @@ class Previewed(Change):
         return Change(**{name: getattr(self, name) for name in Change.model_fields})
 
 
-def diff_of(changes: Iterable[Previewed]) -> str:
+def diff_of(changes: Iterable[PreviewedChange]) -> str:
     return "".join(change.diff for change in changes)
 
 

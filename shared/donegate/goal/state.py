@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from donegate.core.objects import Ref
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
 from donegate.goal import events as e
-from donegate.goal.criteria import Criterion
 from donegate.goal.lease import Lease
-from donegate.goal.outcomes import Outcome
 from donegate.goal.usage import Usage
 from donegate.goal.writes import RELEASE
-from donegate.objects import Ref
 
 Status = Literal[
     "drafting", "proposed", "active", "blocked", "paused", "complete", "dismissed", "cleared", "answered"
@@ -26,7 +26,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Goal:
-    opened: e.Opened
+    opened: e.OpeningEvent
     updated_at: datetime
     position: int = 1
     ending: Ending | None = None
@@ -55,7 +55,7 @@ class Goal:
     # Working
     via_git: bool = False
     claim: e.WorkClaimed | None = None
-    checklist: tuple[e.Item, ...] = ()
+    checklist: tuple[e.ChecklistItem, ...] = ()
     batches: tuple[Batch, ...] = ()
     transcript: str | None = None
     # All that the agent is to be told, in order.
@@ -142,7 +142,7 @@ class Goal:
         return self.batches[-1].started if self.batches and not self.batches[-1].finished else None
 
     @property
-    def written(self) -> dict[Ref, e.Written]:
+    def written(self) -> dict[Ref, e.WriteResult]:
         """The last write to each object that this goal changed, or may have. A release is not an object."""
         results = (result for batch in self.batches if batch.finished for result in batch.finished.results)
         return {

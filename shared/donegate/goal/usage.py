@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from donegate.objects import Data
+from donegate.core.objects import Data
 
 
 class Usage(Data):

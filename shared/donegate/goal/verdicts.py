@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, verdict
 from donegate.goal import events as e
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, verdict
 from donegate.goal.reports import is_being_graded
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, merged, total_cost

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from donegate.core.masking import learn, mask_file
+from donegate.core.objects import Data, Obj
 from donegate.goal.charts import Chart
 from donegate.goal.commands import Materials
-from donegate.goal.scope import Previewed
-from donegate.objects import Data, Obj
+from donegate.goal.scope import PreviewedChange
 
 
 class Submission(Data):
@@ -13,14 +14,14 @@ class Submission(Data):
     digest: str = Field("", description="Of the whole submit, to tell a repeat from a reused request id")
 
 
-class Supplied(Data):
+class SuppliedObject(Data):
     obj: Obj
     source: str
     adaptable: bool = Field(False, description="The person has approved that the agent alters it")
 
 
 class WorkOrder(Data):
-    manifests: tuple[Supplied, ...] = Field((), description="To apply as written")
+    manifests: tuple[SuppliedObject, ...] = Field((), description="To apply as written")
     chart: Chart | None = None
     chart_since: int = Field(0, description="The revision with which this chart and its values came")
     files: dict[str, str] = Field({}, description="For models to read")
@@ -35,7 +36,22 @@ class PreviewRequest(Data):
 class Preview(Data):
     """The worker's answer. One too large for a message is left in the private store, under `stored`."""
 
-    changes: tuple[Previewed, ...] = ()
-    rendered: tuple[Supplied, ...] = Field((), description="The chart's objects, masked and without hooks")
+    changes: tuple[PreviewedChange, ...] = ()
+    rendered: tuple[SuppliedObject, ...] = Field(
+        (), description="The chart's objects, masked and without hooks"
+    )
     next_release_revision: int = 0
     stored: str | None = None
+
+
+def learn_order(order: WorkOrder) -> None:
+    """Teaches masking the secrets in a goal's manifests, attached files and chart values."""
+    for item in order.manifests:
+        learn(item.obj)
+    with_objects = {item.source.rpartition(":")[0] for item in order.manifests}
+    texts = {name: text for name, text in order.files.items() if name not in with_objects}
+    if order.chart:
+        texts |= order.chart.values
+        texts["--set"] = "\n".join(line for lines in order.chart.set.values() for line in lines)
+    for name, text in texts.items():
+        mask_file(name, text)

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from donegate.core.objects import Data, Obj, Ref
 from donegate.goal.charts import Chart, Rendering
-from donegate.objects import Data, Obj, Ref
 
 # The apiVersion under which a Helm release appears among changes.
 RELEASE = "helm.sh/v3"
@@ -49,7 +49,7 @@ class ReleaseWrite(Data):
 Write = ObjectWrite | ReleaseWrite
 
 
-class Record(Data):
+class WriteRecord(Data):
     writes: tuple[Write, ...]
     # The key of its fingerprints and digests.
     salt: str = ""

@@ -6,19 +6,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from donegate.goal.outcomes import Vote
+from donegate.core.objects import Data, Obj
+from donegate.criteria.outcomes import Vote
 from donegate.goal.usage import Usage
 from donegate.jury.case import Evidence
-from donegate.models.prompts import load_prompts
-from donegate.models.schema import compact_json
-from donegate.objects import Data, Obj
+from donegate.llm.prompts import load_prompts
+from donegate.llm.schema import compact_json
 
 PROMPTS = load_prompts("donegate.jury")
 
 Task = Literal["judge", "review"]
 
 
-class Matter(Data):
+class VoteRequest(Data):
     """Criteria that share their evidence, so that a juror reads it once."""
 
     task: Task
@@ -53,12 +53,12 @@ class Matter(Data):
 
 
 class Ballot(Data):
-    matter: Matter
+    matter: VoteRequest
     ids: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]] = Field(description="By criterion id")
     expires: float = Field(description="The Unix time after which nobody waits for it")
 
 
-class Cast(Data):
+class StoredVote(Data):
     """A vote on one criterion. The first of a ballot's votes carries the whole ballot's usage."""
 
     vote: Vote

@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from donegate.cluster.masking import mask_values
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, Result, Vote, verdict
+from donegate.core.masking import mask_values
+from donegate.core.objects import Data
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, Result, Vote, verdict
 from donegate.goal.usage import Usage, total_cost
-from donegate.jury.case import Case, Exhibit
+from donegate.jury.case import Case, EvidenceItem
 from donegate.jury.panel import Jury
 from donegate.jury.tally import confidence
-from donegate.objects import Data
 from donegate.rubrics.rows import AuditRow
 
 Verdict = Literal["PASS", "KILL", "UNKNOWN"]
@@ -59,7 +59,7 @@ async def judge_candidate(
     )
 
 
-def exhibits_of(candidate: Any) -> list[Exhibit]:
+def exhibits_of(candidate: Any) -> list[EvidenceItem]:
     if not isinstance(candidate, AuditRow):
         plain = candidate.model_dump(mode="json") if isinstance(candidate, BaseModel) else candidate
         return [_exhibit("candidate", plain)]
@@ -71,10 +71,10 @@ def exhibits_of(candidate: Any) -> list[Exhibit]:
     return [_exhibit("tool call", call), *response]
 
 
-def _exhibit(label: str, value: Any) -> Exhibit:
+def _exhibit(label: str, value: Any) -> EvidenceItem:
     masked = mask_values(value)
     text = masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False)
-    return Exhibit(label=label, text=text.strip() or "(empty)")
+    return EvidenceItem(label=label, text=text.strip() or "(empty)")
 
 
 def _reason(outcomes: Sequence[Outcome], *, named: bool) -> str:

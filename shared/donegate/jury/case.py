@@ -5,16 +5,16 @@ from typing import Self
 
 from pydantic import Field
 
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, Version
-from donegate.objects import Data
+from donegate.core.objects import Data
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, Version
 
 # A smaller part of an exhibit would say too little to be worth its label.
 _SMALLEST_SHARE = 1000
 _LONGEST_LABEL = 400
 
 
-class Exhibit(Data):
+class EvidenceItem(Data):
     """One piece of evidence, already masked."""
 
     label: str
@@ -24,12 +24,12 @@ class Exhibit(Data):
 
 class Case(Data):
     criteria: tuple[Criterion, ...]
-    evidence: dict[str, tuple[Exhibit, ...]] = Field(description="By criterion id")
+    evidence: dict[str, tuple[EvidenceItem, ...]] = Field(description="By criterion id")
     gaps: dict[str, Outcome] = Field(default_factory=dict, description="Criteria whose evidence is missing")
     versions: dict[str, tuple[Version, ...]] = Field(default_factory=dict, description="The objects read")
 
     @classmethod
-    def of(cls, criteria: Sequence[Criterion], exhibits: Sequence[Exhibit]) -> Self:
+    def of(cls, criteria: Sequence[Criterion], exhibits: Sequence[EvidenceItem]) -> Self:
         """Every criterion is judged on the same evidence."""
         return cls(criteria=tuple(criteria), evidence={one.id: tuple(exhibits) for one in criteria})
 
@@ -37,7 +37,7 @@ class Case(Data):
 class Evidence(Data):
     """As much of a criterion's evidence as fits on a ballot."""
 
-    exhibits: tuple[Exhibit, ...] = ()
+    exhibits: tuple[EvidenceItem, ...] = ()
     left_out: int = Field(0, description="Exhibits of which nothing is shown")
 
     @property
@@ -56,11 +56,11 @@ class Evidence(Data):
         ]
         return " and ".join(parts)
 
-    def within(self, limit: int) -> "Evidence":
+    def within(self, limit: int) -> Evidence:
         """Short exhibits stay whole, and long ones share what is left equally."""
         if self.size <= limit and len(self.exhibits) * 50 <= limit:
             return self
-        kept: list[Exhibit] = []
+        kept: list[EvidenceItem] = []
         needed = 0
         for exhibit in self.exhibits:
             label = exhibit.label[:_LONGEST_LABEL]
@@ -70,7 +70,7 @@ class Evidence(Data):
             kept.append(exhibit.model_copy(update={"label": label}))
         share = _share([len(one.text) for one in kept], limit - sum(len(one.label) for one in kept))
         shown = (
-            Exhibit(label=one.label, text=one.text[:share], cut=one.cut or len(one.text) > share)
+            EvidenceItem(label=one.label, text=one.text[:share], cut=one.cut or len(one.text) > share)
             for one in kept
         )
         return Evidence(exhibits=tuple(shown), left_out=self.left_out + len(self.exhibits) - len(kept))

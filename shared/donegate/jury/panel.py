@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel
 
-from donegate.cluster.masking import mask_text
+from donegate.core.masking import mask_text
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
 from donegate.errors import BadInput
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome
 from donegate.goal.usage import Usage, merged
-from donegate.jury.ballot import Matter, Task
-from donegate.jury.case import Case, Evidence, Exhibit
-from donegate.models.names import family, same_model
+from donegate.jury.ballot import Task, VoteRequest
+from donegate.jury.case import Case, Evidence, EvidenceItem
+from donegate.llm.names import family, same_model
 from donegate.settings import Settings
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Decision(NamedTuple):
 
 
 class Jury:
-    def __init__(self, bus: "Bus", settings: Settings) -> None:
+    def __init__(self, bus: Bus, settings: Settings) -> None:
         self._bus = bus
         self._settings = settings
         self._panel = configured_panel(settings)
@@ -58,7 +58,7 @@ class Jury:
         if checked := [criterion.id for criterion in case.criteria if criterion.check]:
             raise BadInput(f"a jury does not judge a criterion that has a check: {', '.join(checked)}")
         outcomes = {one.id: outcome for one in case.criteria if (outcome := self._undecidable(one.id, case))}
-        sentences: dict[tuple[Exhibit, ...], dict[str, str]] = defaultdict(dict)
+        sentences: dict[tuple[EvidenceItem, ...], dict[str, str]] = defaultdict(dict)
         for criterion in case.criteria:
             if criterion.id not in outcomes:
                 sentences[case.evidence[criterion.id]][criterion.id] = criterion.text
@@ -107,9 +107,12 @@ class Jury:
         return Outcome(id=id, outcome="unknown", reason="there is no evidence: name some under `evidence`")
 
     async def _sit(
-        self, panel: Mapping[str, str], matters: Sequence[Matter], timeout: float, everyone: bool = False
+        self, panel: Mapping[str, str], matters: Sequence[VoteRequest], timeout: float, everyone: bool = False
     ) -> Decision:
-        from donegate.jury.sitting import Procedure, Sitting  # `configured_panel` is needed without a bus.
+        from donegate.jury.voting_round import (
+            Procedure,
+            VotingRound,  # `configured_panel` is needed without a bus.
+        )
 
         # Whatever the settings, a stand-in must have time to vote.
         procedure = Procedure(
@@ -118,7 +121,7 @@ class Jury:
         if everyone:
             procedure = replace(procedure, late=timeout, ask_all=True)
         held = await asyncio.gather(
-            *(Sitting(self._bus, panel, matter, procedure).hold() for matter in matters)
+            *(VotingRound(self._bus, panel, matter, procedure).hold() for matter in matters)
         )
         outcomes = [
             outcome.model_copy(update={"notes": _partial(matter.evidence)})
@@ -128,10 +131,10 @@ class Jury:
         return Decision(outcomes, merged(usage for _, usages in held for usage in usages))
 
 
-def _matters(task: Task, criteria: Mapping[str, str], evidence: Evidence) -> list[Matter]:
+def _matters(task: Task, criteria: Mapping[str, str], evidence: Evidence) -> list[VoteRequest]:
     items = [(id, mask_text(text)) for id, text in criteria.items()]
     return [
-        Matter(task=task, criteria=dict(items[start : start + _CRITERIA_ON_A_BALLOT]), evidence=evidence)
+        VoteRequest(task=task, criteria=dict(items[start : start + _CRITERIA_ON_A_BALLOT]), evidence=evidence)
         for start in range(0, len(items), _CRITERIA_ON_A_BALLOT)
     ]
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from donegate.cluster.masking import mask_text
-from donegate.jury.ballot import Matter
+from donegate.core.masking import mask_text
+from donegate.jury.ballot import VoteRequest
 
 _LONGEST_REASON = 2000
 
@@ -21,11 +21,11 @@ class Opinion(BaseModel):
     confidence: float = Field(ge=0, le=1)
 
 
-class Reply(BaseModel):
+class JurorReply(BaseModel):
     votes: list[Opinion]
 
 
-def violations(reply: Reply, matter: Matter) -> list[str]:
+def violations(reply: JurorReply, matter: VoteRequest) -> list[str]:
     given = Counter(opinion.id for opinion in reply.votes)
     problems = [f"there is no vote on {id}" for id in matter.criteria if id not in given]
     problems += [f"{id[:80]!r} is not one of the criteria" for id in given if id not in matter.criteria]
@@ -37,7 +37,7 @@ def violations(reply: Reply, matter: Matter) -> list[str]:
     return problems[:10]
 
 
-def counted(opinion: Opinion, matter: Matter) -> Opinion:
+def counted(opinion: Opinion, matter: VoteRequest) -> Opinion:
     """A juror cannot fail a criterion for what it was not shown, nor vouch that a fault is not in that."""
     reasons = mask_text(opinion.reasons)[:_LONGEST_REASON]
     vote, omitted = opinion.vote, matter.evidence.omitted

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from donegate.goal.outcomes import Outcome, Result, Vote
+from donegate.criteria.outcomes import Outcome, Result, Vote
 
 _VOTE_FOR: dict[Result, str] = {"pass": "PASS", "fail": "KILL"}
 

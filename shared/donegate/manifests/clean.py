@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from donegate.cluster.masking.objects import LAST_APPLIED
-from donegate.objects import Obj, dig
+from donegate.core.masking.objects import LAST_APPLIED
+from donegate.core.objects import Obj, dig
 
 _SERVER_METADATA = (
     "uid",

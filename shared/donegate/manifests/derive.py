@@ -5,21 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
-from donegate.checks.spelling import is_built_in
-from donegate.checks.valid import has_content
-from donegate.checks.wired import has_references
-from donegate.cluster.masking import known_secrets, mask
-from donegate.cluster.masking.objects import hide_known
+from donegate.checks.types.valid import has_content
+from donegate.checks.types.wired import has_references
+from donegate.core.masking import known_secrets, mask
+from donegate.core.masking.objects import hide_known
+from donegate.core.objects import Obj, Ref
+from donegate.criteria.check_types import Absent, Check, Healthy, Matches, Restarted, Valid, Wired
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
-from donegate.goal.check_types import Absent, Check, Healthy, Matches, Restarted, Valid, Wired
-from donegate.goal.criteria import Criterion
-from donegate.manifests import sentences
+from donegate.k8s.normalize import is_built_in
+from donegate.manifests import descriptions
 from donegate.manifests.facts import ClusterFacts, gather_facts
-from donegate.manifests.outlook import Outlook
 from donegate.manifests.place import Placed
+from donegate.manifests.projection import ProjectedCluster
 from donegate.manifests.references import RESTARTABLE, readers_of_each
 from donegate.manifests.scraping import Scraping
-from donegate.objects import Obj, Ref
 
 __all__ = ["ClusterFacts", "derive", "gather_facts", "removal_criterion", "restart_criteria"]
 
@@ -35,7 +35,7 @@ _FREE_FORM = ("data", "stringData", "binaryData", "labels", "annotations", "sele
 
 def derive(placed: Sequence[Placed], facts: ClusterFacts | None = None) -> list[Criterion]:
     """An id names an object and a question, so it survives edits and reordering."""
-    outlook = Outlook(placed, facts or ClusterFacts())
+    outlook = ProjectedCluster(placed, facts or ClusterFacts())
     scraping = Scraping(outlook)
     # Naming the namespace in every sentence is noise when there is but one.
     several = len({item.ref.namespace for item in placed} - {None}) > 1
@@ -53,20 +53,22 @@ def derive(placed: Sequence[Placed], facts: ClusterFacts | None = None) -> list[
     return [*criteria, *restart_criteria(outlook.facts.changed, running, several)]
 
 
-def _of_object(item: Placed, title: str, outlook: Outlook, scraping: Scraping) -> Iterator[Criterion]:
+def _of_object(
+    item: Placed, title: str, outlook: ProjectedCluster, scraping: Scraping
+) -> Iterator[Criterion]:
     ref, obj, target = item.ref, item.obj, _target(item.ref)
     autoscaled = outlook.autoscaler_of(obj) is not None
     fields = _as_written(item, autoscaled)
     yield _criterion(
-        ref, "applied", sentences.applied(obj, title, autoscaled), Matches(**target, fields=fields)
+        ref, "applied", descriptions.applied(obj, title, autoscaled), Matches(**target, fields=fields)
     )
     if outlook.has_health(item):
         check = Healthy(**target, allow_zero=outlook.may_be_zero(obj))
-        yield _criterion(ref, "healthy", sentences.healthy(obj, title, autoscaled), check)
+        yield _criterion(ref, "healthy", descriptions.healthy(obj, title, autoscaled), check)
     if has_references(obj) and not outlook.selects_what_expires(obj):
-        yield _criterion(ref, "wired", sentences.wired(obj, title), Wired(**target))
+        yield _criterion(ref, "wired", descriptions.wired(obj, title), Wired(**target))
     if has_content(obj):
-        yield _criterion(ref, "valid", sentences.valid(obj, title), Valid(**target))
+        yield _criterion(ref, "valid", descriptions.valid(obj, title), Valid(**target))
     for port, query in scraping.checks(item):
         yield _criterion(ref, f"scraped:{port}", f"Prometheus scrapes port {port} for {title}", query)
 
@@ -82,7 +84,7 @@ def restart_criteria(
         _criterion(
             reader,
             "restarted",
-            f"The pods of {_title(reader, several)} run with the latest {sentences.listed(titles)}",
+            f"The pods of {_title(reader, several)} run with the latest {descriptions.listed(titles)}",
             Restarted(**_target(reader)),
         )
         for reader, titles in configs.items()

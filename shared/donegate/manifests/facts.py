@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from donegate.checks.cursor import Cursor
-from donegate.checks.wired.monitoring import GROUP, watched_namespaces
+from donegate.checks.types.wired.monitoring import GROUP, watched_namespaces
 from donegate.cluster.errors import ApiError, Forbidden
-from donegate.cluster.kinds import Kind
+from donegate.core.objects import Obj, Ref
 from donegate.errors import BadInput, Unavailable
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.kinds import Kind
 from donegate.manifests.place import Placed
 from donegate.manifests.references import RESTARTABLE
-from donegate.objects import Obj, Ref
 from donegate.settings.checks import CheckSettings
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class ClusterFacts:
 
 
 async def gather_facts(
-    reader: "Reader", placed: Sequence[Placed], changed: Collection[Ref], settings: CheckSettings
+    reader: Reader, placed: Sequence[Placed], changed: Collection[Ref], settings: CheckSettings
 ) -> ClusterFacts:
     source = _Source(reader)
     places = dict.fromkeys(place for item in placed for place in _bears_on(item, changed))
@@ -62,7 +62,7 @@ async def gather_facts(
 
 def _bears_on(item: Placed, changed: Collection[Ref]) -> Iterable[Place]:
     kind, namespace = item.ref.kind, item.ref.namespace
-    spec = Cursor(item.obj)["spec"]
+    spec = FieldPath(item.obj)["spec"]
     if spec["replicas"].text:
         yield "autoscaling/v2", "HorizontalPodAutoscaler", namespace
     selects_pods = kind in ("Service", "PodDisruptionBudget") and spec["selector"]
@@ -83,7 +83,7 @@ def _bears_on(item: Placed, changed: Collection[Ref]) -> Iterable[Place]:
 class _Source:
     """What is not installed, or may not be read, is not known."""
 
-    def __init__(self, reader: "Reader") -> None:
+    def __init__(self, reader: Reader) -> None:
         self.reader = reader
         self.slots = asyncio.Semaphore(_AT_ONCE)
 

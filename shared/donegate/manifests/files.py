@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from donegate.core.yaml import MAX_SIZE
 from donegate.errors import BadInput
 from donegate.manifests.read import SUFFIXES
-from donegate.manifests.yaml import MAX_SIZE
 
 MAX_FILES = 10_000
 STDIN = "stdin.yaml"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from donegate.checks.spelling import is_built_in
+from donegate.core.objects import Ref
+from donegate.k8s.normalize import is_built_in
 from donegate.manifests.place import Placed
-from donegate.objects import Ref
 
 _CUSTOM = "*"
 _WAVES = (

@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from donegate.checks.spelling import is_built_in
-from donegate.cluster.kinds import Kind
+from donegate.core.objects import Obj, Ref, dig
 from donegate.errors import BadInput
+from donegate.k8s.kinds import Kind
+from donegate.k8s.normalize import is_built_in
 from donegate.manifests.read import Manifest
-from donegate.objects import Obj, Ref, dig
 
 FindKind = Callable[[str, str], Awaitable[Kind]]
 
@@ -71,7 +71,7 @@ def _defined_by(manifest: Manifest) -> Iterator[Kind]:
                     namespaced=spec["scope"] == "Namespaced",
                     has_status=dig(version, "subresources", "status") is not None,
                 )
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise BadInput(
             f"{manifest.source}: a CustomResourceDefinition needs spec.group, spec.scope,"
             " spec.names.kind, spec.names.plural and a list of named spec.versions"

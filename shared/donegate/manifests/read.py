@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from donegate.cluster.masking import contains_mask
+from donegate.core.masking import contains_mask
+from donegate.core.objects import MASK, Obj, dig
+from donegate.core.yaml import MAX_SIZE, Document, parse
 from donegate.errors import BadInput
 from donegate.manifests.clean import clean
-from donegate.manifests.yaml import MAX_SIZE, Document, parse
-from donegate.objects import MASK, Obj, dig
 
 MAX_OBJECTS = 20_000
 SUFFIXES = (".yaml", ".yml", ".json")

@@ -5,11 +5,11 @@ from contextlib import suppress
 from itertools import product
 from typing import Protocol
 
-from donegate.checks.fields import pod_spec
-from donegate.checks.references import uses
 from donegate.cluster.errors import Forbidden
-from donegate.cluster.kinds import Kind
-from donegate.objects import Obj, Ref
+from donegate.core.objects import Obj, Ref
+from donegate.k8s.fields import pod_spec
+from donegate.k8s.kinds import Kind
+from donegate.k8s.references import uses
 
 # The kinds that replace their pods when the template changes. A Job's next pod reads afresh anyway.
 RESTARTABLE = ("Deployment", "StatefulSet", "DaemonSet")

@@ -4,22 +4,22 @@ import json
 from collections.abc import Iterator
 from functools import cached_property
 
-from donegate.checks.cursor import Cursor
-from donegate.checks.fields import labels
 from donegate.checks.pod_sources import indexed
-from donegate.checks.selectors import selects
-from donegate.checks.wired.monitoring import GROUP, watched_namespaces, why_ignored
-from donegate.goal.check_types import Promql
+from donegate.checks.types.wired.monitoring import GROUP, watched_namespaces, why_ignored
+from donegate.core.objects import Obj, dig
+from donegate.criteria.check_types import Promql
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.fields import labels
+from donegate.k8s.selectors import selects
 from donegate.manifests.facts import PROMETHEUS_PORT, PROMETHEUS_SERVICE
-from donegate.manifests.outlook import Outlook
 from donegate.manifests.place import Placed
-from donegate.objects import Obj, dig
+from donegate.manifests.projection import ProjectedCluster
 
 _ENDPOINTS = {"ServiceMonitor": "endpoints", "PodMonitor": "podMetricsEndpoints"}
 
 
 class Scraping:
-    def __init__(self, outlook: Outlook) -> None:
+    def __init__(self, outlook: ProjectedCluster) -> None:
         self.outlook = outlook
         self.services = outlook.all("Service")
 
@@ -27,7 +27,7 @@ class Scraping:
         """One for each named port whose targets keep the labels that the operator gives them."""
         if monitor.ref.group != GROUP or monitor.ref.kind not in _ENDPOINTS:
             return
-        spec = Cursor(monitor.obj)["spec"]
+        spec = FieldPath(monitor.obj)["spec"]
         if (address := self._prometheus_for(monitor)) is None or not (
             targets := self._targets(monitor, spec)
         ):
@@ -60,7 +60,7 @@ class Scraping:
     def _namespaces(self) -> dict[str | None, Obj]:
         return {each["metadata"]["name"]: labels(each) for each in self.outlook.all("Namespace")}
 
-    def _targets(self, monitor: Placed, spec: Cursor) -> dict[str, str]:
+    def _targets(self, monitor: Placed, spec: FieldPath) -> dict[str, str]:
         """The labels that tell the monitor's targets, each with its test. Empty where none do."""
         selector, watched = spec["selector"].mapping, watched_namespaces(spec, monitor.ref.namespace)
         if monitor.ref.kind == "PodMonitor":
@@ -93,7 +93,7 @@ def _one_of(names: set[str]) -> str:
     return ("=" if len(names) == 1 else "=~") + json.dumps("|".join(sorted(names)))
 
 
-def _relabels(endpoint: Cursor, used: set[str]) -> bool:
+def _relabels(endpoint: FieldPath, used: set[str]) -> bool:
     return any(
         rule["targetLabel"].text in used or rule["action"].text.lower() in ("labeldrop", "labelkeep")
         for rule in endpoint["relabelings"]

@@ -3,18 +3,20 @@
 from base64 import urlsafe_b64decode
 from collections.abc import Iterable
 
-from donegate.cluster.helm.chart import Chart as Archive
+from donegate.cluster.helm.chart import ChartSource as Archive
+from donegate.core.objects import Obj
+from donegate.core.yaml import parse
 from donegate.errors import BadInput
 from donegate.goal.charts import Chart
-from donegate.goal.events import Opened
-from donegate.goal.work_order import Supplied
+from donegate.goal.events import OpeningEvent
+from donegate.goal.work_order import SuppliedObject
 from donegate.manifests.place import FindKind, Placed, place
 from donegate.manifests.read import Manifest
-from donegate.manifests.yaml import parse
-from donegate.objects import Obj
 
 
-async def place_supplied(supplied: Iterable[Supplied], find_kind: FindKind, goal: Opened) -> list[Placed]:
+async def place_supplied(
+    supplied: Iterable[SuppliedObject], find_kind: FindKind, goal: OpeningEvent
+) -> list[Placed]:
     asked = goal.namespace if goal.namespace_given else None
     return await place(
         [Manifest(item.obj, item.source) for item in supplied], find_kind, asked, goal.namespace

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from donegate.bus import stored
 from donegate.bus.connection import Bus, JetStreamError
-from donegate.objects import Data, dig
+from donegate.core.objects import Data, dig
 
 
 class Bucket:

@@ -2,32 +2,30 @@
 
 import asyncio
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 
+from donegate.core.objects import Data
+from donegate.core.payloads import format_validation_errors
 from donegate.errors import BadInput
-from donegate.objects import Data
-from donegate.payloads import complaints
-from donegate.rubrics.clustering import Clustering
 from donegate.rubrics.invariants import Invariant
 from donegate.rubrics.messages import (
     COMMAND,
     QUERY,
     Generate,
+    GenerationReport,
     Listed,
-    Listing,
     Loaded,
     Options,
-    Report,
-    Shown,
+    RubricDetails,
+    RubricListing,
 )
+from donegate.rubrics.mining.clustering import Clustering
+from donegate.rubrics.mining.summary import AuditSummary, RowCluster, fitting
 from donegate.rubrics.rows import read_rows
-from donegate.rubrics.rubric import Rubric
-from donegate.rubrics.summary import Census, Cluster, fitting
+from donegate.rubrics.rubric import GeneratedRubric
 from donegate.settings.rubrics import RubricSettings
-
-Reply = TypeVar("Reply", bound=Data)
 
 _GENERATION_TIMEOUT = 3600
 _BATCH_BYTES = 700_000
@@ -43,21 +41,21 @@ class RubricClient:
     def __init__(self, request: Request) -> None:
         self._request = request
 
-    async def load(self, agent: str, action: str) -> Rubric | None:
+    async def load(self, agent: str, action: str) -> GeneratedRubric | None:
         """The active version. A draft never loads."""
         return (await self._ask(Loaded, f"{QUERY}.load", agent=agent, action=action)).rubric
 
-    async def list(self) -> Listing:
-        page = await self._ask(Listing, f"{QUERY}.list")
+    async def list(self) -> RubricListing:
+        page = await self._ask(RubricListing, f"{QUERY}.list")
         rubrics = [*page.rubrics]
         while page.next_offset is not None:
-            page = await self._ask(Listing, f"{QUERY}.list", offset=page.next_offset)
+            page = await self._ask(RubricListing, f"{QUERY}.list", offset=page.next_offset)
             rubrics += page.rubrics
         return page.model_copy(update={"rubrics": tuple(rubrics)})
 
-    async def show(self, agent: str, action: str, version: int | None = None) -> Shown:
+    async def show(self, agent: str, action: str, version: int | None = None) -> RubricDetails:
         """The active version by default, or else the newest."""
-        return await self._ask(Shown, f"{QUERY}.show", agent=agent, action=action, version=version)
+        return await self._ask(RubricDetails, f"{QUERY}.show", agent=agent, action=action, version=version)
 
     async def promote(self, agent: str, action: str, version: int | None = None) -> Listed:
         """The draft by default. An earlier version rolls back."""
@@ -91,12 +89,12 @@ class RubricClient:
     async def retire(self, agent: str, action: str) -> Listed:
         return await self._ask(Listed, f"{COMMAND}.retire", agent=agent, action=action)
 
-    async def import_(self, rubric: Rubric, by: str = "approver") -> Listed:
+    async def import_(self, rubric: GeneratedRubric, by: str = "approver") -> Listed:
         return await self._ask(Listed, f"{COMMAND}.import", rubric=rubric.model_dump(mode="json"), by=by)
 
     async def generate(
         self, file: str | Path | None = None, *, agent: str | None = None, **options: Any
-    ) -> Report:
+    ) -> GenerationReport:
         """From the audit stream, or from a file that is read here. `options` are the fields of `Options`."""
         wanted = checked_options(**options)
         if file is None:
@@ -104,9 +102,11 @@ class RubricClient:
         census, clusters = await asyncio.to_thread(summarise, file, agent, wanted)
         return await self.generate_from(census, clusters, wanted)
 
-    async def generate_from(self, census: Census, clusters: tuple[Cluster, ...], options: Options) -> Report:
+    async def generate_from(
+        self, census: AuditSummary, clusters: tuple[RowCluster, ...], options: Options
+    ) -> GenerationReport:
         """In as many requests as the summaries need. The ceilings hold for all of them together."""
-        report = Report(census=census)
+        report = GenerationReport(census=census)
         while True:
             batch = fitting(clusters, _BATCH_BYTES) or clusters[:1]
             clusters = clusters[len(batch) :]
@@ -118,13 +118,13 @@ class RubricClient:
             if not clusters:
                 return report
 
-    async def _generate(self, request: Generate) -> Report:
+    async def _generate(self, request: Generate) -> GenerationReport:
         payload = request.model_dump(mode="json")
-        return Report.model_validate(
+        return GenerationReport.model_validate(
             await self._request(f"{COMMAND}.generate", payload, timeout=_GENERATION_TIMEOUT)
         )
 
-    async def _ask(self, reply: type[Reply], subject: str, /, **payload: Any) -> Reply:
+    async def _ask[Reply: Data](self, reply: type[Reply], subject: str, /, **payload: Any) -> Reply:
         return reply.model_validate(await self._request(subject, payload))
 
 
@@ -132,12 +132,12 @@ def checked_options(**options: Any) -> Options:
     try:
         return Options(**options)
     except ValidationError as error:
-        raise BadInput(complaints(error)) from None
+        raise BadInput(format_validation_errors(error)) from None
 
 
 def summarise(
     file: str | Path, agent: str | None, options: Options, settings: RubricSettings | None = None
-) -> tuple[Census, tuple[Cluster, ...]]:
+) -> tuple[AuditSummary, tuple[RowCluster, ...]]:
     clustering = Clustering("standard input" if file == "-" else Path(file).name)
     for _, row in read_rows(file, agent):
         clustering.add(row)

@@ -2,16 +2,16 @@
 
 from typing import Any, Self
 
+from donegate.core.objects import Data
 from donegate.errors import Refused
-from donegate.objects import Data
-from donegate.rubrics.rubric import Rubric, Status
+from donegate.rubrics.rubric import GeneratedRubric, Status
 
 
-class Entry(Data):
+class LibraryEntry(Data):
     agent: str
     action: str
-    active: Rubric | None = None
-    draft: Rubric | None = None
+    active: GeneratedRubric | None = None
+    draft: GeneratedRubric | None = None
     pinned: bool = False
     retired: bool = False
     last_version: int = 0
@@ -21,7 +21,7 @@ class Entry(Data):
         return f"{self.agent} {self.action}"
 
     @property
-    def current(self) -> Rubric | None:
+    def current(self) -> GeneratedRubric | None:
         return self.active or self.draft
 
     @property
@@ -38,7 +38,9 @@ class Entry(Data):
             return "draft"
         return "retired" if self.retired else "superseded"
 
-    def generated(self, passed: Rubric | None, failed: Rubric | None, *, stale: bool) -> Self:
+    def generated(
+        self, passed: GeneratedRubric | None, failed: GeneratedRubric | None, *, stale: bool
+    ) -> Self:
         """`passed` stood its trial and `failed` did not. `stale`: the active rubric kills good work."""
         if self.closed_to_generation:
             return self
@@ -51,19 +53,19 @@ class Entry(Data):
             entry = entry._adding(passed, "active")._changed(draft=None)
         return entry._adding(failed, "draft") if failed else entry
 
-    def promoted(self, rubric: Rubric) -> Self:
+    def promoted(self, rubric: GeneratedRubric) -> Self:
         self._refuse_if_pinned()
         draft = None if self.status_of(rubric.version) == "draft" else self.draft
         return self._changed(active=rubric.noting(status="active"), draft=draft, retired=False)
 
-    def edited(self, base: int, rubric: Rubric) -> Self:
+    def edited(self, base: int, rubric: GeneratedRubric) -> Self:
         """An edit of the active version is active at once, and an edit of the draft is a draft."""
         status = self.status_of(base)
         if status not in ("active", "draft"):
             raise Refused(f"version {base} of {self.name} is {status}: edit the current one", code="stale")
         return self._adding(rubric, status)
 
-    def imported(self, rubric: Rubric) -> Self:
+    def imported(self, rubric: GeneratedRubric) -> Self:
         """Only what was active where it came from is active here."""
         self._refuse_if_pinned()
         status: Status = "active" if rubric.provenance.status == "active" else "draft"
@@ -77,7 +79,7 @@ class Entry(Data):
     def retiring(self) -> Self:
         return self._changed(active=None, draft=None, pinned=False, retired=True)
 
-    def _adding(self, rubric: Rubric, status: Status) -> Self:
+    def _adding(self, rubric: GeneratedRubric, status: Status) -> Self:
         present = self.active if status == "active" else self.draft
         if present and _substance(present) == _substance(rubric):
             return self
@@ -92,11 +94,11 @@ class Entry(Data):
             raise Refused(f"{self.name} is pinned: unpin it first", code="pinned")
 
 
-def _by_a_person(rubric: Rubric | None) -> bool:
+def _by_a_person(rubric: GeneratedRubric | None) -> bool:
     return rubric is not None and rubric.provenance.origin != "generated"
 
 
-def _substance(rubric: Rubric) -> object:
+def _substance(rubric: GeneratedRubric) -> object:
     rules = [rule.model_copy(update={"support": 0}) for rule in rubric.invariants]
     provenance = rubric.provenance
     return (

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from donegate.cluster.masking import mask_values, masking_scope
-from donegate.rubrics.records import Unreadable, parse_json
+from donegate.core.masking import mask_values, masking_scope
+from donegate.rubrics.records import UnreadableRecord, parse_json
 from donegate.rubrics.rows import AuditRow
 
 MAX_BYTES = 3000
@@ -41,7 +41,7 @@ def common_response_fields(rows: Iterable[AuditRow]) -> tuple[str, ...]:
 def _structured(response: Any) -> Any:
     if isinstance(response, str) and response.startswith(("{", "[")):
         parsed = parse_json(response)
-        return response if isinstance(parsed, Unreadable) else parsed
+        return response if isinstance(parsed, UnreadableRecord) else parsed
     return response
 
 

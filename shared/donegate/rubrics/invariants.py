@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from donegate.objects import MASK, Data
+from donegate.core.objects import MASK, Data
 from donegate.rubrics.rows import AuditRow
 
 JsonType = Literal["object", "array", "string", "number", "boolean"]
@@ -47,7 +47,7 @@ class Invariant(Data):
     def place(self) -> tuple[object, ...]:
         return self.tool, self.given, self.path
 
-    def implies(self, other: "Invariant") -> bool:
+    def implies(self, other: Invariant) -> bool:
         return (
             self.required >= other.required
             and (not other.types or (bool(self.types) and set(self.types) <= set(other.types)))

@@ -4,32 +4,32 @@ from typing import Literal
 
 from pydantic import Field
 
-from donegate.duration import Seconds
+from donegate.core.duration import Seconds
+from donegate.core.objects import Data
 from donegate.goal.usage import Usage
-from donegate.objects import Data
 from donegate.rubrics.invariants import Invariant
-from donegate.rubrics.rubric import MAX_INVARIANTS, Provenance, Rubric, Score, Status
-from donegate.rubrics.summary import Census, Cluster, Use
+from donegate.rubrics.mining.summary import AuditSummary, RowCluster, ToolUsage
+from donegate.rubrics.rubric import MAX_INVARIANTS, GeneratedRubric, Provenance, Score, Status
 
 QUERY = "donegate.rubrics.query"
 COMMAND = "donegate.rubrics.command"
 GENERATED = "donegate.rubrics.event.RubricGenerated"
 
 
-class Named(Data):
+class RubricName(Data):
     agent: str = Field(min_length=1, max_length=1000)
     action: str = Field(min_length=1, max_length=1000)
 
 
-class Versioned(Named):
+class Versioned(RubricName):
     version: int | None = None
 
 
-class Pin(Named):
+class Pin(RubricName):
     pinned: bool = True
 
 
-class Edit(Named):
+class EditRubric(RubricName):
     version: int = Field(description="The version that was edited; refused if it is no longer current")
     text: str | None = Field(None, min_length=1, max_length=4000)
     invariants: tuple[Invariant, ...] | None = Field(None, max_length=MAX_INVARIANTS)
@@ -37,11 +37,11 @@ class Edit(Named):
 
 
 class Import(Data):
-    rubric: Rubric
+    rubric: GeneratedRubric
     by: str = Field("approver", max_length=1000)
 
 
-class Page(Data):
+class RubricPageQuery(Data):
     offset: int = Field(0, ge=0)
 
 
@@ -56,12 +56,14 @@ class Options(Data):
 
 
 class Generate(Options):
-    census: Census | None = Field(None, description="Of a file that the client read; null reads the bus")
-    clusters: tuple[Cluster, ...] = ()
+    census: AuditSummary | None = Field(
+        None, description="Of a file that the client read; null reads the bus"
+    )
+    clusters: tuple[RowCluster, ...] = ()
     spent: tuple[Usage, ...] = Field((), description="By earlier requests for the same file")
 
 
-class Result(Use):
+class Result(ToolUsage):
     outcome: Literal["active", "draft", "planned", "unchanged", "skipped"]
     detail: str = ""
     version: int | None = None
@@ -69,14 +71,14 @@ class Result(Use):
     provisional: bool = False
 
 
-class Report(Data):
-    census: Census
+class GenerationReport(Data):
+    census: AuditSummary
     results: tuple[Result, ...] = ()
     usage: tuple[Usage, ...] = ()
     stopped: str | None = Field(None, description="Why the run called no more models")
 
 
-class Listed(Named):
+class Listed(RubricName):
     status: Status | Literal["none"] = "none"
     version: int | None = None
     draft_version: int | None = None
@@ -90,7 +92,7 @@ class Listed(Named):
     calls: int = Field(0, description="Recent calls")
 
 
-class Listing(Data):
+class RubricListing(Data):
     rubrics: tuple[Listed, ...] = Field((), description="The most used first, with work that has no rubric")
     calls: int = 0
     covered_calls: int = 0
@@ -98,14 +100,14 @@ class Listing(Data):
     next_offset: int | None = None
 
 
-class Shown(Data):
-    rubric: Rubric
+class RubricDetails(Data):
+    rubric: GeneratedRubric
     pinned: bool
     versions: tuple[Provenance, ...] = Field(description="The newest first")
 
 
 class Loaded(Data):
-    rubric: Rubric | None
+    rubric: GeneratedRubric | None
 
 
 class RubricGenerated(Data):

@@ -32,7 +32,7 @@ Pieces = Iterator[tuple[int, str]]
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableRecord:
     """Stands in for a record, so that one bad line does not cost the whole file."""
 
     reason: str
@@ -53,9 +53,9 @@ def parse_json(text: str | bytes) -> Any:
     try:
         return from_json(text.encode() if isinstance(text, str) else text, cache_strings="keys")
     except UnicodeEncodeError:
-        return Unreadable(_NOT_UTF8)
+        return UnreadableRecord(_NOT_UTF8)
     except ValueError as error:
-        return Unreadable(f"not valid JSON: {error}".replace("line 1 column", "column"))
+        return UnreadableRecord(f"not valid JSON: {error}".replace("line 1 column", "column"))
 
 
 def _pieces(file: TextIO) -> Pieces:
@@ -79,7 +79,10 @@ def _records(pieces: Pieces) -> Records:
                 return _csv_rows((piece for piece in pieces if piece[0] >= line), delimiter, line)
     # A log that was cut, as by `tail -c`, starts in the middle of a row.
     if texts[0].startswith("{") or _one_a_line(texts[1:]):
-        return ((line, parse_json(text) if text else Unreadable(_TOO_LONG)) for line, text in _filled(pieces))
+        return (
+            (line, parse_json(text) if text else UnreadableRecord(_TOO_LONG))
+            for line, text in _filled(pieces)
+        )
     if not _is_utf8(texts[0]) or "\0" in texts[0]:
         raise BadInput(_NOT_UTF8)
     raise BadInput("neither JSON nor CSV with a header that names the columns action (or tool) and arguments")
@@ -161,7 +164,7 @@ def _shallow(value: Any) -> Any:
     try:
         return parse_json(to_json(value))
     except PydanticSerializationError:
-        return Unreadable("nested too deeply")
+        return UnreadableRecord("nested too deeply")
 
 
 def _delimiter_of_header(text: str) -> str | None:
@@ -196,9 +199,9 @@ def _csv_lines(pieces: Pieces) -> Iterator[str]:
 
 def _csv_record(header: list[str], cells: list[str], delimiter: str) -> Any:
     if any(cells[len(header) :]) or any(header[len(cells) :]):
-        return Unreadable(f"{len(cells)} cells, but the header has {len(header)}")
+        return UnreadableRecord(f"{len(cells)} cells, but the header has {len(header)}")
     if not all(map(_is_utf8, cells)):
-        return Unreadable(_NOT_UTF8)
+        return UnreadableRecord(_NOT_UTF8)
     record: dict[str, Any] = {
         name: text for name, cell in zip(header, cells, strict=False) if (text := cell.strip())
     }
@@ -209,6 +212,6 @@ def _csv_record(header: list[str], cells: list[str], delimiter: str) -> Any:
             record[name] = re.sub(r"\D", "", number[1]) + "." + number[2]
     if record.get("arguments", "").startswith("{"):
         record["arguments"] = parse_json(record["arguments"])
-        if isinstance(record["arguments"], Unreadable):
-            return Unreadable(f"arguments: {record['arguments'].reason}")
+        if isinstance(record["arguments"], UnreadableRecord):
+            return UnreadableRecord(f"arguments: {record['arguments'].reason}")
     return record

@@ -11,10 +11,10 @@ from typing import Any
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import from_json
 
-from donegate.objects import Data
-from donegate.payloads import complaints
+from donegate.core.objects import Data
+from donegate.core.payloads import format_validation_errors
 from donegate.rubrics.names import token
-from donegate.rubrics.records import Unreadable, read_records
+from donegate.rubrics.records import UnreadableRecord, read_records
 from donegate.rubrics.transcripts import unfold
 
 _ERROR_TEXT = re.compile(
@@ -86,14 +86,14 @@ def read_rows(path: str | Path, agent: str | None = None) -> Iterator[tuple[int,
 
 
 def as_row(record: Any, line: int) -> AuditRow | BadRow:
-    if isinstance(record, Unreadable):
+    if isinstance(record, UnreadableRecord):
         return BadRow(line, record.reason)
     if not isinstance(record, dict):
         return BadRow(line, "not a JSON object")
     try:
         return AuditRow.model_validate(record)
     except ValidationError as error:
-        return BadRow(line, complaints(error))
+        return BadRow(line, format_validation_errors(error))
 
 
 def _is_error(response: Any) -> bool:

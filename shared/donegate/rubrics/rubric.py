@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator
 from pydantic_core import to_json
 
-from donegate.goal.criteria import Criterion
+from donegate.core.objects import Data
+from donegate.criteria.criterion import Criterion
 from donegate.goal.usage import Usage
-from donegate.objects import Data
 from donegate.rubrics.invariants import Invariant
 
 FORMAT = 1
@@ -61,7 +61,7 @@ class Provenance(Data):
         return format
 
 
-class Rubric(Data):
+class GeneratedRubric(Data):
     objective: str = Field(max_length=4000)
     criteria: tuple[Criterion] = Field(description="Exactly one, without a check")
     invariants: tuple[Invariant, ...] = Field((), max_length=MAX_INVARIANTS)

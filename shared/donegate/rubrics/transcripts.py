@@ -3,8 +3,8 @@
 from collections import deque
 from typing import Any
 
-from donegate.objects import Obj, dig
-from donegate.rubrics.records import Records, Unreadable
+from donegate.core.objects import Obj, dig
+from donegate.rubrics.records import Records, UnreadableRecord
 
 _MAX_WAITING = 1000
 
@@ -38,19 +38,19 @@ class _Conversation:
 
     def hear(self, line: int, message: Any) -> Records:
         if not isinstance(message, dict):
-            yield line, Unreadable("a message is not a JSON object")
+            yield line, UnreadableRecord("a message is not a JSON object")
         elif message.get("role") in ("tool", "function"):
             yield self._answered(line, message)
         elif calls := _calls_in(message):
             yield from self.unanswered()
             if len(calls) > _MAX_WAITING:
-                yield line, Unreadable(f"a message makes more than {_MAX_WAITING} tool calls")
+                yield line, UnreadableRecord(f"a message makes more than {_MAX_WAITING} tool calls")
             else:
                 self._waiting.extend((line, call) for call in calls)
 
     def unanswered(self) -> Records:
         while self._waiting:
-            yield self._waiting.popleft()[0], Unreadable("a tool call has no result")
+            yield self._waiting.popleft()[0], UnreadableRecord("a tool call has no result")
 
     def _answered(self, line: int, message: Obj) -> tuple[int, Any]:
         for index, (asked, call) in enumerate(self._waiting):
@@ -62,7 +62,7 @@ class _Conversation:
                     "response": _text_of(message.get("content")),
                     "success": False if message.get("is_error") or message.get("status") == "error" else None,
                 }
-        return line, Unreadable("a tool result answers no call")
+        return line, UnreadableRecord("a tool result answers no call")
 
 
 def _calls_in(message: Obj) -> list[Any]:

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from donegate.duration import Seconds
+from donegate.core.duration import Seconds
 from donegate.settings.trust import InFolder, LocalPath
 
 

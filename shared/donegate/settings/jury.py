@@ -4,7 +4,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_settings import NoDecode
 
-from donegate.duration import Seconds
+from donegate.core.duration import Seconds
 from donegate.settings.trust import InFolder
 
 

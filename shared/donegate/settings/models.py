@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from donegate.duration import Seconds
+from donegate.core.duration import Seconds
 from donegate.settings.trust import InFolder
 
 

@@ -19,7 +19,7 @@ Kind = Literal["INTERNAL", "CLIENT", "SERVER", "CONSUMER"]
 # For log lines.
 current_goal: ContextVar[str | None] = ContextVar("current_goal", default=None)
 
-_sdk: "Sdk | None" = None
+_sdk: Sdk | None = None
 _SWITCHES = ("ENDPOINT", "TRACES_ENDPOINT", "METRICS_ENDPOINT")
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from pydantic import Field, ValidationError
 
-from donegate.cluster.helm.chart import Chart
+from donegate.cluster.helm.chart import ChartSource
 from donegate.cluster.helm.reader import HelmReader
+from donegate.core.objects import Obj, dig
+from donegate.core.yaml import dump, parse
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.manifests.yaml import dump, parse
-from donegate.objects import Obj, dig
 from donegate.tools.results import Arguments, paged
 
 
@@ -19,16 +19,18 @@ class ShowValues(Arguments):
     path: str | None = Field(None, description="auth.tls")
 
 
-def chart_named(name: str, repo: str | None, version: str | None, attached: Mapping[str, Chart]) -> Chart:
+def chart_named(
+    name: str, repo: str | None, version: str | None, attached: Mapping[str, ChartSource]
+) -> ChartSource:
     if not repo and name in attached:
         return attached[name]
     try:
-        return Chart(name=name, repo=repo, version=version)
+        return ChartSource(name=name, repo=repo, version=version)
     except ValidationError as error:
         raise BadInput(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
-async def show_values(helm: HelmReader, attached: Mapping[str, Chart], request: ShowValues) -> str:
+async def show_values(helm: HelmReader, attached: Mapping[str, ChartSource], request: ShowValues) -> str:
     try:
         text = await helm.show_values(chart_named(request.chart, request.repo, request.version, attached))
     except Unavailable as error:

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable
 
-from donegate.checks.selectors import format_selector
-from donegate.cluster.kinds import EVENT, POD
 from donegate.cluster.reader import Reader
+from donegate.core.objects import Obj, dig
 from donegate.errors import DonegateError
-from donegate.objects import Obj, dig
+from donegate.k8s.kinds import EVENT, POD
+from donegate.k8s.selectors import format_selector
 from donegate.tools.get import as_yaml, existing
 from donegate.tools.results import Arguments, paged, shortened
 

@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import Field
 
 from donegate.cluster.errors import ApiError, NotFound, UnknownKind
-from donegate.cluster.kinds import Kind
 from donegate.cluster.reader import Reader
-from donegate.cluster.tidy import without_noise
-from donegate.manifests.yaml import dump
-from donegate.objects import Obj, Ref
+from donegate.core.objects import Obj, Ref
+from donegate.core.yaml import dump
+from donegate.k8s.clean import without_noise
+from donegate.k8s.kinds import Kind
 from donegate.tools.results import Arguments, paged
 
 _ALL = "deployments,statefulsets,daemonsets,jobs,cronjobs,services,pods"

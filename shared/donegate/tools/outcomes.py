@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from donegate.goal.outcomes import AWAITS_JURY, Outcome
+from donegate.criteria.outcomes import AWAITS_JURY, Outcome
 
 _SHOWN = 25
 _FINDINGS = 5

@@ -5,8 +5,8 @@ import json
 from pydantic import Field
 
 from donegate.cluster.reader import Reader
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.objects import Obj
 from donegate.tools.results import Arguments, paged, shortened
 
 _QUERY = "/api/v1/query"
@@ -46,7 +46,7 @@ def _result(status: int, text: str, page: int | None) -> str:
         if data["resultType"] in ("scalar", "string"):
             return paged(data["result"][1], page)
         lines = [f"# {len(data['result'])} series", *map(_series, data["result"])]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise BadInput(f"Prometheus answered {status}:\n{paged(shortened(text), 1)}") from None
     return paged("\n".join(lines), page)
 

@@ -5,10 +5,10 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
-from donegate.cluster.helm.chart import Chart
+from donegate.cluster.helm.chart import ChartSource
 from donegate.cluster.helm.reader import HelmReader
 from donegate.cluster.reader import Reader
-from donegate.models.tools import Tool
+from donegate.llm.tools import Tool
 from donegate.tools.charts import ShowValues, show_values
 from donegate.tools.describe import Describe, describe
 from donegate.tools.files import Files, ReadFile, Search
@@ -30,7 +30,7 @@ def read_tools(
     workspace: Mapping[str, str] = _NONE,
     prometheus_url: str | None = None,
     helm: HelmReader | None = None,
-    charts: Mapping[str, Chart] = _NONE,
+    charts: Mapping[str, ChartSource] = _NONE,
 ) -> list[Tool]:
     """Only the tools that can work. `namespace` is their default, and `charts` came with the task."""
     tool = partial(Tool, read_only=True)

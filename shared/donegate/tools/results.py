@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel, ConfigDict
 
-from donegate.cluster.masking import mask_text
+from donegate.core.masking import mask_text
 
 PAGE_CHARS = 12_000
 _TAG = "untrusted-data"

@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from donegate.cluster.reader import Reader
+from donegate.core.objects import Obj
 from donegate.errors import BadInput
-from donegate.objects import Obj
 from donegate.tools.results import Arguments, paged, shortened
 
 

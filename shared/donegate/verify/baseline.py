@@ -3,22 +3,22 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from donegate.checks.expr import uses_before
-from donegate.checks.healthy import workloads
-from donegate.checks.healthy.pods import longest_crashed_run
-from donegate.checks.healthy.revisions import pods_of
-from donegate.checks.questions import WhichKind
-from donegate.checks.scene import Baseline, Scene, served_key, target_key
+from donegate.checks.cluster_view import NoSuchKind, Unreadable
+from donegate.checks.context import Baseline, CheckContext, served_key, target_key
+from donegate.checks.probes import KindProbe
 from donegate.checks.selection import lookup
-from donegate.checks.unharmed import inventory
-from donegate.checks.world import NoSuchKind, Unreadable
+from donegate.checks.types.expr import uses_before
+from donegate.checks.types.healthy import workloads
+from donegate.checks.types.healthy.pods import longest_crashed_run
+from donegate.checks.types.healthy.revisions import pods_of
+from donegate.checks.types.unharmed import inventory
+from donegate.core.objects import Ref
+from donegate.criteria.check_types import Absent, Check, Expr, Healthy, ObjectTarget, Unharmed
 from donegate.errors import BadInput, Unavailable
-from donegate.goal.check_types import Absent, Check, Expr, Healthy, Target, Unharmed
-from donegate.objects import Ref
 from donegate.verify.feed import Interrupted
 from donegate.verify.session import Cell, Session
 
-Recorder = Callable[[Scene], Baseline]
+Recorder = Callable[[CheckContext], Baseline]
 
 
 async def record(session: Session, earlier: Baseline | None) -> Baseline:
@@ -43,18 +43,18 @@ def _recorders(check: Check) -> Iterator[tuple[str, Recorder]]:
         yield target_key(check), partial(_objects, check)
 
 
-def _part(key: str, recorder: Recorder, scene: Scene) -> Baseline:
+def _part(key: str, recorder: Recorder, scene: CheckContext) -> Baseline:
     try:
         return recorder(scene)
     except (Unreadable, NoSuchKind, BadInput) as error:
         return Baseline(unread={key: str(error)})
 
 
-def _inventory(namespace: str, scene: Scene) -> Baseline:
+def _inventory(namespace: str, scene: CheckContext) -> Baseline:
     return Baseline(inventory={namespace: inventory(namespace, scene)})
 
 
-def _crashes(target: Target, scene: Scene) -> Baseline:
+def _crashes(target: ObjectTarget, scene: CheckContext) -> Baseline:
     crashes = {}
     for obj in lookup(target, scene):
         if obj["apiVersion"] in ("v1", "apps/v1") and obj["kind"] in ("Pod", *workloads.KINDS):
@@ -64,12 +64,12 @@ def _crashes(target: Target, scene: Scene) -> Baseline:
     return Baseline(crashes=crashes)
 
 
-def _served(target: Target, scene: Scene) -> Baseline:
-    scene.ask(WhichKind(target.kind, target.api_version))
+def _served(target: ObjectTarget, scene: CheckContext) -> Baseline:
+    scene.ask(KindProbe(target.kind, target.api_version))
     return Baseline(covered=(served_key(target),))
 
 
-def _objects(target: Target, scene: Scene) -> Baseline:
+def _objects(target: ObjectTarget, scene: CheckContext) -> Baseline:
     try:
         objects = lookup(target, scene)
     except NoSuchKind:

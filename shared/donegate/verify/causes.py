@@ -5,14 +5,14 @@ import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from donegate.checks.fields import explained
-from donegate.checks.healthy.pods import containers
-from donegate.checks.judgements import shorten
-from donegate.checks.world import Unreadable
-from donegate.cluster.kinds import EVENT, POD
+from donegate.checks.cluster_view import Unreadable
+from donegate.checks.results import shorten
+from donegate.checks.types.healthy.pods import containers
+from donegate.core.objects import Obj, dig
+from donegate.criteria.outcomes import Finding, Outcome
 from donegate.errors import DonegateError
-from donegate.goal.outcomes import Finding, Outcome
-from donegate.objects import Obj, dig
+from donegate.k8s.fields import explained
+from donegate.k8s.kinds import EVENT, POD
 from donegate.verify.dump import Dump
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _EVENTS, _LOG_LINES = 3, 10
 _SECONDS = 5
 
 
-async def with_causes(outcomes: list[Outcome], reader: "Source") -> list[Outcome]:
+async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
     failed = (outcome for outcome in outcomes if outcome.outcome == "fail")
     findings = (f for o in failed for f in o.findings[:_OBJECTS_PER_OUTCOME] if f.wanted != "exists")
     names = list(dict.fromkeys(f.object for f in findings if _OBJECT.fullmatch(f.object)))[:_OBJECTS]
@@ -53,7 +53,7 @@ def _with(causes: dict[str, str], outcome: Outcome) -> Outcome:
 
 
 async def _explain(
-    namespace: str, objects: list[re.Match[str]], reader: "Source", causes: dict[str, str]
+    namespace: str, objects: list[re.Match[str]], reader: Source, causes: dict[str, str]
 ) -> None:
     events: list[Obj] = []
     with suppress(DonegateError, Unreadable):
@@ -78,7 +78,7 @@ def _warnings(events: list[Obj], about: Obj) -> list[str]:
     return list(dict.fromkeys(shorten(explained(event), 400) for event in own))[-_EVENTS:]
 
 
-async def _last_lines(pod: Obj, reader: "Source") -> str:
+async def _last_lines(pod: Obj, reader: Source) -> str:
     troubled = (
         s for _, s in containers(pod) if not s.get("ready") and dig(s, "state", "terminated", "exitCode") != 0
     )

@@ -15,8 +15,8 @@ from threading import Lock
 from time import monotonic
 from typing import Any
 
-from donegate.checks.questions import Truth
-from donegate.objects import MASK
+from donegate.checks.probes import CelProbe
+from donegate.core.objects import MASK
 
 _FOREGROUND_CPU_SECONDS = 0.1
 _CPU_SECONDS = 1.0
@@ -37,7 +37,7 @@ class _Child:
                 pickle.dump((cpu_seconds, function, arguments), process.stdin)
                 process.stdin.flush()
                 return pickle.load(process.stdout)
-            except (EOFError, BrokenPipeError):
+            except EOFError, BrokenPipeError:
                 self.stop()
                 return None
             except BaseException:
@@ -72,10 +72,10 @@ class CelProcess:
         # Expressions whose last evaluation was slow. The next one starts in the background.
         self._slow: set[str] = set()
 
-    def evaluate(self, expression: str, variables: dict[str, Any]) -> Truth | Future[Truth]:
+    def evaluate(self, expression: str, variables: dict[str, Any]) -> CelProbe | Future[CelProbe]:
         return self._run("evaluate", expression, variables, MASK)
 
-    async def search_async(self, pattern: str, text: str) -> Truth:
+    async def search_async(self, pattern: str, text: str) -> CelProbe:
         truth = self._run("search", pattern, text)
         return await asyncio.wrap_future(truth) if isinstance(truth, Future) else truth
 
@@ -84,7 +84,7 @@ class CelProcess:
         found = self._foreground.call(_CPU_SECONDS, "problem", expression, variables)
         return _TOO_COSTLY if found is None else str(found)
 
-    def search(self, pattern: str, text: str) -> Truth:
+    def search(self, pattern: str, text: str) -> CelProbe:
         """Blocks, so it is for short texts."""
         return _truth(self._foreground.call(_CPU_SECONDS, "search", pattern, text))
 
@@ -92,7 +92,7 @@ class CelProcess:
         self._foreground.stop()
         self._background.stop()
 
-    def _run(self, function: str, source: str, *arguments: Any) -> Truth | Future[Truth]:
+    def _run(self, function: str, source: str, *arguments: Any) -> CelProbe | Future[CelProbe]:
         if source not in self._slow:
             answer = self._foreground.call(_FOREGROUND_CPU_SECONDS, function, source, *arguments)
             if answer is not None:
@@ -101,7 +101,7 @@ class CelProcess:
             self._foreground.start()  # Now, so that the next caller does not wait for it.
         return self._thread.submit(self._run_in_background, function, source, *arguments)
 
-    def _run_in_background(self, function: str, source: str, *arguments: Any) -> Truth:
+    def _run_in_background(self, function: str, source: str, *arguments: Any) -> CelProbe:
         began = monotonic()
         answer = self._background.call(_CPU_SECONDS, function, source, *arguments)
         if monotonic() - began < _FOREGROUND_CPU_SECONDS:
@@ -109,8 +109,8 @@ class CelProcess:
         return _truth(answer)
 
 
-def _truth(answer: Any) -> Truth:
-    return Truth("unknown", _TOO_COSTLY) if answer is None else Truth(*answer)
+def _truth(answer: Any) -> CelProbe:
+    return CelProbe("unknown", _TOO_COSTLY) if answer is None else CelProbe(*answer)
 
 
 CEL = CelProcess()

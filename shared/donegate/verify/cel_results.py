@@ -6,15 +6,15 @@ from concurrent.futures import Future
 from time import monotonic
 from typing import Any
 
-from donegate.checks.questions import Truth
-from donegate.checks.world import NotReadYet
+from donegate.checks.cluster_view import NotReadYet
+from donegate.checks.probes import CelProbe
 from donegate.verify.cel_process import CEL
 
 # After this much evaluation, a run stops to let the event loop do other work.
 _SECONDS_PER_RUN = 1.0
 
 # Each entry holds on to its variables, which keeps their identities unique.
-_Results = dict[Hashable, tuple[Truth | Future[Truth], object]]
+_Results = dict[Hashable, tuple[CelProbe | Future[CelProbe], object]]
 
 
 class CelResults:
@@ -25,7 +25,7 @@ class CelResults:
         self._run_again = run_again
         self._earlier: _Results = {}
         self._current: _Results = {}
-        self._background: asyncio.Future[Truth] | None = None
+        self._background: asyncio.Future[CelProbe] | None = None
         self._seconds = 0.0
 
     @property
@@ -39,7 +39,7 @@ class CelResults:
             self._earlier = self._current
         self._current, self._seconds, self.interrupted = {}, 0.0, False
 
-    def evaluate(self, expression: str, variables: dict[str, Any]) -> Truth:
+    def evaluate(self, expression: str, variables: dict[str, Any]) -> CelProbe:
         """Raises NotReadYet instead of blocking the event loop."""
         key = (expression, *map(_identity, variables.values()))
         known = self._current.get(key) or self._earlier.get(key)
@@ -55,7 +55,7 @@ class CelResults:
         if self._background:
             self._background.cancel()
 
-    def _start(self, expression: str, variables: dict[str, Any]) -> Truth | Future[Truth]:
+    def _start(self, expression: str, variables: dict[str, Any]) -> CelProbe | Future[CelProbe]:
         # A check has one evaluation in the background at most, so that checks take turns there.
         if self.interrupted:
             raise NotReadYet

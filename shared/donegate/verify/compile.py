@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from donegate.checks.selectors import parse_selector
-from donegate.checks.valid.promql import promql_problem
+from donegate.checks.types.valid.promql import promql_problem
 from donegate.cluster.errors import UnknownKind
-from donegate.cluster.masking import mask
+from donegate.core.masking import mask
+from donegate.core.objects import MASK, dig
+from donegate.criteria.check_types import Can, Expr, HelmCheck, Http, LogsCheck, Matches, ObjectTarget, Promql
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.reach_type import Reach
 from donegate.errors import BadInput
-from donegate.goal.check_types import Can, Expr, Helm, Http, Logs, Matches, Promql, Target
-from donegate.goal.criteria import Criterion
-from donegate.goal.reach_type import Reach
-from donegate.objects import MASK, dig
+from donegate.k8s.selectors import parse_selector
 from donegate.verify.cel_process import CEL
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def in_namespace(criteria: Sequence[Criterion], namespace: str) -> list[Criterio
             update={
                 "check": criterion.check and criterion.check.in_namespace(namespace),
                 "evidence": tuple(
-                    item.in_namespace(namespace) if isinstance(item, Target) else item
+                    item.in_namespace(namespace) if isinstance(item, ObjectTarget) else item
                     for item in criterion.evidence
                 ),
             }
@@ -37,7 +37,7 @@ def in_namespace(criteria: Sequence[Criterion], namespace: str) -> list[Criterio
     ]
 
 
-async def problems(criteria: Sequence[Criterion], reader: "Source") -> list[str]:
+async def problems(criteria: Sequence[Criterion], reader: Source) -> list[str]:
     """A kind that the cluster lacks is fine where a criterion asks for its CustomResourceDefinition."""
     repeated = [name for name, count in Counter(criterion.id for criterion in criteria).items() if count > 1]
     found = [f"{name}: more than one criterion has this id" for name in repeated]
@@ -46,7 +46,7 @@ async def problems(criteria: Sequence[Criterion], reader: "Source") -> list[str]
     for criterion in criteria:
         found += [f"{criterion.id}: {'.'.join(map(str, path))}: {why}" for path, why in flaws(criterion)]
         for target in (criterion.check, *criterion.evidence):
-            if isinstance(target, Target) and target.kind.lower().partition(".")[0] not in promised:
+            if isinstance(target, ObjectTarget) and target.kind.lower().partition(".")[0] not in promised:
                 key = (target.kind, target.api_version)
                 if key not in unknown:
                     unknown[key] = await _why_unknown(*key, reader)
@@ -55,7 +55,7 @@ async def problems(criteria: Sequence[Criterion], reader: "Source") -> list[str]
     return found
 
 
-async def _why_unknown(kind: str, api_version: str | None, reader: "Source") -> str:
+async def _why_unknown(kind: str, api_version: str | None, reader: Source) -> str:
     try:
         await reader.kind(kind, api_version)
     except UnknownKind as error:
@@ -66,7 +66,9 @@ async def _why_unknown(kind: str, api_version: str | None, reader: "Source") -> 
 def _promised_kinds(criteria: Sequence[Criterion]) -> set[str]:
     promised = set()
     for check in (criterion.check for criterion in criteria):
-        if isinstance(check, Target) and check.kind.lower().startswith(("crd", "customresourcedefinition")):
+        if isinstance(check, ObjectTarget) and check.kind.lower().startswith(
+            ("crd", "customresourcedefinition")
+        ):
             plural = (check.name or "").partition(".")[0]
             promised |= {plural, plural.removesuffix("s"), plural.removesuffix("es"), plural[:-3] + "y"}
             if isinstance(check, Matches):
@@ -78,9 +80,9 @@ def flaws(criterion: Criterion) -> Iterator[tuple[Path, str]]:
     """What can be told without a cluster, each with the path of its field."""
     check = criterion.check
     for index, item in enumerate(criterion.evidence):
-        if isinstance(item, Target):
+        if isinstance(item, ObjectTarget):
             yield from _of_selector(("evidence", index), item.selector)
-    if isinstance(check, Target):
+    if isinstance(check, ObjectTarget):
         yield from _of_selector(("check",), check.selector)
         if check.name is None and check.kind.lower() in ("secret", "secrets"):
             yield ("check", "selector"), "Secrets are read only by name"
@@ -94,9 +96,9 @@ def flaws(criterion: Criterion) -> Iterator[tuple[Path, str]]:
         yield from _of_selector(("check", "to"), check.to.selector)
     if isinstance(check, Expr) and (why := CEL.problem(check.expect, "self", "before")):
         yield ("check", "expect"), why
-    if isinstance(check, Logs) and check.pattern and (why := CEL.search(check.pattern, "").detail):
+    if isinstance(check, LogsCheck) and check.pattern and (why := CEL.search(check.pattern, "").detail):
         yield ("check", "pattern"), f"not an RE2 expression: {why}"
-    if isinstance(check, Helm):
+    if isinstance(check, HelmCheck):
         yield from _of_selector(("check",), f"name={check.release}", "release")
     if isinstance(check, Http) and ".." in check.path.partition("?")[0].split("/"):
         yield ("check", "path"), "must not contain .."

@@ -5,17 +5,17 @@ import builtins
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import NamedTuple
 
-from donegate.checks.fields import group, labels
-from donegate.checks.selectors import parse_selector, selects
-from donegate.checks.world import NotRecorded
+from donegate.checks.cluster_view import NotRecorded
 from donegate.cluster.errors import UnknownKind
-from donegate.cluster.kinds import Kind
-from donegate.cluster.masking import KnownSecrets, known_secrets, learn_and_mask
-from donegate.cluster.masking.objects import MESSAGES, hide_known
+from donegate.core.masking import KnownSecrets, known_secrets, learn_and_mask
+from donegate.core.masking.objects import MESSAGES, hide_known
+from donegate.core.objects import Obj, dig
+from donegate.core.yaml import parse
 from donegate.errors import BadInput
+from donegate.k8s.fields import group, labels
+from donegate.k8s.kinds import Kind
+from donegate.k8s.selectors import parse_selector, selects
 from donegate.manifests.read import objects_in
-from donegate.manifests.yaml import parse
-from donegate.objects import Obj, dig
 
 # A dump has no discovery. Each kind is followed by its short name, and * marks the cluster-wide ones.
 _BUILT_IN = {

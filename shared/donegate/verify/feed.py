@@ -7,9 +7,9 @@ from math import inf
 from time import monotonic
 from typing import Any, Protocol
 
-from donegate.checks.world import NoSuchKind, Unreadable
+from donegate.checks.cluster_view import NoSuchKind, Unreadable
 from donegate.cluster.errors import Forbidden, UnknownKind
-from donegate.cluster.masking.known import leave_scope
+from donegate.core.masking.known import leave_scope
 from donegate.errors import DonegateError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,7 @@ class Feed:
                 dependant.invalidate()
 
 
-class Answer(Feed):
+class ProbeFeed(Feed):
     """What cannot be watched: a log, a GET, a Secret."""
 
     def __init__(

@@ -2,20 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
-from donegate.checks.questions import Question, WhichKind
-from donegate.cluster.kinds import Kind
-from donegate.verify.answers import answer
-from donegate.verify.collection import Collection
-from donegate.verify.feed import Answer, Dependant, Feed
+from donegate.checks.probes import KindProbe, Probe
+from donegate.k8s.kinds import Kind
+from donegate.verify.feed import Dependant, Feed, ProbeFeed
+from donegate.verify.informer import Informer
+from donegate.verify.probing import answer
 
 if TYPE_CHECKING:
     from donegate.cluster.reader import Reader
     from donegate.verify.dump import Dump
 
-Source: TypeAlias = "Reader | Dump"
-SomeFeed = TypeVar("SomeFeed", bound=Feed)
+type Source = "Reader | Dump"
 
 # A goal's baseline, preview and grading come one after the other, and can use the same watches.
 _LINGER_SECONDS = 10
@@ -29,25 +28,27 @@ class Feeds:
         self._keys: dict[Feed, Hashable] = {}
         self._closing: dict[Feed, asyncio.TimerHandle] = {}
 
-    def kind(self, name: str, api_version: str | None) -> Answer:
+    def kind(self, name: str, api_version: str | None) -> ProbeFeed:
         async def resolve() -> Kind:
             self.kinds[name, api_version] = await self.reader.kind(name, api_version)
             return self.kinds[name, api_version]
 
-        return self._feed(WhichKind(name, api_version), lambda: Answer(resolve))
+        return self._feed(KindProbe(name, api_version), lambda: ProbeFeed(resolve))
 
-    def collection(self, kind: Kind, namespace: str | None, only: str | None = None) -> Collection:
+    def collection(self, kind: Kind, namespace: str | None, only: str | None = None) -> Informer:
         key = ("list", kind.api_version, kind.kind, namespace, only)
-        return self._feed(key, lambda: Collection(self.reader, kind, namespace, only))
+        return self._feed(key, lambda: Informer(self.reader, kind, namespace, only))
 
-    def single(self, kind: Kind, namespace: str | None, name: str) -> Answer:
+    def single(self, kind: Kind, namespace: str | None, name: str) -> ProbeFeed:
         key = ("get", kind.api_version, kind.kind, namespace, name)
-        return self._feed(key, lambda: Answer(lambda: self.reader.get(kind, namespace, name)))
+        return self._feed(key, lambda: ProbeFeed(lambda: self.reader.get(kind, namespace, name)))
 
-    def answer(self, question: Question[Any]) -> Answer:
-        return self._feed(question, lambda: Answer(lambda: answer(question, self.reader), question.is_final))
+    def answer(self, question: Probe[Any]) -> ProbeFeed:
+        return self._feed(
+            question, lambda: ProbeFeed(lambda: answer(question, self.reader), question.is_final)
+        )
 
-    def _feed(self, key: Hashable, make: Callable[[], SomeFeed]) -> SomeFeed:
+    def _feed[SomeFeed: Feed](self, key: Hashable, make: Callable[[], SomeFeed]) -> SomeFeed:
         if key not in self._open:
             self._open[key] = make()
             self._keys[self._open[key]] = key

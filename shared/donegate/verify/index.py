@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from donegate.checks.fields import labels
-from donegate.checks.selectors import selects
-from donegate.objects import Obj
+from donegate.core.objects import Obj
+from donegate.k8s.fields import labels
+from donegate.k8s.selectors import selects
 
 Key = tuple[str, str]
 Label = tuple[str, str]
@@ -14,7 +14,7 @@ def key_of(obj: Obj) -> Key:
     return obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
 
 
-class Index:
+class ObjectIndex:
     def __init__(self) -> None:
         self._objects: dict[Key, Obj] = {}
         self._labelled: dict[Label, set[Key]] = {}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from donegate.core.objects import Obj
+from donegate.core.yaml import Document, parse
+from donegate.core.yaml_scalars import resolve
 from donegate.errors import BadInput
-from donegate.manifests.scalars import resolve
-from donegate.manifests.yaml import Document, parse
-from donegate.objects import Obj
 from donegate.verify.compile import Path
-from donegate.verify.complaints import suggestion
+from donegate.verify.rubric_errors import suggestion
 
 _PARAMETER = re.compile(r"(\$?)\$\{([A-Za-z_]\w*)\}")
 # Keys of a rubric in which ${...} is plain text.

@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from donegate.core.objects import Data, Obj
+from donegate.core.yaml import Document, dump, parse
+from donegate.criteria.check_types import Name
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
-from donegate.goal.check_types import Name
-from donegate.goal.criteria import Criterion
-from donegate.manifests.yaml import Document, dump, parse
-from donegate.objects import Data, Obj
 from donegate.verify.compile import Path, flaws, in_namespace
-from donegate.verify.complaints import CHECKS, complaints
 from donegate.verify.parameters import Parameters
+from donegate.verify.rubric_errors import CHECKS, format_errors
 
 MAX_CRITERIA = 50_000
 _MAX_COMPLAINTS = 10
@@ -45,7 +45,7 @@ def read_rubric(
     try:
         rubric = Rubric.model_validate(value)
     except ValidationError as error:
-        raise _refusal(list(complaints(error, value, Rubric)), document, source) from None
+        raise _refusal(list(format_errors(error, value, Rubric)), document, source) from None
     if found := list(_flaws(rubric)):
         raise _refusal(found, document, source)
     namespace = namespace or rubric.namespace or default_namespace

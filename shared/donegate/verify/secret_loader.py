@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Hashable, Sequence
 
-from donegate.cluster.masking import known_secrets
+from donegate.core.masking import known_secrets
+from donegate.core.objects import Obj, Ref
+from donegate.criteria.check_types import Expr, Matches, Valid, Wired
 from donegate.errors import DonegateError
-from donegate.goal.check_types import Expr, Matches, Valid, Wired
-from donegate.objects import Obj, Ref
 from donegate.verify.feeds import Source
 from donegate.verify.session import READ_TIMEOUT, Session
 from donegate.verify.tracker import Tracker
@@ -40,7 +40,7 @@ class SecretLoader:
         try:
             async with asyncio.timeout(timeout):
                 await self._reader.learn_secrets_around([o for one in self._trackers for o in _objects(one)])
-        except (TimeoutError, DonegateError):
+        except TimeoutError, DonegateError:
             known_secrets().is_incomplete = True
         # A secret that was cut in two is no longer recognised, so those values are quoted again.
         if cut_short := [tracker for tracker in failing if "…" in str(tracker.outcome)]:

@@ -5,16 +5,14 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
-from donegate.checks.scene import Goal
-from donegate.checks.world import NotReadYet
+from donegate.checks.cluster_view import NotReadYet
+from donegate.checks.context import GoalFacts
 from donegate.verify.cel_results import CelResults
+from donegate.verify.check_run import CheckRun
 from donegate.verify.feed import Feed
 from donegate.verify.feeds import Feeds
-from donegate.verify.look import Look
-
-Value = TypeVar("Value")
 
 _FASTEST_POLL, _SLOWEST_POLL = 0.5, 30.0
 # Reads are not retried for ever, but a stalled connection takes longer than this to show.
@@ -22,7 +20,7 @@ READ_TIMEOUT = 60.0
 
 
 class Session:
-    def __init__(self, feeds: Feeds, goal: Goal) -> None:
+    def __init__(self, feeds: Feeds, goal: GoalFacts) -> None:
         self.feeds, self.goal = feeds, goal
         self.began = monotonic()
         self.cells: list[Cell[Any]] = []
@@ -41,28 +39,28 @@ class Session:
     def invalidate(self) -> None:
         self._woken.set()
 
-    async def catch_up(self, patience: float = READ_TIMEOUT) -> None:
+    async def catch_up(self, timeout: float = READ_TIMEOUT) -> None:
         """Returns when every cell has been computed from the same moment, or else `unread` says which not."""
-        deadline = monotonic() + patience
+        deadline = monotonic() + timeout
         while True:
             self._compute()
             if not self.unread or monotonic() >= deadline:
                 return
             await self.wait(deadline)
 
-    async def confirm(self, older_than: float, patience: float = READ_TIMEOUT) -> None:
+    async def confirm(self, older_than: float, timeout: float = READ_TIMEOUT) -> None:
         """Reads again what was last read a while ago. A watch can fall silent without saying so."""
         now = monotonic()
         feeds = {feed for cell in self.cells for feed in cell.feeds if feed.read_at < now - older_than}
         while feeds := {feed for feed in feeds if feed.read_at < now}:
-            if monotonic() > now + patience:
+            if monotonic() > now + timeout:
                 self.unread.update(cell for cell in self.cells if cell.feeds & feeds)
                 return
             self._woken.clear()
             for feed in feeds:
                 feed.refresh(now, self)
-            await self.wait(now + patience)
-        await self.catch_up(patience)
+            await self.wait(now + timeout)
+        await self.catch_up(timeout)
 
     async def wait(self, deadline: float | None) -> None:
         """Until something changes."""
@@ -82,10 +80,10 @@ class Session:
         self._rested_at = monotonic() + took if took > 0.02 and not self.unread else 0
 
 
-class Cell(Generic[Value]):
+class Cell[Value]:
     """A value that follows the cluster."""
 
-    def __init__(self, session: Session, derive: Callable[[Look], Value]) -> None:
+    def __init__(self, session: Session, derive: Callable[[CheckRun], Value]) -> None:
         self.value: Value | None = None
         self.feeds: set[Feed] = set()
         self._session, self._derive = session, derive
@@ -107,7 +105,7 @@ class Cell(Generic[Value]):
         if self._cel.is_waiting:
             return
         self._cel.begin_run()
-        look = Look(session.feeds, session.goal, session.began, self._cel)
+        look = CheckRun(session.feeds, session.goal, session.began, self._cel)
         with suppress(NotReadYet):
             value = self._derive(look)
         interrupted = bool(look.stale) or self._cel.interrupted

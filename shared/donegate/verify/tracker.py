@@ -6,15 +6,15 @@ from functools import partial
 from math import inf
 from time import monotonic
 
-from donegate.checks.judge import judge
-from donegate.checks.world import Judgement
-from donegate.goal.check_types import Healthy, Helm, Logs, Selection
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome, Result, Version
-from donegate.objects import Obj
-from donegate.verify.collection import Collection
+from donegate.checks.cluster_view import CheckResult
+from donegate.checks.registry import judge
+from donegate.core.objects import Obj
+from donegate.criteria.check_types import Healthy, HelmCheck, LogsCheck, Selection
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome, Result, Version
+from donegate.verify.check_run import CheckRun
 from donegate.verify.feed import Feed, Interrupted
-from donegate.verify.look import Look
+from donegate.verify.informer import Informer
 from donegate.verify.session import Cell, Session
 
 log = logging.getLogger(__name__)
@@ -26,14 +26,14 @@ _MIRRORS = ("Service", "Ingress", "HorizontalPodAutoscaler", "PodDisruptionBudge
 _STALLED_AFTER = 5.0
 _OUTAGE_GRACE = 15.0
 
-Judged = tuple[Judgement, list[Obj]]
+Judged = tuple[CheckResult, list[Obj]]
 
 
 class Tracker(Cell[Judged]):
     def __init__(self, session: Session, criterion: Criterion, earlier: Outcome | None) -> None:
         super().__init__(session, partial(_judge, criterion))
         self.criterion = criterion
-        self.judgement = Judgement("unknown", "the cluster has not answered")
+        self.judgement = CheckResult("unknown", "the cluster has not answered")
         self.outcome = _outcome(criterion.id, self.judgement, ())
         self.changed_at = monotonic()
         self._last_pass = earlier if earlier and earlier.outcome == "pass" else None
@@ -43,14 +43,14 @@ class Tracker(Cell[Judged]):
         judgement, objects = value
         versions = tuple(map(Version.of, objects[:MAX_VERSIONS]))
         # A Job's TTL takes its pods too, and with them their logs.
-        is_gone = judgement.may_arrive and (not objects or isinstance(self.criterion.check, Logs))
+        is_gone = judgement.may_arrive and (not objects or isinstance(self.criterion.check, LogsCheck))
         if is_gone and (gone := self._expired_jobs()):
             judgement, versions = (
-                Judgement("ok", f"{gone[0].ref} succeeded, and has since been removed"),
+                CheckResult("ok", f"{gone[0].ref} succeeded, and has since been removed"),
                 gone,
             )
-        if judgement.state == "ok" and (lost := self._interruption(Collection)):
-            judgement = Judgement("unknown", str(lost))
+        if judgement.state == "ok" and (lost := self._interruption(Informer)):
+            judgement = CheckResult("unknown", str(lost))
         is_news = judgement.state == "waiting" and judgement.reason != self.judgement.reason
         if judgement.state != self.judgement.state or (
             is_news and isinstance(self.criterion.check, Selection)
@@ -97,7 +97,7 @@ class Tracker(Cell[Judged]):
         objects = self.value[1] if self.value else []
         if isinstance(self.criterion.check, Healthy):
             return any(obj["kind"] not in _MIRRORS for obj in objects)
-        return isinstance(self.criterion.check, Helm)
+        return isinstance(self.criterion.check, HelmCheck)
 
 
 def succeeded_jobs(criterion: Criterion, outcome: Outcome | None) -> set[str]:
@@ -112,18 +112,18 @@ def succeeded_earlier(criteria: Iterable[Criterion], outcomes: Iterable[Outcome]
     return {uid for criterion in criteria for uid in succeeded_jobs(criterion, by_id.get(criterion.id))}
 
 
-def _judge(criterion: Criterion, look: Look) -> Judged:
+def _judge(criterion: Criterion, look: CheckRun) -> Judged:
     if criterion.check is None:
-        return Judgement("unknown", "needs a jury: it has no check"), []
+        return CheckResult("unknown", "needs a jury: it has no check"), []
     try:
         return judge(criterion.check, look)
     except Exception as error:
         # One odd object, or a bug, costs one criterion its verdict and no more.
         log.debug("The check of %s failed", criterion.id, exc_info=True)
-        return Judgement("unknown", f"the check could not read what it found: {error!r}"), []
+        return CheckResult("unknown", f"the check could not read what it found: {error!r}"), []
 
 
-def _outcome(criterion_id: str, judgement: Judgement, versions: tuple[Version, ...]) -> Outcome:
+def _outcome(criterion_id: str, judgement: CheckResult, versions: tuple[Version, ...]) -> Outcome:
     return Outcome(
         id=criterion_id,
         outcome=_RESULTS[judgement.state],

@@ -5,10 +5,10 @@ from math import inf
 from time import monotonic
 from typing import Self
 
-from donegate.checks.scene import Baseline, Context, Goal
-from donegate.cluster.masking import mask_fields
-from donegate.goal.criteria import Criterion
-from donegate.goal.outcomes import Outcome
+from donegate.checks.context import Baseline, GoalContext, GoalFacts
+from donegate.core.masking import mask_fields
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
 from donegate.settings.checks import CheckSettings
 from donegate.verify.baseline import record
 from donegate.verify.causes import with_causes
@@ -17,9 +17,9 @@ from donegate.verify.secret_loader import SecretLoader
 from donegate.verify.session import READ_TIMEOUT, Session
 from donegate.verify.tracker import Tracker, succeeded_earlier
 
-__all__ = ["Baseline", "Context", "Verifier"]
+__all__ = ["Baseline", "GoalContext", "Verifier"]
 
-_NO_GOAL = Context()
+_NO_GOAL = GoalContext()
 # Before a verdict, whatever was last read longer ago than this is read again.
 _FRESH_SECONDS = 1.0
 
@@ -45,7 +45,7 @@ class Verifier:
         with self._session(criteria, _NO_GOAL) as session:
             return await record(session, earlier)
 
-    async def once(self, criteria: Sequence[Criterion], context: Context = _NO_GOAL) -> list[Outcome]:
+    async def once(self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL) -> list[Outcome]:
         with self._session(criteria, context) as session:
             trackers = _track(session)
             await SecretLoader(self._reader, session, trackers).catch_up()
@@ -54,7 +54,7 @@ class Verifier:
     async def settle(
         self,
         criteria: Sequence[Criterion],
-        context: Context,
+        context: GoalContext,
         timeout: float,
         on_progress: Callable[[list[Outcome]], None] | None = None,
         *,
@@ -93,7 +93,7 @@ class Verifier:
             return await self._reported(final)
 
     async def follow(
-        self, criteria: Sequence[Criterion], context: Context = _NO_GOAL
+        self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL
     ) -> AsyncGenerator[list[Outcome]]:
         """At once, and then whenever a result changes."""
         with self._session(criteria, context) as session:
@@ -110,8 +110,8 @@ class Verifier:
     async def _reported(self, outcomes: list[Outcome]) -> list[Outcome]:
         return [mask_fields(outcome) for outcome in await with_causes(outcomes, self._reader)]
 
-    def _session(self, criteria: Sequence[Criterion], context: Context) -> Session:
-        return Session(self._feeds, Goal(criteria, context, self._settings))
+    def _session(self, criteria: Sequence[Criterion], context: GoalContext) -> Session:
+        return Session(self._feeds, GoalFacts(criteria, context, self._settings))
 
 
 def _track(session: Session) -> list[Tracker]:

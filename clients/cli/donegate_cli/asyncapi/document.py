@@ -12,10 +12,10 @@ from pydantic_core.core_schema import TaggedUnionSchema
 from donegate.bus import accounts
 from donegate.bus.layout import GOAL
 from donegate.bus.wire import MAX_EVENT, STATUS
+from donegate.core.objects import Obj
 from donegate.goal.events import EVENTS, FORMAT
-from donegate.objects import Obj
 from donegate.rubrics.messages import GENERATED, RubricGenerated
-from donegate_cli.asyncapi.subjects import SUBJECTS, Refusal, Stored, Subject
+from donegate_cli.asyncapi.subjects import SUBJECTS, BusSubject, Refusal, Stored
 
 _TEXT = {"type": "string"}
 _SAFE_NAME = "Characters other than letters, digits, - and _ are written as =XX"
@@ -67,7 +67,7 @@ def document() -> Obj:
     }
 
 
-def _received(subject: Subject, schemas: dict[type[BaseModel], Obj]) -> tuple[Obj, Obj]:
+def _received(subject: BusSubject, schemas: dict[type[BaseModel], Obj]) -> tuple[Obj, Obj]:
     name = _name(subject.address)
     answers = {"answer": {"payload": schemas[subject.answer]}}
     if subject.answer is not Stored:

@@ -5,21 +5,21 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from donegate.bus.layout import COMMAND, EVALUATE, QUERY, TASKS
+from donegate.criteria.criterion import Criterion
 from donegate.goal import commands as c
 from donegate.goal import queries as q
-from donegate.goal.criteria import Criterion
 from donegate.goal.state import Status
 from donegate.jury.candidates import Evaluation
 from donegate.rubrics import messages as r
 from donegate.rubrics.rows import AuditRow
-from donegate_grader.evaluation import Request
+from donegate_grader.evaluation import EvaluateRequest
 
 
 class Nothing(BaseModel):
     """An empty object."""
 
 
-class Accepted(BaseModel):
+class CommandAccepted(BaseModel):
     """The command's event is stored, or had been already."""
 
     goal_id: str
@@ -48,7 +48,7 @@ _SENTENCE = {
 }
 
 
-class EvaluationRequest(Request):
+class EvaluationRequest(EvaluateRequest):
     """A candidate with criteria, or an audit row. A criterion may be just its sentence."""
 
     criteria: Annotated[
@@ -56,7 +56,7 @@ class EvaluationRequest(Request):
     ] = ()
 
 
-class Subject(NamedTuple):
+class BusSubject(NamedTuple):
     """One that clients send to."""
 
     address: str
@@ -80,28 +80,37 @@ _ORDERS = {
 }
 
 SUBJECTS = [
-    Subject(f"{COMMAND}.submit", "Open a goal", c.Submit, Accepted),
-    Subject(f"{COMMAND}.upload", "One chunk of materials too large for a message", c.Upload, Nothing),
-    *(Subject(f"{COMMAND}.{name}", _ORDERS[name], order, Accepted) for name, order in c.ORDERS.items()),
-    Subject(f"{COMMAND}.renew", "Extend the sender's lease on a goal", c.Renew, Accepted),
-    Subject(f"{COMMAND}.delete", "Remove a goal and all that is stored for it", c.Delete, Nothing),
-    Subject(f"{QUERY}.list", "Goals, the newest first", q.ListQuery, q.Page),
-    Subject(f"{QUERY}.goal", "One goal, with its criteria and their outcomes", q.GoalQuery, q.Report),
-    Subject(f"{QUERY}.events", "A goal's events, in order", q.EventsQuery, q.EventsPage),
-    Subject(f"{QUERY}.part", "One chunk of an event too large for a message", q.PartQuery, q.Part),
-    Subject(f"{QUERY}.diff", "The open offer's diff, or else the latest revision's", q.GoalQuery, q.TextPage),
-    Subject(f"{QUERY}.manifests", "What the goal applied, as YAML", q.GoalQuery, q.TextPage),
-    Subject(f"{QUERY}.setup", "The planner's cluster, models and jurors", Nothing, q.Setup),
-    Subject(TASKS, "Open a goal without waiting for a planner", c.Submit, Stored),
-    Subject("donegate.audit.{agent}.{action}", "One tool call of any agent", AuditRow, Stored),
-    Subject(EVALUATE, "Judge a candidate by given criteria, or by its rubric", EvaluationRequest, Evaluation),
-    Subject(f"{r.QUERY}.list", "Rubrics, with their coverage and scores", r.Page, r.Listing),
-    Subject(f"{r.QUERY}.show", "One rubric, with its versions", r.Versioned, r.Shown),
-    Subject(f"{r.QUERY}.load", "The active rubric, if there is one", r.Named, r.Loaded),
-    Subject(f"{r.COMMAND}.generate", "Write rubrics from audit rows", r.Generate, r.Report),
-    Subject(f"{r.COMMAND}.promote", "Make a version the active one", r.Versioned, r.Listed),
-    Subject(f"{r.COMMAND}.edit", "Change a rubric's sentence or invariants", r.Edit, r.Listed),
-    Subject(f"{r.COMMAND}.pin", "Keep generation from replacing a rubric, or let it", r.Pin, r.Listed),
-    Subject(f"{r.COMMAND}.retire", "Take a rubric out of use", r.Named, r.Listed),
-    Subject(f"{r.COMMAND}.import", "Add a rubric from elsewhere", r.Import, r.Listed),
+    BusSubject(f"{COMMAND}.submit", "Open a goal", c.Submit, CommandAccepted),
+    BusSubject(f"{COMMAND}.upload", "One chunk of materials too large for a message", c.Upload, Nothing),
+    *(
+        BusSubject(f"{COMMAND}.{name}", _ORDERS[name], order, CommandAccepted)
+        for name, order in c.COMMANDS.items()
+    ),
+    BusSubject(f"{COMMAND}.renew", "Extend the sender's lease on a goal", c.Renew, CommandAccepted),
+    BusSubject(f"{COMMAND}.delete", "Remove a goal and all that is stored for it", c.Delete, Nothing),
+    BusSubject(f"{QUERY}.list", "Goals, the newest first", q.ListQuery, q.GoalPage),
+    BusSubject(f"{QUERY}.goal", "One goal, with its criteria and their outcomes", q.GoalQuery, q.GoalReport),
+    BusSubject(f"{QUERY}.events", "A goal's events, in order", q.EventsQuery, q.EventsPage),
+    BusSubject(f"{QUERY}.part", "One chunk of an event too large for a message", q.PartQuery, q.Part),
+    BusSubject(
+        f"{QUERY}.diff", "The open offer's diff, or else the latest revision's", q.GoalQuery, q.TextPage
+    ),
+    BusSubject(f"{QUERY}.manifests", "What the goal applied, as YAML", q.GoalQuery, q.TextPage),
+    BusSubject(f"{QUERY}.setup", "The planner's cluster, models and jurors", Nothing, q.Setup),
+    BusSubject(TASKS, "Open a goal without waiting for a planner", c.Submit, Stored),
+    BusSubject("donegate.audit.{agent}.{action}", "One tool call of any agent", AuditRow, Stored),
+    BusSubject(
+        EVALUATE, "Judge a candidate by given criteria, or by its rubric", EvaluationRequest, Evaluation
+    ),
+    BusSubject(
+        f"{r.QUERY}.list", "Rubrics, with their coverage and scores", r.RubricPageQuery, r.RubricListing
+    ),
+    BusSubject(f"{r.QUERY}.show", "One rubric, with its versions", r.Versioned, r.RubricDetails),
+    BusSubject(f"{r.QUERY}.load", "The active rubric, if there is one", r.RubricName, r.Loaded),
+    BusSubject(f"{r.COMMAND}.generate", "Write rubrics from audit rows", r.Generate, r.GenerationReport),
+    BusSubject(f"{r.COMMAND}.promote", "Make a version the active one", r.Versioned, r.Listed),
+    BusSubject(f"{r.COMMAND}.edit", "Change a rubric's sentence or invariants", r.EditRubric, r.Listed),
+    BusSubject(f"{r.COMMAND}.pin", "Keep generation from replacing a rubric, or let it", r.Pin, r.Listed),
+    BusSubject(f"{r.COMMAND}.retire", "Take a rubric out of use", r.RubricName, r.Listed),
+    BusSubject(f"{r.COMMAND}.import", "Add a rubric from elsewhere", r.Import, r.Listed),
 ]

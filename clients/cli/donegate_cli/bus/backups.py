@@ -10,21 +10,21 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO
 
-from donegate.bus import backup
 from donegate.bus.connection import Bus
 from donegate.bus.goal_log import GoalLog
 from donegate.errors import BadInput, Unavailable
 from donegate.jury.panel import configured_panel
 from donegate.settings import load_settings
+from donegate_cli.bus import backup_file
 from donegate_cli.bus.admin import admin
 from donegate_cli.console import say
-from donegate_planner.index import Index
+from donegate_planner.api.index import GoalIndex
 
 
 def back_up(file: str) -> None:
-    async def save(target: IO[bytes]) -> backup.Counts:
+    async def save(target: IO[bytes]) -> backup_file.Counts:
         async with admin(load_settings()) as bus:
-            counts = await backup.back_up(bus, target)
+            counts = await backup_file.back_up(bus, target)
             await _name_damaged_logs(bus)
             return counts
 
@@ -37,9 +37,9 @@ def restore(file: str, replace: bool) -> None:
     settings = load_settings()
     jurors, lease, replicas = configured_panel(settings), settings.lease, settings.nats_replicas
 
-    async def load(source: IO[bytes]) -> backup.Counts:
+    async def load(source: IO[bytes]) -> backup_file.Counts:
         async with admin(settings) as bus:
-            counts = await backup.restore(
+            counts = await backup_file.restore(
                 bus, source, jurors, lease=lease, replicas=replicas, replace=replace
             )
             await _name_damaged_logs(bus)
@@ -53,7 +53,7 @@ def restore(file: str, replace: bool) -> None:
 async def _name_damaged_logs(bus: Bus) -> None:
     """They are copied as they are: one damaged goal must not cost the backup of all the others."""
     try:
-        damaged = await Index(GoalLog(bus, "admin")).damaged()
+        damaged = await GoalIndex(GoalLog(bus, "admin")).damaged()
     except Unavailable as error:
         say("unknown", f"The goal logs were not checked for damage: {error}")
         return
@@ -61,7 +61,7 @@ async def _name_damaged_logs(bus: Bus) -> None:
         say("unknown", f"The log of goal {goal_id} is damaged, and was copied as it is.")
 
 
-def _summary(counts: backup.Counts) -> str:
+def _summary(counts: backup_file.Counts) -> str:
     return f"{counts['GOALS']:,} goal events, and {sum(counts.values()):,} messages in all"
 
 

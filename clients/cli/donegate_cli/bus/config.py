@@ -8,9 +8,9 @@ from typing import Any
 
 from donegate.bus.accounts import users
 from donegate.bus.server_config import ROUTE_USER, Server, server_accounts, server_config
-from donegate.checks.quantity import quantity
 from donegate.errors import BadInput
 from donegate.jury.panel import configured_panel
+from donegate.k8s.quantity import quantity
 from donegate.settings import Settings, load_settings
 from donegate_cli.console import say
 from donegate_local.private import write_private

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from donegate.bus import dead_letters
 from donegate.bus.connection import Bus
-from donegate.bus.dead_letters import Letter
+from donegate.bus.dead_letters import DeadLetter
 from donegate.client import Client
 from donegate.errors import Refused
 from donegate.settings import load_settings
@@ -16,7 +16,7 @@ from donegate_cli.table import print_table
 
 
 def list_letters(as_json: bool) -> None:
-    async def read() -> list[Letter]:
+    async def read() -> list[DeadLetter]:
         async with admin(load_settings()) as bus:
             return await dead_letters.letters(bus)
 
@@ -53,12 +53,12 @@ def drop(ids: list[int]) -> None:
     asyncio.run(run())
 
 
-async def _all_of(bus: Bus, ids: list[int]) -> list[Letter]:
+async def _all_of(bus: Bus, ids: list[int]) -> list[DeadLetter]:
     """One mistyped id stops the command before it has done anything."""
     return [await dead_letters.find(bus, id) for id in dict.fromkeys(ids)]
 
 
-async def _replay(bus: Bus, letter: Letter) -> str:
+async def _replay(bus: Bus, letter: DeadLetter) -> str:
     if letter.goal_id is None:
         await dead_letters.publish_again(bus, letter)
         return "the task is published again"

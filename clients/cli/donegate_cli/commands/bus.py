@@ -71,7 +71,7 @@ def provision(wait: Wait = "0s") -> None:
     Example:
       DONEGATE_NATS_URL=nats://admin:PASSWORD@nats.internal:4222 donegate bus provision
     """
-    from donegate_cli.bus.preparing import provision
+    from donegate_cli.bus.provisioning import provision
 
     provision(wait)
 
@@ -87,7 +87,7 @@ def wait(
     Example:
       donegate bus wait worker && donegate serve worker
     """
-    from donegate_cli.bus.preparing import wait_for
+    from donegate_cli.bus.provisioning import wait_for
 
     wait_for(user, timeout)
 

@@ -100,9 +100,9 @@ def list_goals(
     as_json: o.Json = False,
 ) -> None:
     """List goals."""
-    from donegate_cli.goals import looking
+    from donegate_cli.goals import listing
 
-    looking.list_goals(status or [], limit, as_json)
+    listing.list_goals(status or [], limit, as_json)
 
 
 @app.command()
@@ -118,19 +118,19 @@ def show(
     events: Annotated[bool, Option("--events", help="The goal's log, a JSON line an event.")] = False,
 ) -> None:
     """Show a goal: its criteria, their outcomes, and what it waits for."""
-    from donegate_cli.goals import looking
+    from donegate_cli.goals import listing
 
     forms = {"json": as_json, "markdown": markdown, "manifests": manifests, "diff": diff, "events": events}
     form = next((form for form, wanted in forms.items() if wanted), None)
     if form:
         others = [f"--{other}" for other in forms if other != form]
         reject_unused(ctx, *others, when=f"with --{form}: choose one of them")
-    looking.show(goal, form)
+    listing.show(goal, form)
 
 
 @app.command()
 def watch(goal: o.GoalId, as_json: o.Json = False) -> None:
     """Follow a goal until it ends or needs a person. Exits as `run` does."""
-    from donegate_cli.goals import deciding
+    from donegate_cli.goals import decisions
 
-    raise typer.Exit(deciding.watch(goal, as_json))
+    raise typer.Exit(decisions.watch(goal, as_json))

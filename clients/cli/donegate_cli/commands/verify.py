@@ -51,9 +51,9 @@ def verify(
             ctx, "--context", "--timeout", "--from", when="with --print and no -f: no cluster is read"
         )
 
-    from donegate_cli.verifying import Request, run
+    from donegate_cli.verifying import VerifyOptions, run
 
-    request = Request(
+    request = VerifyOptions(
         rubric=rubric,
         files=files or [],
         namespace=namespace,

@@ -7,20 +7,20 @@ from urllib.parse import urlsplit
 
 from donegate.bus import layout
 from donegate.bus.accounts import SERVICES
-from donegate.bus.connection import Bus, JetStreamError, NoAnswer
+from donegate.bus.connection import Bus, JetStreamError, RequestTimeout
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.health import is_out_of_space
 from donegate.client import Client
+from donegate.core.objects import Obj
 from donegate.errors import BadInput, Refused
 from donegate.goal.queries import Setup
-from donegate.objects import Obj
 from donegate.rubrics.messages import QUERY as RUBRIC_QUERY
 from donegate.settings import Settings
-from donegate_cli.doctor.findings import Finding, Findings, listed
+from donegate_cli.doctor.findings import Diagnosis, Findings, listed
 from donegate_cli.serving.address import local_url
-from donegate_local.home import Notice
+from donegate_local.home import StackInfo
 from donegate_local.nats_server import MIN_FREE_TO_START
-from donegate_planner.index import Index
+from donegate_planner.api.index import GoalIndex
 
 FIX = "Check DONEGATE_NATS_URL and its credentials. It takes NATS 2.12 or newer, with JetStream."
 PROVISION = "Run `donegate bus provision` as the admin user, or restart `donegate up`."
@@ -38,7 +38,7 @@ class BusVisit:
     """What it learns of the running services is left in `setup` and `jurors`, for the other parts."""
 
     settings: Settings
-    local: Notice | None
+    local: StackInfo | None
     setup: Setup | None = None
     # Whether each takes ballots. None where these credentials cannot tell.
     jurors: dict[str, bool | None] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class BusVisit:
         settings = self.settings
         if not (settings.nats_url or self.local):
             alone = "No stack is running. Each command starts its own; `donegate up` keeps one running."
-            yield Finding("bus.server", "skip", alone)
+            yield Diagnosis("bus.server", "skip", alone)
             yield self._storage(None)
             return
         url = settings.nats_url or local_url(settings, "admin")
@@ -56,7 +56,7 @@ class BusVisit:
         ) as bus:
             version, address = bus.nc.connected_server_version, bus.nc.connected_url
             where = address.netloc.rpartition("@")[2] if address else ""
-            yield Finding(
+            yield Diagnosis(
                 "bus.server", "pass", f"NATS {version.major}.{version.minor}.{version.patch} at {where}"
             )
             if problem := await bus.server_problem():
@@ -72,18 +72,18 @@ class BusVisit:
             async for finding in _logs(bus):
                 yield finding
 
-    async def _service(self, bus: Bus, name: str) -> Finding:
+    async def _service(self, bus: Bus, name: str) -> Diagnosis:
         id = f"bus.{name}"
         running = await (_is_pulled(bus, _PULLERS[name]) if name in _PULLERS else self._answers(bus, name))
         if running:
-            return Finding(id, "pass", f"The {name} is running")
+            return Diagnosis(id, "pass", f"The {name} is running")
         if running is None:
-            return Finding(id, "skip", f"These credentials cannot see the {name}", AS_ADMIN)
+            return Diagnosis(id, "skip", f"These credentials cannot see the {name}", AS_ADMIN)
         if self.local and self.local.temporary:
-            return Finding(id, "skip", f"The command that started this stack runs no {name}")
+            return Diagnosis(id, "skip", f"The command that started this stack runs no {name}")
         text = f"No {name} answers" if name not in _PULLERS else f"No {name} is asking for work"
         # Goals go round without rubrics.
-        return Finding(
+        return Diagnosis(
             id, "warn" if name == "rubric-gen" else "fail", text, f"Start one: donegate serve {name}"
         )
 
@@ -94,13 +94,13 @@ class BusVisit:
                     self.setup = await Client(bus, "doctor").setup()
             else:
                 await bus.ask(f"{RUBRIC_QUERY}.load", b"{}")
-        except (NoAnswer, TimeoutError):
+        except RequestTimeout, TimeoutError:
             return False
         except Refused:
             return None
         return True
 
-    def _storage(self, account: Obj | None) -> Finding:
+    def _storage(self, account: Obj | None) -> Diagnosis:
         free = []
         if not self.settings.nats_url:
             home = self.settings.home.absolute()
@@ -114,47 +114,49 @@ class BusVisit:
                 if account
                 else "These credentials cannot see storage"
             )
-            return Finding("bus.storage", "skip", text, "" if account else AS_ADMIN)
+            return Diagnosis("bus.storage", "skip", text, "" if account else AS_ADMIN)
         text = f"{used}{min(free) >> 20:,} MB free"
         fix = "Give it more storage, or set DONEGATE_RETENTION to remove finished goals."
         if not self.settings.nats_url and free[0] < MIN_FREE_TO_START:
-            return Finding(
+            return Diagnosis(
                 "bus.storage", "fail", f"The disk that holds {self.settings.home} is full", _FREE_SPACE
             )
         if min(free) < self.settings.min_free_bytes:
-            return Finding("bus.storage", "fail", f"{text}: new tasks are refused", fix)
+            return Diagnosis("bus.storage", "fail", f"{text}: new tasks are refused", fix)
         if min(free) < 2 * self.settings.min_free_bytes:
-            return Finding("bus.storage", "warn", f"{text}: new tasks will soon be refused", fix)
-        return Finding("bus.storage", "pass", text)
+            return Diagnosis("bus.storage", "warn", f"{text}: new tasks will soon be refused", fix)
+        return Diagnosis("bus.storage", "pass", text)
 
 
-def _unhealthy(problem: str, *, is_local: bool) -> Finding:
+def _unhealthy(problem: str, *, is_local: bool) -> Diagnosis:
     if not is_out_of_space(problem):
-        return Finding("bus.health", "fail", f"NATS is unhealthy: {problem}", "Read the server's log.")
+        return Diagnosis("bus.health", "fail", f"NATS is unhealthy: {problem}", "Read the server's log.")
     fix = (
         _FREE_SPACE
         if is_local
         else "Free some space, then restart nats-server. The services can keep running."
     )
-    return Finding("bus.health", "fail", f"The disk filled up, and NATS stores nothing: {problem}", fix)
+    return Diagnosis("bus.health", "fail", f"The disk filled up, and NATS stores nothing: {problem}", fix)
 
 
 async def _logs(bus: Bus) -> Findings:
     try:
         async with asyncio.timeout(_READ_LOGS_FOR):
-            damaged = await Index(GoalLog(bus, "doctor")).damaged()
+            damaged = await GoalIndex(GoalLog(bus, "doctor")).damaged()
     except Refused:
-        yield Finding("bus.logs", "skip", "These credentials cannot check the goal logs", AS_ADMIN)
+        yield Diagnosis("bus.logs", "skip", "These credentials cannot check the goal logs", AS_ADMIN)
     except TimeoutError:
-        yield Finding("bus.logs", "skip", f"The goal logs could not all be read in {_READ_LOGS_FOR} seconds")
+        yield Diagnosis(
+            "bus.logs", "skip", f"The goal logs could not all be read in {_READ_LOGS_FOR} seconds"
+        )
     except JetStreamError as error:
-        yield Finding("bus.logs", "skip", f"The goal logs were not checked: {error}")
+        yield Diagnosis("bus.logs", "skip", f"The goal logs were not checked: {error}")
     else:
         if damaged:
             fix = "`donegate show GOAL` says how. Restore a backup, or run `donegate delete GOAL`."
-            yield Finding("bus.logs", "fail", f"These goals have a damaged log: {listed(damaged)}", fix)
+            yield Diagnosis("bus.logs", "fail", f"These goals have a damaged log: {listed(damaged)}", fix)
         else:
-            yield Finding("bus.logs", "pass", "No goal log is damaged")
+            yield Diagnosis("bus.logs", "pass", "No goal log is damaged")
 
 
 def _service_in(url: str) -> str | None:
@@ -174,7 +176,7 @@ async def _ask(bus: Bus, operation: str) -> Obj | None:
         return None
     except JetStreamError:
         return {}
-    except NoAnswer:
+    except RequestTimeout:
         raise BadInput("JetStream does not answer: is it enabled for this account?") from None
 
 
@@ -190,18 +192,18 @@ async def _layout(bus: Bus) -> Findings:
             for label, names in (("missing", missing), ("altered", altered))
             if names
         ]
-        yield Finding("bus.streams", "fail", f"Streams and consumers are {'; '.join(faults)}", PROVISION)
+        yield Diagnosis("bus.streams", "fail", f"Streams and consumers are {'; '.join(faults)}", PROVISION)
     elif None in parts.values():
-        yield Finding(
+        yield Diagnosis(
             "bus.streams", "skip", "These credentials cannot see every stream and consumer", AS_ADMIN
         )
     else:
-        yield Finding(
+        yield Diagnosis(
             "bus.streams", "pass", f"{len(streams)} streams and {len(consumers)} consumers are in place"
         )
     if count := (streams["DEAD"] or {}).get("state", {}).get("messages"):
         fix = "Read why with `donegate bus dead list`, then `replay` or `drop` each."
-        yield Finding("bus.dead", "warn", f"Messages that were given up on: {count}", fix)
+        yield Diagnosis("bus.dead", "warn", f"Messages that were given up on: {count}", fix)
 
 
 def _is_altered(config: Obj, wanted: Obj) -> bool:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from donegate.cluster.api import Api, connect
 from donegate.cluster.errors import ApiError
-from donegate.cluster.kinds import NAMESPACE
 from donegate.cluster.reader import Reader
+from donegate.core.objects import ClusterIdentity
 from donegate.errors import BadInput
 from donegate.goal.queries import Setup
-from donegate.objects import ClusterIdentity
+from donegate.k8s.kinds import NAMESPACE
 from donegate.settings import Settings
-from donegate_cli.doctor.findings import Finding, Findings
+from donegate_cli.doctor.findings import Diagnosis, Findings
 from donegate_cli.doctor.rights import Right, lacking, rights, spelt, user_of, write_rules
 
 FIX = "Check KUBECONFIG and --context with `kubectl version`, or try `donegate up --sandbox`."
@@ -41,33 +41,33 @@ class ClusterVisit:
     async def worker(self) -> Findings:
         if self.setup and not self.setup.cluster:
             text = f"The running planner has no cluster: {self.setup.cluster_error}"
-            yield Finding("cluster.stack", "fail", text, "Mend its kubeconfig, and start it again.")
+            yield Diagnosis("cluster.stack", "fail", text, "Mend its kubeconfig, and start it again.")
         try:
             api = await connect(self.settings.kubeconfig, self.settings.context)
         except BadInput as error:
             if self.settings.context or not (self.setup and self.setup.cluster):
                 raise
             text = f"The running stack works on {self.setup.cluster.name}, which cannot be checked from here"
-            yield Finding("cluster.server", "skip", text, error.message)
+            yield Diagnosis("cluster.server", "skip", text, error.message)
             return
         async with api:
             self.namespace = namespace = self.namespace or api.default_namespace
             version = (await api.request("GET", "/version")).get("gitVersion")
             self.cluster, self.user = await Reader(api).identity(), await user_of(api)
-            yield Finding("cluster.server", "pass", f"Kubernetes {version}: {_named(self.cluster)}")
+            yield Diagnosis("cluster.server", "pass", f"Kubernetes {version}: {_named(self.cluster)}")
             if self.setup and (theirs := self.setup.cluster) and not theirs.same_as(self.cluster):
                 text = f"The running stack works on another cluster: {_named(theirs)}"
-                yield Finding(
+                yield Diagnosis(
                     "cluster.stack", "warn", text, f"To check that one, pass --context {theirs.name}."
                 )
             if await _is_absent(api, namespace):
                 fix = f"Unless a goal's files create it: kubectl create namespace {namespace}"
-                yield Finding("cluster.namespace", "warn", f"There is no namespace {namespace}", fix)
+                yield Diagnosis("cluster.namespace", "warn", f"There is no namespace {namespace}", fix)
             yield await _writes(api, f"The worker{_as(self.user)}", namespace)
 
     async def grader(self) -> Findings:
         if not (self.cluster and self.namespace):
-            yield Finding("grader.account", "skip", "The accounts were not checked, for want of a cluster")
+            yield Diagnosis("grader.account", "skip", "The accounts were not checked, for want of a cluster")
             return
         own = self.settings.grader_kubeconfig
         async with await (
@@ -78,7 +78,7 @@ class ClusterVisit:
                 fix = (
                     "Point DONEGATE_GRADER_KUBECONFIG at the worker's cluster. Until then no goal can start."
                 )
-                yield Finding(
+                yield Diagnosis(
                     "grader.account", "fail", f"The grader is on another cluster: {_named(cluster)}", fix
                 )
                 return
@@ -88,7 +88,7 @@ class ClusterVisit:
             else:
                 text = "The grader shares the worker's account: only its own code keeps it from writing"
                 # Whoever set one meant them to be apart.
-                yield Finding("grader.account", "fail" if own else "warn", text, _OWN_ACCOUNT)
+                yield Diagnosis("grader.account", "fail" if own else "warn", text, _OWN_ACCOUNT)
 
 
 def _named(cluster: ClusterIdentity) -> str:
@@ -106,18 +106,18 @@ async def _is_absent(api: Api, namespace: str) -> bool:
         return False
 
 
-async def _writes(api: Api, who: str, namespace: str) -> Finding:
+async def _writes(api: Api, who: str, namespace: str) -> Diagnosis:
     verbs = f"{_READ} create patch delete"
     fix = f"Grant that in a Role, or bind the account to the ClusterRole edit in {namespace}."
     if lacks := await lacking(api, rights(verbs, _COMMON, namespace)):
-        return Finding(
+        return Diagnosis(
             "worker.writes", "fail", f"{who} cannot work in {namespace}: it lacks {spelt(lacks)}", fix
         )
     if lacks := await lacking(api, rights(verbs, _WRITTEN, namespace)):
-        return Finding(
+        return Diagnosis(
             "worker.writes", "warn", f"{who} can write in {namespace}, but lacks {spelt(lacks)}", fix
         )
-    return Finding("worker.writes", "pass", f"{who} can write in {namespace}")
+    return Diagnosis("worker.writes", "pass", f"{who} can write in {namespace}")
 
 
 def _further_reads(namespace: str) -> list[Right]:
@@ -131,24 +131,24 @@ def _further_reads(namespace: str) -> list[Right]:
     ]
 
 
-async def _reads(api: Api, who: str, namespace: str) -> Finding:
+async def _reads(api: Api, who: str, namespace: str) -> Diagnosis:
     fix = "Grant that to the grader's account. A check that cannot read is unknown, and blocks its goal."
     if lacks := await lacking(api, rights(_READ, _HEALTH, namespace)):
-        return Finding(
+        return Diagnosis(
             "grader.reads", "fail", f"{who} cannot judge health in {namespace}: it lacks {spelt(lacks)}", fix
         )
     if lacks := await lacking(api, _further_reads(namespace)):
-        return Finding(
+        return Diagnosis(
             "grader.reads", "warn", f"{who} can judge health, but some checks need {spelt(lacks)}", fix
         )
-    return Finding("grader.reads", "pass", f"{who} can read what checks need in {namespace}")
+    return Diagnosis("grader.reads", "pass", f"{who} can read what checks need in {namespace}")
 
 
-async def _only_reads(api: Api, namespace: str) -> Finding:
+async def _only_reads(api: Api, namespace: str) -> Diagnosis:
     tried = rights("create update patch delete", f"{_COMMON} pods secrets", namespace)
     denied = await lacking(api, tried)
     if writes := await write_rules(api, namespace) or [right for right in tried if right not in denied]:
-        return Finding("grader.account", "fail", f"The grader can write: {spelt(writes)}", _OWN_ACCOUNT)
-    return Finding(
+        return Diagnosis("grader.account", "fail", f"The grader can write: {spelt(writes)}", _OWN_ACCOUNT)
+    return Diagnosis(
         "grader.account", "pass", f"The grader has its own account, and cannot write in {namespace}"
     )

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from donegate.errors import DonegateError
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     id: str
     # `skip` is for what does not apply, or could not be looked at.
     status: Literal["pass", "warn", "fail", "skip"]
@@ -16,22 +16,22 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
-Findings = AsyncGenerator[Finding]
+Findings = AsyncGenerator[Diagnosis]
 
 
-async def collected(id: str, findings: Findings, fix: str, timeout: float = 20) -> list[Finding]:
+async def collected(id: str, findings: Findings, fix: str, timeout: float = 20) -> list[Diagnosis]:
     """What was found before an error is kept. `fix` is the advice for that error."""
-    found: list[Finding] = []
+    found: list[Diagnosis] = []
     try:
         async with asyncio.timeout(timeout), aclosing(findings):
             async for finding in findings:
                 found.append(finding)
     except TimeoutError:
-        found.append(Finding(id, "fail", f"No answer in {timeout:g} seconds", fix))
+        found.append(Diagnosis(id, "fail", f"No answer in {timeout:g} seconds", fix))
     except DonegateError as error:
-        found.append(Finding(id, "fail", error.message, fix))
+        found.append(Diagnosis(id, "fail", error.message, fix))
     except OSError as error:
-        found.append(Finding(id, "fail", str(error), fix))
+        found.append(Diagnosis(id, "fail", str(error), fix))
     return found
 
 

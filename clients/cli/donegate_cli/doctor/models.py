@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 
 from donegate.errors import DonegateError
 from donegate.goal.queries import Setup
-from donegate.models.model import model_for
-from donegate.models.names import family, provider
-from donegate.models.provider import complete
+from donegate.llm.model import model_for
+from donegate.llm.names import family, provider
+from donegate.llm.provider import complete
 from donegate.settings import Settings
-from donegate_cli.doctor.findings import Finding, listed
+from donegate_cli.doctor.findings import Diagnosis, listed
 
 # Any one of a provider's variables will do. Others, such as Bedrock, have many ways to sign in.
 _KEYS = {
@@ -31,7 +31,7 @@ _TINY = {"max_output_tokens": 256, "model_timeout": 30}
 
 async def models(
     settings: Settings, panel: Mapping[str, str], setup: Setup | None, call: bool
-) -> list[Finding]:
+) -> list[Diagnosis]:
     users: dict[str, list[str]] = {}
     for role, name in _in_use(settings, panel):
         users.setdefault(name, []).append(role)
@@ -45,11 +45,11 @@ async def models(
     if not running:
         fix = "Start the stack again, so that it takes up DONEGATE_MODEL." if settings.model else _SET_MODEL
         found.append(
-            Finding("model", "warn", "No model is in use: manifests and charts work, but tasks do not", fix)
+            Diagnosis("model", "warn", "No model is in use: manifests and charts work, but tasks do not", fix)
         )
     if unseen := listed(name for name in running if name not in users):
         found.append(
-            Finding("model", "skip", f"The running stack uses {unseen}, which is not set in this shell")
+            Diagnosis("model", "skip", f"The running stack uses {unseen}, which is not set in this shell")
         )
     return found
 
@@ -63,12 +63,12 @@ def _in_use(settings: Settings, panel: Mapping[str, str]) -> Iterator[tuple[str,
     yield from ((f"juror {juror}", name) for juror, name in panel.items() if name)
 
 
-async def _model(name: str, roles: str, settings: Settings, call: bool) -> Finding:
+async def _model(name: str, roles: str, settings: Settings, call: bool) -> Diagnosis:
     id, who, keys = f"model.{name}", f"{name} ({roles})", _KEYS.get(provider(name), ())
     has_gateway = settings.model_api_base and provider(name) == provider(settings.model or name)
     key = next((key for key in keys if os.environ.get(key)), None)
     if keys and not (key or has_gateway):
-        return Finding(id, "fail", f"{who} has no key", f"Set {keys[0]} wherever that model is used.")
+        return Diagnosis(id, "fail", f"{who} has no key", f"Set {keys[0]} wherever that model is used.")
     if call:
         try:
             await complete(
@@ -79,18 +79,18 @@ async def _model(name: str, roles: str, settings: Settings, call: bool) -> Findi
                 settings.model_copy(update=_TINY),
             )
         except DonegateError as error:
-            return Finding(id, "fail", error.message, f"Check the name, key and address of {who}.")
-        return Finding(id, "pass", f"{who} answers")
+            return Diagnosis(id, "fail", error.message, f"Check the name, key and address of {who}.")
+        return Diagnosis(id, "pass", f"{who} answers")
     if key:
-        return Finding(id, "pass", f"{who} has {key}; --call-models tries it")
-    return Finding(id, "skip", f"{who} has no key that can be checked; --call-models tries it")
+        return Diagnosis(id, "pass", f"{who} has {key}; --call-models tries it")
+    return Diagnosis(id, "skip", f"{who} has no key that can be checked; --call-models tries it")
 
 
-def jury(panel: Mapping[str, str], seated: Mapping[str, bool | None]) -> Iterator[Finding]:
+def jury(panel: Mapping[str, str], seated: Mapping[str, bool | None]) -> Iterator[Diagnosis]:
     """`seated` says whether each juror on the bus takes ballots. It is empty when no stack runs."""
     names = list(seated or panel)
     if not names:
-        yield Finding(
+        yield Diagnosis(
             "panel", "skip", "No jurors: every criterion needs a check", "DONEGATE_MODEL brings a panel."
         )
         return
@@ -98,22 +98,22 @@ def jury(panel: Mapping[str, str], seated: Mapping[str, bool | None]) -> Iterato
     for name, takes in seated.items():
         id = f"panel.{name}"
         if takes is None:
-            yield Finding(id, "skip", f"These credentials cannot see whether {name} takes ballots")
+            yield Diagnosis(id, "skip", f"These credentials cannot see whether {name} takes ballots")
         elif takes:
-            yield Finding(id, "pass", f"{name} takes ballots")
+            yield Diagnosis(id, "pass", f"{name} takes ballots")
         else:
             text = f"{name} takes no ballots" + ("" if has_majority else ", and the rest are no majority")
             fix = f"Start it: donegate serve grader --juror {name} --model {panel.get(name) or 'MODEL'}"
-            yield Finding(id, "warn" if has_majority else "fail", text, fix)
+            yield Diagnosis(id, "warn" if has_majority else "fail", text, fix)
     yield _families([panel.get(name, "") for name in names])
 
 
-def _families(names: list[str]) -> Finding:
+def _families(names: list[str]) -> Diagnosis:
     families = dict.fromkeys(family(name) for name in names if name)
     if len(families) > 1:
-        return Finding("panel.families", "pass", f"{len(names)} jurors, from {listed(families)}")
+        return Diagnosis("panel.families", "pass", f"{len(names)} jurors, from {listed(families)}")
     if not all(names):
-        return Finding("panel.families", "skip", "The jurors' models are not all named here")
+        return Diagnosis("panel.families", "skip", "The jurors' models are not all named here")
     fix = "Name jurors from two or three providers in DONEGATE_JURORS, and set their keys."
     text = f"The panel is of one family only ({listed(families)}), so nothing offsets its blind spots"
-    return Finding("panel.families", "warn", text, fix)
+    return Diagnosis("panel.families", "warn", text, fix)

@@ -8,17 +8,17 @@ from collections.abc import AsyncIterator
 
 from pydantic import BaseModel
 
+from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.scope import NamespaceName
 from donegate.jury.panel import configured_panel
-from donegate.payloads import build
 from donegate.settings import Settings, load_settings
 from donegate_cli.console import marked, out, plain
 from donegate_cli.doctor import bus, cluster, models
-from donegate_cli.doctor.findings import Finding, collected
+from donegate_cli.doctor.findings import Diagnosis, collected
 from donegate_local import home
 
-Section = tuple[str, list[Finding]]
+Section = tuple[str, list[Diagnosis]]
 
 _MARKS = {"pass": "pass", "warn": "unknown", "fail": "fail", "skip": "note"}
 
@@ -44,8 +44,8 @@ def run(namespace: str | None, context: str | None, call_models: bool, as_json: 
     return 1 if counts["fail"] else 0
 
 
-async def _examine(sections: AsyncIterator[Section], *, quiet: bool) -> list[Finding]:
-    found: list[Finding] = []
+async def _examine(sections: AsyncIterator[Section], *, quiet: bool) -> list[Diagnosis]:
+    found: list[Diagnosis] = []
     async for title, findings in sections:
         if not quiet:
             out.print("\n" * bool(found) + title, style="bold")
@@ -66,7 +66,7 @@ async def _sections(namespace: str | None, context: str | None, call_models: boo
         fix = "Correct it, and run this again: nothing else was checked."
         yield (
             "Settings",
-            [Finding("settings", "fail", str(error) or "the local stack is still starting", fix)],
+            [Diagnosis("settings", "fail", str(error) or "the local stack is still starting", fix)],
         )
         return
     panel = configured_panel(settings)
@@ -81,12 +81,12 @@ async def _sections(namespace: str | None, context: str | None, call_models: boo
     yield "Panel", list(models.jury(panel, on_bus.jurors))
 
 
-async def _local_stack(settings: Settings) -> home.Notice | None:
+async def _local_stack(settings: Settings) -> home.StackInfo | None:
     # Asking for the lock would create the folder, and a running stack has made its store.
     if settings.nats_url or not (settings.home / "nats").exists():
         return None
     async with home.held_or_notice(settings.home) as found:
-        return found if isinstance(found, home.Notice) else None
+        return found if isinstance(found, home.StackInfo) else None
 
 
 def _in_sandbox(settings: Settings) -> Settings:

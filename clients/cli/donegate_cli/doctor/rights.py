@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from donegate.cluster.api import Api
 from donegate.cluster.errors import ApiError
-from donegate.objects import Obj, dig
+from donegate.core.objects import Obj, dig
 
 _WRITES = {"create", "update", "patch", "delete", "deletecollection", "impersonate", "escalate", "bind", "*"}
 # To create one of these is to ask a question.

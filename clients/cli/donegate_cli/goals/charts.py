@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, get_args
 
+from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.charts import Chart, ReuseFlag
 from donegate.manifests.files import read_paths
-from donegate.payloads import build
 
 _SET_FLAGS = ("set-string", "set-json", "set-literal")
 _FLAGS = ("values", "release", "repo", "version", "set-file", *_SET_FLAGS, *get_args(ReuseFlag))
@@ -86,7 +86,7 @@ async def _packed(name: str, repo: str | None, version: str | None) -> dict[str,
         if version not in (None, packed.version):
             raise BadInput(f"--version has no effect on the local chart {name}, which is {packed.version}")
     else:
-        source = build(chart.Chart, {"name": name, "repo": repo, "version": version})
+        source = build(chart.ChartSource, {"name": name, "repo": repo, "version": version})
         packed = await reader.pull_chart(helm, source)
     archive = urlsafe_b64encode(packed.archive or b"").decode()
     return {"name": packed.name, "version": packed.version, "archive": archive}

@@ -3,8 +3,8 @@
 import asyncio
 
 from donegate_cli.console import say
-from donegate_cli.goals.asking import can_ask, choose
-from donegate_cli.goals.finding import find_summary
+from donegate_cli.goals.lookup import find_summary
+from donegate_cli.goals.prompts import can_ask, choose
 from donegate_cli.session import session
 
 

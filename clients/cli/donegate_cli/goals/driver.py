@@ -11,9 +11,9 @@ from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
 from donegate_cli.console import out, plain, say
 from donegate_cli.goals import review, views
-from donegate_cli.goals.asking import ask, can_ask, choose
 from donegate_cli.goals.narrator import Narrator, show
-from donegate_cli.goals.standing import standing
+from donegate_cli.goals.prompts import ask, can_ask, choose
+from donegate_cli.goals.status import standing
 
 _EXIT_CODES = {"bad_input": 2, "unverifiable": 3, "failed": 3}
 
@@ -70,7 +70,7 @@ class Driver:
                         f"No stack is working on it. Run `donegate up`, or: donegate resume {goal.id}"
                     )
                     return self._end(goal) or 1
-                if self._decided and not any(isinstance(event, e.Ordered) for event in events):
+                if self._decided and not any(isinstance(event, e.UserEvent) for event in events):
                     continue  # Our own decision has yet to come round.
                 self._decided = not goal.is_busy and await self._decide(goal)
                 if not (goal.is_busy or self._decided):

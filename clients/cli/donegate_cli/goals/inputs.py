@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.commands import Materials
 from donegate.manifests.files import read_paths
-from donegate.payloads import build
 from donegate.verify.parameters import names_in
 from donegate.verify.rubric_file import Rubric, read_rubric
 from donegate_cli.goals.charts import ChartOptions, read_chart

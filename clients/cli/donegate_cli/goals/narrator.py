@@ -23,7 +23,7 @@ class Narrator:
         self._waiting_for: set[str] = set()
 
     def tell(self, goal: Goal, event: e.Event) -> None:
-        if isinstance(event, e.Worked) and event.checklist is not None:
+        if isinstance(event, e.WorkerEvent) and event.checklist is not None:
             self._checklist(event.checklist)
         criteria = goal.approved.criteria if goal.approved else ()
         match event:
@@ -52,7 +52,7 @@ class Narrator:
             case e.PreviewOutdated():
                 say("unknown", f"{event.reason}, so the approval no longer holds")
 
-    def _checklist(self, items: tuple[e.Item, ...]) -> None:
+    def _checklist(self, items: tuple[e.ChecklistItem, ...]) -> None:
         for item in items:
             if self._items.get(item.text, "pending") != item.status:
                 say(ITEM_MARKS[item.status], item.text, indent=2)

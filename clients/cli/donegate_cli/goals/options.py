@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Sandbox = Annotated[bool, typer.Option("--sandbox", help="Work on the sandbox, not on your kube context.")]
 
 
-def cluster_options(ctx: typer.Context) -> "ClusterOptions":
+def cluster_options(ctx: typer.Context) -> ClusterOptions:
     from donegate_cli.session import ClusterOptions
 
     if ctx.params["sandbox"]:

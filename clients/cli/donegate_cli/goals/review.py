@@ -3,15 +3,15 @@
 import asyncio
 
 from donegate.client import Client
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput, Refused
-from donegate.goal.criteria import Criterion
 from donegate.goal.events import ChangesOffered, GoalProposed
 from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate_cli.console import say
 from donegate_cli.editor import in_editor
-from donegate_cli.goals.asking import ask, can_ask, choose
+from donegate_cli.goals.prompts import ask, can_ask, choose
 
 
 def beyond_yes(goal: Goal, proposal: GoalProposed, allowed: Scope, via_git: bool) -> Scope:

@@ -1,10 +1,10 @@
 """`donegate run` and `donegate chat`."""
 
-from donegate import duration
+from donegate.core import duration
 from donegate.errors import BadInput
 from donegate_cli.goals import inputs
-from donegate_cli.goals.asking import ask, can_ask
 from donegate_cli.goals.driver import Choices, Driver
+from donegate_cli.goals.prompts import ask, can_ask
 from donegate_cli.goals.stopping import holding, new_lease, run_until_signal
 from donegate_cli.session import ClusterOptions, writing_session
 

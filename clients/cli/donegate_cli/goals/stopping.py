@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from donegate.client import Client
-from donegate.concurrency import stop
+from donegate.core.concurrency import stop
 from donegate.errors import DonegateError
 from donegate.goal.lease import RENEWALS, LeaseRequest
 from donegate.settings import load_settings

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
-from donegate.goal.criteria import Criterion
+from donegate.core.text import counted
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
 from donegate.goal.events import ChangesOffered, GoalProposed
-from donegate.goal.outcomes import Outcome
-from donegate.goal.scope import Previewed, diff_of
+from donegate.goal.scope import PreviewedChange, diff_of
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, total_cost
-from donegate.wording import counted
 from donegate_cli.console import marked, plain
 from donegate_cli.findings import outcome_lines
 
@@ -62,7 +62,7 @@ def offer(goal: Goal, offered: ChangesOffered) -> Iterator[Text]:
     yield Text()
 
 
-def changes(goal: Goal, previewed: Sequence[Previewed]) -> Iterator[Text]:
+def changes(goal: Goal, previewed: Sequence[PreviewedChange]) -> Iterator[Text]:
     lines = plain(diff_of(previewed)).splitlines()
     if len(lines) > _LONG_DIFF:
         created = [change.ref for change in previewed if change.verb == "create"]

@@ -1,6 +1,6 @@
 from textwrap import fill
 
-from donegate.rubrics.messages import Listed, Shown
+from donegate.rubrics.messages import Listed, RubricDetails
 from donegate.rubrics.rubric import Provenance, Score
 from donegate_cli.console import out, plain, say
 from donegate_cli.rubrics import with_library
@@ -50,7 +50,7 @@ def show(agent: str, action: str, version: int | None, as_json: bool) -> None:
         out.print(plain("\n\n".join(filter(None, _sections(shown)))))
 
 
-def _sections(shown: Shown) -> list[str]:
+def _sections(shown: RubricDetails) -> list[str]:
     rubric, provenance = shown.rubric, shown.rubric.provenance
     marks = [provenance.status, "pinned" * shown.pinned, "provisional" * provenance.provisional]
     rows = (

@@ -3,12 +3,12 @@ from getpass import getuser
 
 import typer
 
+from donegate.core.yaml import dump
 from donegate.errors import BadInput
 from donegate.manifests.files import read_paths
-from donegate.manifests.yaml import dump
 from donegate.rubrics.client import RubricClient
 from donegate.rubrics.messages import Listed
-from donegate.rubrics.rubric import DESCRIPTION, Rubric
+from donegate.rubrics.rubric import DESCRIPTION, GeneratedRubric
 from donegate_cli.console import say
 from donegate_cli.editor import in_editor
 from donegate_cli.rubrics import with_library
@@ -38,14 +38,14 @@ def edit(agent: str, action: str, file: str | None, version: int | None) -> None
     )
 
 
-def _from_file(file: str, base: Rubric) -> Rubric:
+def _from_file(file: str, base: GeneratedRubric) -> GeneratedRubric:
     texts = read_paths([file])
     if len(texts) != 1:
         raise BadInput(f"{file} must be one file")
     return read_rubric(*texts.popitem(), base)
 
 
-def _from_editor(base: Rubric) -> Rubric:
+def _from_editor(base: GeneratedRubric) -> GeneratedRubric:
     text = dump(base.model_dump(mode="json", include={"criteria", "invariants"}, exclude_defaults=True))
     while True:
         text = in_editor(text)

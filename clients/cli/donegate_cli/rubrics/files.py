@@ -3,24 +3,24 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from donegate.core.payloads import format_validation_errors
+from donegate.core.yaml import parse
 from donegate.errors import BadInput
 from donegate.manifests.files import read_paths
-from donegate.manifests.yaml import parse
-from donegate.payloads import complaints
 from donegate.rubrics.client import RubricClient
 from donegate.rubrics.messages import Listed
 from donegate.rubrics.names import digest, file_name
-from donegate.rubrics.rubric import Rubric
+from donegate.rubrics.rubric import GeneratedRubric
 from donegate_cli.console import say
 from donegate_cli.rubrics import with_library
 
 
 def export(folder: Path, agent: str | None) -> None:
-    async def current(library: RubricClient) -> list[Rubric]:
+    async def current(library: RubricClient) -> list[GeneratedRubric]:
         listed = [one for one in (await library.list()).rubrics if one.version and agent in (None, one.agent)]
         return [(await library.show(one.agent, one.action)).rubric for one in listed]
 
-    files: dict[str, tuple[str, Rubric]] = {}
+    files: dict[str, tuple[str, GeneratedRubric]] = {}
     for rubric in sorted(with_library("subscriber", current), key=lambda one: (one.agent, one.action)):
         name = file_name(rubric.agent, rubric.action)
         # On macOS and Windows, names that differ only in case are one file.
@@ -48,16 +48,16 @@ def import_(paths: list[str]) -> None:
     with_library("approver", store)
 
 
-def read_rubric(source: str, text: str, base: Rubric | None = None) -> Rubric:
+def read_rubric(source: str, text: str, base: GeneratedRubric | None = None) -> GeneratedRubric:
     """What the file leaves out is taken from `base`."""
     documents = parse(text, source)
     if len(documents) != 1 or not isinstance(documents[0].value, dict):
         raise BadInput(f"{source}: expected one rubric, as `donegate rubrics export` writes it")
     try:
-        return Rubric.model_validate((base.model_dump() if base else {}) | documents[0].value)
+        return GeneratedRubric.model_validate((base.model_dump() if base else {}) | documents[0].value)
     except ValidationError as error:
         line = documents[0].line_of(error.errors()[0]["loc"])
-        raise BadInput(f"{source}:{line}: {complaints(error)}") from None
+        raise BadInput(f"{source}:{line}: {format_validation_errors(error)}") from None
 
 
 def report(listed: Listed) -> None:

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from donegate.core.text import counted
 from donegate.goal.usage import Usage, total_cost
 from donegate.rubrics.client import checked_options, summarise
-from donegate.rubrics.messages import Report
+from donegate.rubrics.messages import GenerationReport
 from donegate.settings import load_settings
-from donegate.wording import counted
 from donegate_cli.console import say
 from donegate_cli.rubrics import with_library
 from donegate_cli.table import print_table
@@ -32,7 +32,7 @@ def spending(usage: Sequence[Usage]) -> str:
     return f"{calls} model calls, {tokens:,} tokens, {'price unknown' if cost is None else f'${cost:.4f}'}"
 
 
-def _narrate(report: Report) -> None:
+def _narrate(report: GenerationReport) -> None:
     census = report.census
     say(
         "step",
@@ -50,7 +50,7 @@ def _narrate(report: Report) -> None:
         say("unknown", f"no more texts were written: {report.stopped}")
 
 
-def _print_results(report: Report) -> None:
+def _print_results(report: GenerationReport) -> None:
     print_table(
         "AGENT ACTION CALLS FAILED RESULT VERSION INVARIANTS NOTE",
         [

@@ -16,7 +16,7 @@ async def running_url(settings: Settings, user: str) -> str:
     if settings.nats_url:
         return settings.nats_url
     async with home.held_or_notice(settings.home) as found:
-        if not isinstance(found, home.Notice):
+        if not isinstance(found, home.StackInfo):
             raise Unavailable("no stack is running: start one with `donegate up`, or set DONEGATE_NATS_URL")
     return local_url(settings, user)
 

@@ -31,7 +31,7 @@ async def _up(settings: Settings, sandbox: bool) -> None:
         client = await Client.connect(running.url("web"), creds=settings.nats_creds, ca=settings.nats_ca)
         _introduce(await (await exits.enter_async_context(client)).setup())
         say("step", await exits.enter_async_context(serving(client, settings)))
-        announce(home.Notice(temporary=False, sandbox=sandbox))
+        announce(home.StackInfo(temporary=False, sandbox=sandbox))
         example = "donegate run --sandbox -f FILE" if sandbox else "donegate run -f FILE"
         say("pass", f"Ready. Try `{example}` in another terminal; Ctrl-C stops everything.")
         await running.run_until_broken()

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 from donegate.cluster.api import Api
 from donegate.cluster.errors import Conflict, NotFound
-from donegate.cluster.kinds import Kind
 from donegate.cluster.watch import WatchEvent, watch
+from donegate.core.objects import Obj
 from donegate.errors import Unavailable
-from donegate.objects import Obj
+from donegate.k8s.kinds import Kind
 
 NAMESPACED = {"Pod", "PersistentVolumeClaim", "ConfigMap", "Secret", "Event"}
 
 
-class Client:
+class SandboxClient:
     def __init__(self, api: Api) -> None:
         self._api = api
 

@@ -4,8 +4,8 @@ import asyncio
 
 import yaml
 
-from donegate.objects import Obj
-from donegate_local.sandbox.client import Client
+from donegate.core.objects import Obj
+from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.files import DATA
 
 MONITORING = {
@@ -35,13 +35,13 @@ def stand_in_crds() -> list[Obj]:
     ]
 
 
-async def install(client: Client, *files: str) -> None:
+async def install(client: SandboxClient, *files: str) -> None:
     """Creates what is missing. What exists stays: the user may have installed the real CRDs since."""
     objects = [obj for name in files for obj in yaml.safe_load_all((DATA / name).read_bytes())]
     await asyncio.gather(*map(client.create, [*stand_in_crds(), *objects]))
 
 
-async def is_ready(client: Client) -> bool:
+async def is_ready(client: SandboxClient) -> bool:
     """No pod is admitted before its namespace's account exists."""
     paths = [
         "/api/v1/namespaces/default/serviceaccounts/default",

@@ -13,7 +13,7 @@ from donegate.errors import Unavailable
 from donegate_local.downloads import progress
 from donegate_local.processes import free_port
 from donegate_local.sandbox import contents
-from donegate_local.sandbox.client import Client
+from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.control_plane import access_flags
 from donegate_local.sandbox.files import DATA, Sandbox
 
@@ -75,7 +75,7 @@ async def _prepare(box: Sandbox, container: Any, port: int) -> None:
 
     await _until(has_authority)
     async with await connect(str(box.system_kubeconfig)) as api:
-        client = Client(api)
+        client = SandboxClient(api)
         await _until(lambda: client.answers("/readyz"))
         await contents.install(client, "grader.yaml")
         await _until(lambda: contents.is_ready(client))

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from ipaddress import ip_network
 from zlib import crc32
 
-from donegate.objects import Obj, dig
+from donegate.core.objects import Obj, dig
 from donegate_local.sandbox import pod_status
-from donegate_local.sandbox.client import Client
+from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.pod_status import Need
 from donegate_local.sandbox.reconcile import NotYet, Reconciler
 
@@ -16,7 +16,7 @@ POD_NETWORK = ip_network("10.244.0.0/16")
 
 
 class Node:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: SandboxClient) -> None:
         self._client = client
         self._pods = Reconciler(client, "Pod", self._reconcile)
         self._addresses = self._free_addresses()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 
-from donegate.objects import Obj, dig
+from donegate.core.objects import Obj, dig
 
 HOST_IP = "10.243.0.1"
 CREATING, BAD_CONFIG = "ContainerCreating", "CreateContainerConfigError"

@@ -5,9 +5,9 @@ import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
 
+from donegate.core.objects import Obj
 from donegate.errors import DonegateError
-from donegate.objects import Obj
-from donegate_local.sandbox.client import Client
+from donegate_local.sandbox.client import SandboxClient
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ class NotYet(Exception):
 
 
 class Reconciler:
-    def __init__(self, client: Client, kind: str, handle: Callable[[Obj], Awaitable[None]]) -> None:
+    def __init__(self, client: SandboxClient, kind: str, handle: Callable[[Obj], Awaitable[None]]) -> None:
         self.objects: dict[str, Obj] = {}
         self._client, self._kind, self._handle = client, kind, handle
         self._queue: asyncio.Queue[str] = asyncio.Queue()

@@ -15,7 +15,7 @@ from donegate_local.downloads import NotOffered
 from donegate_local.locks import locked
 from donegate_local.processes import Child
 from donegate_local.sandbox import contents, control_plane
-from donegate_local.sandbox.client import Client
+from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.files import Sandbox
 from donegate_local.sandbox.node import Node
 from donegate_local.sandbox.volumes import Volumes
@@ -58,7 +58,7 @@ async def _start_natively(stack: AsyncExitStack, box: Sandbox, audit: bool) -> N
     enter = stack.enter_async_context
     etcd = await enter(control_plane.etcd(box))
     server = await enter(await control_plane.api_server(box, audit=audit))
-    client = Client(await enter(await connect(str(box.system_kubeconfig))))
+    client = SandboxClient(await enter(await connect(str(box.system_kubeconfig))))
     await server.until(partial(client.answers, "/readyz"), timeout=120)
 
     # Before the controllers start, so that their first discovery finds the custom kinds.

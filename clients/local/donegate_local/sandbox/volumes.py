@@ -2,8 +2,8 @@
 
 import asyncio
 
-from donegate.objects import Obj, dig
-from donegate_local.sandbox.client import Client
+from donegate.core.objects import Obj, dig
+from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.reconcile import Reconciler
 
 PROVISIONER = "donegate.dev/sandbox"
@@ -12,7 +12,7 @@ MADE_BY = "pv.kubernetes.io/provisioned-by"
 
 
 class Volumes:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: SandboxClient) -> None:
         self._client = client
 
     async def run(self) -> None:

@@ -9,7 +9,7 @@ from fastapi.responses import PlainTextResponse
 from donegate.errors import Refused
 from donegate.goal.commands import GoalId
 from donegate.goal.events import Event, GoalProposed
-from donegate.goal.queries import ListQuery, Page, Report, Setup, report
+from donegate.goal.queries import GoalPage, GoalReport, ListQuery, Setup, report
 from donegate.goal.scope import diff_of
 from donegate_web.backend import Back, Caller
 from donegate_web.guard import Person
@@ -38,14 +38,14 @@ class Listing(ListQuery, extra="ignore"):
     """Leaves room for `token`."""
 
 
-@router.get("/goals", response_model=Page, summary="A page of goals, newest first")
+@router.get("/goals", response_model=GoalPage, summary="A page of goals, newest first")
 async def list_goals(back: Back, query: Annotated[Listing, Query()]) -> Response:
     paging = query.model_dump(exclude={"status"})
     return await back.shared(query, lambda: back.client.goals(*query.status, **paging))
 
 
 @router.get("/goals/{goal_id}", summary="A goal, as `donegate show --json` prints it")
-async def get_goal(back: Back, goal_id: GoalId) -> Report:
+async def get_goal(back: Back, goal_id: GoalId) -> GoalReport:
     return report((await back.logs.of(goal_id)).goal)
 
 

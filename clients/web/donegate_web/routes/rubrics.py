@@ -9,12 +9,12 @@ from donegate_web.backend import Back, Caller
 router = APIRouter(prefix="/rubrics", tags=["Rubrics"])
 
 
-class Described(m.Shown):
+class Described(m.RubricDetails):
     rules: tuple[str, ...] = Field(description="The invariants, in words")
 
 
 @router.get("", summary="The library, with its coverage and scores")
-async def list_rubrics(back: Back) -> m.Listing:
+async def list_rubrics(back: Back) -> m.RubricListing:
     return await back.client.rubrics.list()
 
 
@@ -25,7 +25,7 @@ async def show_rubric(back: Back, agent: str, action: str, version: int | None =
 
 
 @router.post("/generate", summary="Write rubrics from recent audit rows")
-async def generate_rubrics(back: Back, body: m.Options) -> m.Report:
+async def generate_rubrics(back: Back, body: m.Options) -> m.GenerationReport:
     return await back.client.rubrics.generate(**dict(body))
 
 
@@ -35,7 +35,7 @@ async def promote_rubric(back: Back, body: m.Versioned) -> m.Listed:
 
 
 @router.post("/edit", summary="Change a rubric's text or invariants")
-async def edit_rubric(back: Back, person: Caller, body: m.Edit) -> m.Listed:
+async def edit_rubric(back: Back, person: Caller, body: m.EditRubric) -> m.Listed:
     signed = body.model_copy(update={"by": person.signature(body.by)})
     return await back.client.rubrics.edit(**dict(signed))
 
@@ -46,7 +46,7 @@ async def pin_rubric(back: Back, body: m.Pin) -> m.Listed:
 
 
 @router.post("/retire", summary="Stop using a rubric")
-async def retire_rubric(back: Back, body: m.Named) -> m.Listed:
+async def retire_rubric(back: Back, body: m.RubricName) -> m.Listed:
     return await back.client.rubrics.retire(**dict(body))
 
 

@@ -4,26 +4,26 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
+from donegate.core.objects import Data
+from donegate.criteria.check_types import Healthy
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
-from donegate.goal.check_types import Healthy
-from donegate.goal.criteria import Criterion
-from donegate.goal.events import ChecklistUpdated, Item
-from donegate.models.loop import Stop, Tool
-from donegate.objects import Data
+from donegate.goal.events import ChecklistItem, ChecklistUpdated
+from donegate.llm.loop import Stop, Tool
 from donegate.tools.outcomes import shortfalls
-from donegate.verify.of_goal import context_of
-from donegate_worker.agent.write_tools import Named, WriteTools
-from donegate_worker.changes.guards import MustAsk
-from donegate_worker.claim import Claim
-from donegate_worker.workshop import Workshop
+from donegate.verify.goal_context import context_of
+from donegate_worker.agent.write_tools import ObjectName, WriteTools
+from donegate_worker.apply.guards import ApprovalRequired
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
 
 
-class Nothing(Data):
+class NoArguments(Data):
     pass
 
 
 class Checklist(Data):
-    items: list[Item] = Field(max_length=100)
+    items: list[ChecklistItem] = Field(max_length=100)
 
 
 class Stage(Data):
@@ -37,35 +37,37 @@ class Blocked(Data):
 
 @dataclass(frozen=True)
 class GoalTools:
-    shop: Workshop
-    claim: Claim
+    context: WorkerContext
+    claim: WorkerLease
     writes: WriteTools
 
     def for_chat(self) -> list[Tool]:
-        return [Tool("wait", "Until an object is healthy or broken.", Named, self.wait, read_only=True)]
+        return [Tool("wait", "Until an object is healthy or broken.", ObjectName, self.wait, read_only=True)]
 
     def for_goal(self) -> list[Tool]:
         return [
             *self.for_chat(),
-            Tool("check", "Run the criteria's checks now.", Nothing, self.check, read_only=True),
+            Tool("check", "Run the criteria's checks now.", NoArguments, self.check, read_only=True),
             Tool("checklist", "Replace the checklist.", Checklist, self.checklist),
             Tool("stage_completion", "Hand over to the graders.", Stage, self.stage),
             Tool("report_blocked", "Ask the person.", Blocked, self.blocked),
         ]
 
-    async def wait(self, call: Named) -> str:
+    async def wait(self, call: ObjectName) -> str:
         ref, goal = await self.writes.ref(call), self.claim.goal
         healthy = Healthy(kind=ref.kind, api_version=ref.api_version, namespace=ref.namespace, name=ref.name)
         criterion = Criterion(id="healthy", text=f"{ref} is healthy", check=healthy)
-        [outcome] = await self.shop.verifier.settle([criterion], context_of(goal), goal.opened.timeout, None)
+        [outcome] = await self.context.verifier.settle(
+            [criterion], context_of(goal), goal.opened.timeout, None
+        )
         return outcome.reason if outcome.outcome == "pass" else shortfalls([outcome])
 
-    async def check(self, _: Nothing) -> str:
+    async def check(self, _: NoArguments) -> str:
         goal = self.claim.goal
         criteria = (
             [criterion for criterion in goal.approved.criteria if criterion.check] if goal.approved else []
         )
-        return shortfalls(await self.shop.verifier.once(criteria, context_of(goal)))
+        return shortfalls(await self.context.verifier.once(criteria, context_of(goal)))
 
     async def checklist(self, call: Checklist) -> str:
         self.claim.tick(tuple(call.items))
@@ -77,7 +79,7 @@ class GoalTools:
         if any(len(parts) not in (2, 3) or not all(parts) for parts in named):
             raise BadInput("evidence is a list of Kind/name or Kind/namespace/name")
         targets = [
-            Named(kind=parts[0], name=parts[-1], namespace=parts[1] if len(parts) == 3 else None)
+            ObjectName(kind=parts[0], name=parts[-1], namespace=parts[1] if len(parts) == 3 else None)
             for parts in named
         ]
         return Stop(
@@ -85,4 +87,4 @@ class GoalTools:
         )
 
     async def blocked(self, call: Blocked) -> Stop:
-        return Stop("blocked", MustAsk("question", call.question), "Asked.")
+        return Stop("blocked", ApprovalRequired("question", call.question), "Asked.")

@@ -8,25 +8,25 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from donegate.cluster.helm.chart import Chart as ChartSource
-from donegate.cluster.masking import remember
+from donegate.cluster.helm.chart import ChartSource
+from donegate.core.masking import remember
+from donegate.core.objects import Data, Ref
+from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.charts import Chart
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
+from donegate.llm.loop import Stop, Tool
 from donegate.manifests.order import waves
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
-from donegate.models.loop import Stop, Tool
-from donegate.objects import Data, Ref
-from donegate.payloads import build
-from donegate_worker.changes.objects import applying, restarting
-from donegate_worker.workshop import Workshop
+from donegate_worker.apply.objects import applying, restarting
+from donegate_worker.context import WorkerContext
 
 # Given waves of writes.
 Change = Callable[[Sequence[Sequence[Write]]], Awaitable[str | Stop]]
 
 
-class Named(Data):
+class ObjectName(Data):
     kind: str
     name: str = Field(min_length=1)
     namespace: str | None = None
@@ -36,11 +36,11 @@ class Apply(Data):
     yaml: str
 
 
-class Patch(Named):
+class Patch(ObjectName):
     patch: dict[str, Any] | list[dict[str, Any]]
 
 
-class Scale(Named):
+class Scale(ObjectName):
     replicas: int = Field(ge=0)
 
 
@@ -64,7 +64,7 @@ class HelmCall(Data):
 
 @dataclass(frozen=True)
 class WriteTools:
-    shop: Workshop
+    context: WorkerContext
     namespace: str
     attached: Chart | None
     change: Change
@@ -74,15 +74,15 @@ class WriteTools:
             Tool("apply", "Server-side apply whole objects.", Apply, self.apply),
             Tool("patch", "Strategic merge patch; a list is a JSON patch.", Patch, self.patch),
             Tool("scale", "Set replicas.", Scale, self.scale),
-            Tool("restart", "Roll a workload's pods.", Named, self.restart),
-            Tool("delete", "Delete an object.", Named, self.delete),
+            Tool("restart", "Roll a workload's pods.", ObjectName, self.restart),
+            Tool("delete", "Delete an object.", ObjectName, self.delete),
             Tool("create_secret", "A Secret with random values.", CreateSecret, self.create_secret),
         ]
         return [*tools, Tool("helm", "Change a Helm release.", HelmCall, self.helm)] if helm else tools
 
     async def apply(self, call: Apply) -> str | Stop:
         placed = await place(
-            read_manifests({"apply.yaml": call.yaml}), self.shop.writer.kind, None, self.namespace
+            read_manifests({"apply.yaml": call.yaml}), self.context.writer.kind, None, self.namespace
         )
         if not placed:
             raise BadInput("the YAML holds no objects")
@@ -97,10 +97,10 @@ class WriteTools:
         body = {"spec": {"replicas": call.replicas}}
         return await self.change([[ObjectWrite(action="patch", ref=await self.ref(call), body=body)]])
 
-    async def restart(self, call: Named) -> str | Stop:
+    async def restart(self, call: ObjectName) -> str | Stop:
         return await self.change([[restarting(await self.ref(call))]])
 
-    async def delete(self, call: Named) -> str | Stop:
+    async def delete(self, call: ObjectName) -> str | Stop:
         return await self.change([[ObjectWrite(action="delete", ref=await self.ref(call))]])
 
     async def create_secret(self, call: CreateSecret) -> str | Stop:
@@ -128,8 +128,8 @@ class WriteTools:
         )
         return await self.change([[write]])
 
-    async def ref(self, call: Named) -> Ref:
-        kind = await self.shop.writer.kind(call.kind)
+    async def ref(self, call: ObjectName) -> Ref:
+        kind = await self.context.writer.kind(call.kind)
         namespace = (call.namespace or self.namespace) if kind.namespaced else None
         return Ref(api_version=kind.api_version, kind=kind.kind, namespace=namespace, name=call.name)
 
@@ -140,6 +140,6 @@ class WriteTools:
         if not call.chart:
             raise BadInput("name the chart")
         source = build(ChartSource, {"name": call.chart, "repo": call.repo, "version": call.version})
-        pulled = await self.shop.helm.pull(source)
+        pulled = await self.context.helm.pull(source)
         archive = urlsafe_b64encode(pulled.archive or b"").decode()
         return build(Chart, {"name": pulled.name, "version": pulled.version, "archive": archive} | own)

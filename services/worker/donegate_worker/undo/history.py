@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from donegate.bus.blobs import Blobs
-from donegate.goal.events import Written
+from donegate.core.objects import Obj, Ref, dig
+from donegate.goal.events import WriteResult
 from donegate.goal.state import Goal
-from donegate.goal.writes import Record, ReleaseWrite, Write
-from donegate.objects import Obj, Ref, dig
-from donegate_worker.changes.fingerprint import is_unchanged
+from donegate.goal.writes import ReleaseWrite, Write, WriteRecord
+from donegate_worker.apply.fingerprint import is_unchanged
 
 
 class ChangedSince(Exception):
@@ -19,7 +19,7 @@ class ChangedSince(Exception):
 class Step:
     write: Write
     # With a release, its objects' too.
-    results: Mapping[Ref, Written]
+    results: Mapping[Ref, WriteResult]
     salt: str
 
     def is_as_left(self, ref: Ref, found: Obj | None) -> bool:
@@ -44,7 +44,7 @@ async def histories_of(private: Blobs, goal: Goal) -> dict[Ref, list[Step]]:
     """Each object's writes, in the order in which objects were first written."""
     histories: dict[Ref, list[Step]] = {}
     for batch in goal.batches:
-        record = await private.load(goal.id, batch.started.record, Record)
+        record = await private.load(goal.id, batch.started.record, WriteRecord)
         results = {result.ref: result for result in batch.finished.results} if batch.finished else {}
         disposed = {change.ref for change in batch.started.changes if change.disposable}
         for write in record.writes:

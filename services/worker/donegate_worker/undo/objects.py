@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from donegate.cluster.tidy import content_of
-from donegate.cluster.writer import Writer
+from donegate.core.objects import Obj, dig
 from donegate.goal.writes import ObjectWrite
-from donegate.objects import Obj, dig
-from donegate_worker.changes.fingerprint import is_autoscaled, with_upkeep_of
-from donegate_worker.changes.objects import read
+from donegate.k8s.clean import content_of
+from donegate_worker.apply.fingerprint import is_autoscaled, with_upkeep_of
+from donegate_worker.apply.objects import read
+from donegate_worker.apply.writer import Writer
 from donegate_worker.undo.history import ChangedSince, Step
 
 

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from donegate.cluster.errors import ApiError
-from donegate.concurrency import each
+from donegate.core.concurrency import gather_limited
+from donegate.core.objects import Ref
+from donegate.core.text import listed
 from donegate.errors import BadInput, Refused
 from donegate.goal import events as e
 from donegate.goal.state import Goal
 from donegate.goal.writes import RELEASE, ObjectWrite
-from donegate.objects import Ref
-from donegate.wording import listed
 from donegate_worker import offers
-from donegate_worker.changes import containers
-from donegate_worker.changes.guards import changes_in
-from donegate_worker.changes.objects import Planned
-from donegate_worker.changes.rehearsal import planner_for
-from donegate_worker.changes.restarts import restarts_after
-from donegate_worker.claim import Claim
+from donegate_worker.apply import containers
+from donegate_worker.apply.dry_run import planner_for
+from donegate_worker.apply.guards import changes_in
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.restarts import restarts_after
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
 from donegate_worker.undo import objects, releases
 from donegate_worker.undo.history import ChangedSince, Step, histories_of
-from donegate_worker.workshop import Workshop
 
 _CANNOT_RESTORE = {
     ("create", "PersistentVolumeClaim"): "{} comes back, but not the data of its volume.",
@@ -33,17 +33,19 @@ _CANNOT_RESTORE = {
 }
 
 
-async def offer_undo(shop: Workshop, claim: Claim) -> None:
-    undo = _Undo(shop, claim, await histories_of(shop.private, claim.goal))
+async def offer_undo(context: WorkerContext, claim: WorkerLease) -> None:
+    undo = _Undo(context, claim, await histories_of(context.private, claim.goal))
     plans = await undo.plans()
     if not plans:
         summary = " ".join(undo.left) or "Everything is already as it was."
         return await claim.report(e.OfferConcluded(offer=0, succeeded=not undo.left, summary=summary))
     changes = changes_in(plans)
-    plans += await restarts_after(shop.writer, changes)
+    plans += await restarts_after(context.writer, changes)
     losses = [text.format(c.ref) for c in changes if (text := _CANNOT_RESTORE.get((c.verb, c.ref.kind)))]
     losses += _overwritten_through_helm(claim.goal)
-    return await offers.offer(shop, claim, "undo", plans, [*undo.left, *losses], incomplete=bool(undo.left))
+    return await offers.offer(
+        context, claim, "undo", plans, [*undo.left, *losses], incomplete=bool(undo.left)
+    )
 
 
 def _overwritten_through_helm(goal: Goal) -> list[str]:
@@ -62,16 +64,16 @@ def _overwritten_through_helm(goal: Goal) -> list[str]:
 
 
 class _Undo:
-    def __init__(self, shop: Workshop, claim: Claim, histories: dict[Ref, list[Step]]) -> None:
-        self._shop = shop
-        self._path = shop.path(claim)
+    def __init__(self, context: WorkerContext, claim: WorkerLease, histories: dict[Ref, list[Step]]) -> None:
+        self._context = context
+        self._path = context.path(claim)
         self._override = claim.goal.undo_overrides
         self._histories = histories
-        self._plans: dict[Ref, Planned] = {}
+        self._plans: dict[Ref, PlannedWrite] = {}
         # What is left as it is, and why.
         self.left: list[str] = []
 
-    async def plans(self) -> list[Planned]:
+    async def plans(self) -> list[PlannedWrite]:
         refs = list(reversed(self._histories))
         await self._plan_objects([ref for ref in refs if ref.api_version != RELEASE])
         for ref in refs:
@@ -87,19 +89,19 @@ class _Undo:
         async def restoring(ref: Ref) -> ObjectWrite | None:
             with self._or_leave(ref):
                 return await objects.restoring(
-                    self._shop.writer, self._histories[ref], override=self._override
+                    self._context.writer, self._histories[ref], override=self._override
                 )
             return None
 
-        writes = [write for write in await each(restoring, refs) if write]
-        planned = planner_for(self._shop.writer, writes)
+        writes = [write for write in await gather_limited(restoring, refs) if write]
+        planned = planner_for(self._context.writer, writes)
 
         async def plan(write: ObjectWrite) -> None:
             with self._or_leave(write.ref):
                 if (found := await planned(write)).changes:
                     self._plans[write.ref] = found
 
-        await each(plan, writes)
+        await gather_limited(plan, writes)
 
     async def _plan_release(self, ref: Ref) -> None:
         with self._or_leave(ref):
@@ -123,7 +125,7 @@ class _Undo:
         plan = self._plans.pop(ref)
         with self._or_leave(ref):
             for container in emptied:
-                await containers.require_nothing_else_in(self._shop.writer, container, going)
+                await containers.require_nothing_else_in(self._context.writer, container, going)
             self._plans[ref] = plan
 
     @contextmanager
@@ -136,7 +138,7 @@ class _Undo:
             self.left.append(f"{ref} is left as it is: {why.message.removeprefix(f'{ref}: ').rstrip('.')}.")
 
 
-def _order(plan: Planned) -> int:
+def _order(plan: PlannedWrite) -> int:
     """A container comes back first and goes last. Settings come back before pods start."""
     write = plan.write
     if write.ref.kind in containers.KINDS:

@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 from donegate.cluster.helm.chart import Revision
-from donegate.cluster.helm.writer import Helm
+from donegate.core.objects import Ref
+from donegate.core.text import listed
 from donegate.errors import Refused
 from donegate.goal.writes import ReleaseWrite
-from donegate.objects import Ref
-from donegate.wording import listed
-from donegate_worker.changes.objects import Planned
-from donegate_worker.changes.path import WritePath
+from donegate_worker.apply.helm.writer import Helm
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.write_path import WritePath
 from donegate_worker.undo.history import ChangedSince, Step
 
 
 async def restoring(
     path: WritePath, steps: Sequence[Step], own_writes: Mapping[Ref, Sequence[Step]], *, override: bool
-) -> Planned | None:
+) -> PlannedWrite | None:
     """Helm restores all of a release or nothing. `own_writes` are the goal's writes to single objects."""
     first, last = steps[0].write, steps[-1]
     assert isinstance(first, ReleaseWrite) and isinstance(last.write, ReleaseWrite)
@@ -65,7 +65,7 @@ def _last_deployed(first: ReleaseWrite, history: Sequence[Revision]) -> int:
 
 
 def _changed_by_others(
-    plan: Planned, steps: Sequence[Step], own_writes: Mapping[Ref, Sequence[Step]]
+    plan: PlannedWrite, steps: Sequence[Step], own_writes: Mapping[Ref, Sequence[Step]]
 ) -> list[str]:
     changed = []
     for change in plan.changes[1:]:

@@ -6,12 +6,12 @@ from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from donegate.objects import Data, Obj, dig
+from donegate.core.objects import Data, Obj, dig
 
 _NAME = r"\w[\w.-]*"
 
 
-class Chart(Data):
+class ChartSource(Data):
     """A packed chart, or where to fetch one. It never names a path on the machine that runs Helm."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")

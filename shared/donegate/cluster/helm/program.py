@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from donegate.cluster.kubeconfig import KubeContext
-from donegate.cluster.masking import mask_text
 from donegate.cluster.process import run_program
+from donegate.core.masking import mask_text
 from donegate.errors import BadInput, Unavailable
 
 Binary = Callable[[], Awaitable[Path]]

@@ -4,17 +4,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from donegate.cluster.api import Api
-from donegate.cluster.helm.chart import Chart
+from donegate.cluster.helm.chart import ChartSource
 from donegate.cluster.helm.program import Binary, Flags, HelmProgram
-from donegate.cluster.masking import mask_file
+from donegate.core.masking import mask_file
+from donegate.core.yaml import parse
 from donegate.errors import BadInput
-from donegate.manifests.yaml import parse
 
 LARGEST_CHART = 20 << 20
 ARCHIVE = "./chart.tgz"
 
 
-async def pack_chart(binary: Binary, path: Path) -> Chart:
+async def pack_chart(binary: Binary, path: Path) -> ChartSource:
     """A chart folder or .tgz on this machine, as bytes that can be sent. Needs no cluster."""
     helm = HelmProgram(binary, None)
     if path.is_file():
@@ -24,7 +24,7 @@ async def pack_chart(binary: Binary, path: Path) -> Chart:
     return await _produce(helm, "package", str(path.absolute()), {})
 
 
-async def pull_chart(binary: Binary, chart: Chart) -> Chart:
+async def pull_chart(binary: Binary, chart: ChartSource) -> ChartSource:
     """Pins a remote chart to its bytes, so that what was approved is what gets installed."""
     if chart.archive is not None:
         return chart
@@ -32,17 +32,17 @@ async def pull_chart(binary: Binary, chart: Chart) -> Chart:
     return await _produce(HelmProgram(binary, None), "pull", chart.name, flags)
 
 
-async def _produce(helm: HelmProgram, command: str, source: str, flags: Flags) -> Chart:
+async def _produce(helm: HelmProgram, command: str, source: str, flags: Flags) -> ChartSource:
     with TemporaryDirectory(prefix="donegate-chart-") as folder:
         await helm.run(command, [source], {**flags, "destination": folder})
         return await _pinned(helm, next(Path(folder).glob("*.tgz")))
 
 
-async def _pinned(helm: HelmProgram, archive: Path) -> Chart:
+async def _pinned(helm: HelmProgram, archive: Path) -> ChartSource:
     if archive.stat().st_size > LARGEST_CHART:
         raise BadInput(f"{archive.name} is larger than the limit of {LARGEST_CHART >> 20} MB for a chart")
     about = parse(await helm.run("show chart", [str(archive.absolute())], {}), "Chart.yaml")[0].value
-    return Chart(name=str(about["name"]), version=str(about["version"]), archive=archive.read_bytes())
+    return ChartSource(name=str(about["name"]), version=str(about["version"]), archive=archive.read_bytes())
 
 
 class HelmReader:
@@ -51,10 +51,10 @@ class HelmReader:
         self._binary = binary
         self._helm = HelmProgram(binary, api.context)
 
-    async def pull(self, chart: Chart) -> Chart:
+    async def pull(self, chart: ChartSource) -> ChartSource:
         return await pull_chart(self._binary, chart)
 
-    async def show_values(self, chart: Chart) -> str:
+    async def show_values(self, chart: ChartSource) -> str:
         archive = (await self.pull(chart)).archive or b""
         text = await self._helm.run("show values", [ARCHIVE], {}, {ARCHIVE: archive})
         return mask_file("values.yaml", text)

@@ -1,0 +1,122 @@
+"""Every stream and bucket in one ZIP file, taken while the services run.
+
+Streams are copied one after another, so each is copied before those that it refers to.
+"""
+
+import json
+import zipfile
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import IO, Any
+
+from donegate.bus import integrity
+from donegate.bus.connection import Bus, JetStreamError
+from donegate.bus.layout import GOAL_CONSUMERS
+from donegate.bus.provision import provision, stream_info, streams
+from donegate.errors import BadInput, Refused, Unavailable
+from donegate_cli.bus import snapshots
+
+FORMAT = 1
+_CONTENTS = "donegate-backup.json"
+# A task becomes a goal, a goal names its parts, and a ballot becomes votes.
+_FIRST = ("TASKS", "GOALS", "BALLOTS")
+
+# The number of messages in each stream.
+Counts = dict[str, int]
+
+
+async def back_up(bus: Bus, target: IO[bytes]) -> Counts:
+    described = {}
+    with zipfile.ZipFile(target, "w") as archive:
+        for name in dict.fromkeys([*_FIRST, *streams()]):
+            with archive.open(name, "w", force_zip64=True) as member:
+                # Before the messages, or a consumer could be past work that the copy lacks.
+                consumers = await _durables(bus, name)
+                described[name] = await snapshots.take(bus, name, member) | {"consumers": consumers}
+        # Last, so that a backup which broke off is never taken for a whole one.
+        archive.writestr(_CONTENTS, json.dumps({"format": FORMAT, "streams": described}))
+    return _counts(described)
+
+
+async def restore(
+    bus: Bus, source: IO[bytes], jurors: Iterable[str], *, lease: float, replicas: int, replace: bool = False
+) -> Counts:
+    archive, described = _opened(source)
+    present = await _streams_to_replace(bus, described, replace)
+    # The log goes first and returns last, so that no service can start on half a store.
+    order = sorted(described, key=lambda name: name == "GOALS")
+    for name in reversed(order):
+        if name in present:
+            await bus.call(f"STREAM.DELETE.{name}")
+    for name in order:
+        saved = described[name]
+        if name == "GOALS":
+            await integrity.drop_checkpoints_after(bus, saved["state"]["last_seq"])
+        with archive.open(name) as member:
+            await snapshots.put(
+                bus, name, saved["config"] | {"num_replicas": replicas}, saved["state"], member
+            )
+        for consumer in saved["consumers"]:
+            config = _resumed(consumer, saved["config"])
+            await bus.call(
+                f"CONSUMER.CREATE.{name}.{consumer['name']}", {"stream_name": name, "config": config}
+            )
+    await provision(bus, jurors, lease=lease, replicas=replicas)
+    return _counts(described)
+
+
+async def _durables(bus: Bus, stream: str) -> list[dict[str, Any]]:
+    found: list[dict[str, Any]] = []
+    while True:
+        page = await bus.call(f"CONSUMER.LIST.{stream}", {"offset": len(found)})
+        if page.get("missing"):
+            raise Unavailable(f"these consumers of {stream} do not answer: {', '.join(page['missing'])}")
+        found += page["consumers"]
+        if not page["consumers"] or len(found) >= page["total"]:
+            return [one for one in found if one["config"].get("durable_name")]
+
+
+def _resumed(consumer: dict[str, Any], stream: dict[str, Any]) -> dict[str, Any]:
+    """A configuration with which the consumer goes on from its first unacknowledged message."""
+    config: dict[str, Any] = consumer["config"] | {"num_replicas": 0}
+    # Ours start from the beginning, which repeats nothing: an event only wakes a service.
+    if stream["retention"] == "workqueue" or any(consumer["name"] == ours.name for ours in GOAL_CONSUMERS):
+        return config
+    done = consumer["ack_floor" if consumer["num_ack_pending"] else "delivered"]["stream_seq"]
+    config.pop("opt_start_time", None)
+    return config | {"deliver_policy": "by_start_sequence", "opt_start_seq": done + 1}
+
+
+def _opened(source: IO[bytes]) -> tuple[zipfile.ZipFile, dict[str, Any]]:
+    """All of it is checked before anything on the bus is touched."""
+    try:
+        archive = zipfile.ZipFile(source)
+        contents = json.loads(archive.read(_CONTENTS))
+        if contents["format"] > FORMAT or contents["streams"].keys() - streams().keys():
+            raise BadInput("this backup was written by a newer donegate: upgrade")
+        if damaged := archive.testzip() or ", ".join(contents["streams"].keys() - archive.namelist()):
+            raise BadInput(f"this backup is damaged, in {damaged}")
+    except zipfile.BadZipFile, KeyError, ValueError, OSError:
+        raise BadInput("this is not a whole backup from `donegate bus backup`") from None
+    return archive, contents["streams"]
+
+
+async def _streams_to_replace(bus: Bus, names: Iterable[str], replace: bool) -> set[str]:
+    present = {name: info for name in names if (info := await stream_info(bus, name))}
+    if running := await _running(bus):
+        raise Refused(f"stop the services first: the {running} is at work on this bus")
+    if not replace and (used := [name for name, count in _counts(present).items() if count]):
+        raise Refused(f"this bus already holds data, in {', '.join(used)}; --replace discards it")
+    return set(present)
+
+
+async def _running(bus: Bus) -> str | None:
+    for consumer in GOAL_CONSUMERS:
+        with suppress(JetStreamError):
+            if (await bus.call(f"CONSUMER.INFO.{consumer.stream}.{consumer.name}"))["num_waiting"]:
+                return consumer.name
+    return None
+
+
+def _counts(described: dict[str, Any]) -> Counts:
+    return {name: one["state"]["messages"] for name, one in described.items()}

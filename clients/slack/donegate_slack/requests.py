@@ -1,0 +1,68 @@
+"""What a person's message asks for: its words, its options and its files."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from donegate.core.objects import Obj
+from donegate.errors import BadInput
+from donegate.goal.commands import MAX_UPLOAD
+from donegate_slack.api import SlackApi
+
+# Some keyboards turn two hyphens into a dash.
+_FLAG = re.compile(r"[-\u2013\u2014]{1,2}(n|namespace|timeout)")
+_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+
+
+@dataclass(frozen=True)
+class Asked:
+    text: str
+    # Fields of `submit`.
+    options: dict[str, str] = field(default_factory=dict)
+
+
+def as_typed(markup: str, bot: str) -> str:
+    """Slack wraps mentions, and whatever looks like an address, such as an image's name."""
+
+    def unwrapped(found: re.Match[str]) -> str:
+        target, label = found[1], found[2] or ""
+        if target == f"@{bot}":
+            return ""
+        if target.startswith(("@", "#", "!")):
+            return ("#" if target[0] == "#" else "@") + (label.lstrip("@") or target[1:])
+        return target if not label else label if target.endswith(label) else f"{label} ({target})"
+
+    text = _MARKUP.sub(unwrapped, markup).replace("\xa0", " ")
+    return re.sub(r"&(amp|lt|gt);", lambda found: html.unescape(found[0]), text).strip()
+
+
+def with_options(text: str) -> Asked:
+    """Options count at the start or the end. In between they may be part of a quoted command."""
+    options: dict[str, str] = {}
+    for _ in range(2):
+        first, last = [*text.split(None, 2), "", "", ""], ["", "", "", *text.rsplit(None, 2)]
+        for flag, value, rest in (first[:3], (last[-2], last[-1], last[-3])):
+            if (named := _FLAG.fullmatch(flag)) and value and not value.endswith("`"):
+                options["timeout" if named[1] == "timeout" else "namespace"], text = value, rest
+                break
+    return Asked(text, options)
+
+
+async def attachments(api: SlackApi, files: Sequence[Obj]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    room = MAX_UPLOAD
+    for stub in files:
+        # In a channel shared between organisations, the event names only the file's id.
+        file = stub if "name" in stub else (await api.call("files.info", file=stub["id"]))["file"]
+        name = file["name"]
+        if name in texts:
+            raise BadInput(f"two of the files are called {name}: rename one")
+        if file.get("size", 0) > room or len(data := await api.download(file, room + 1)) > room:
+            raise BadInput(f"{name}: the files are larger than the limit of {MAX_UPLOAD >> 20} MiB")
+        room -= len(data)
+        try:
+            texts[name] = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise BadInput(f"{name} is not UTF-8 text: attach manifests and other text files only") from None
+    return texts

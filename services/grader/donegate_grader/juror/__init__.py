@@ -1,0 +1,1 @@
+"""The juror service: it votes on criteria that no check can decide."""

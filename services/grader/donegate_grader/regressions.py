@@ -1,0 +1,103 @@
+"""Keeps evaluating a complete goal's checks, and says when they stop holding. It repairs nothing."""
+
+import asyncio
+from contextlib import aclosing, suppress
+
+from donegate.bus.writers import Writers
+from donegate.core import clock
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Outcome
+from donegate.errors import Refused, Unavailable
+from donegate.goal import events as e
+from donegate.goal.pending import PendingWork
+from donegate.goal.state import Goal
+from donegate.goal.verdicts import with_sentences
+from donegate.verify.goal_context import context_of
+from donegate_grader.grading import Grader
+
+# A watch that nobody comes back for, as after `donegate run`, should cost nothing.
+_LEAD_IN = 2.0
+_RETRY = 30.0
+
+
+class Watcher:
+    def __init__(self, grader: Grader, grace: float) -> None:
+        self._grader = grader
+        self._goals = grader.goals
+        self._grace = grace
+        self._writers = Writers(grader.goals)
+
+    async def perform(self, goal: Goal, _: PendingWork) -> float | None:
+        assert goal.completion and goal.approved
+        # `unharmed` is about the worker's own conduct: what others delete later is no regression.
+        criteria = [one for one in goal.approved.criteria if one.check and one.check.type != "unharmed"]
+        if not criteria:
+            await self._goals.report(goal.id, e.WatchEnded(reason="it has no checks to watch"))
+            return None
+        if (wait := min(_LEAD_IN, self._grace) + clock.until(goal.completion.at)) > 0:
+            return wait
+        try:
+            await self._grader.link.require(goal.opened.cluster)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(clock.until(goal.completion.watched_until)):
+                    await self._watch(goal, criteria)
+        except Unavailable:
+            return _RETRY
+        except Refused as error:
+            # A goal can be deleted while it is watched.
+            if error.code != "not_found":
+                raise
+        return None
+
+    async def _watch(self, goal: Goal, criteria: list[Criterion]) -> None:
+        updates: asyncio.Queue[list[Outcome] | Exception] = asyncio.Queue()
+        follower = asyncio.create_task(self._follow(goal, criteria, updates))
+        failing: dict[str, tuple[float, Outcome]] = {}
+        now = asyncio.get_running_loop().time
+        try:
+            while not goal.watch_ended:
+                due = min((since + self._grace for since, _ in failing.values()), default=None)
+                try:
+                    async with asyncio.timeout_at(None if goal.regression else due):
+                        outcomes = await updates.get()
+                except TimeoutError:
+                    regressed = with_sentences(criteria, (outcome for _, outcome in failing.values()))
+                    goal = await self._tell(goal, e.GoalRegressed(criteria=regressed))
+                    continue
+                if isinstance(outcomes, Exception):
+                    raise outcomes
+                # Not knowing is neither a regression nor a recovery.
+                failed = (outcome for outcome in outcomes if outcome.outcome == "fail")
+                failing = {
+                    one.id: (failing[one.id][0] if one.id in failing else now(), one) for one in failed
+                }
+                if goal.regression and all(outcome.outcome == "pass" for outcome in outcomes):
+                    goal = await self._tell(goal, e.GoalRecovered())
+        finally:
+            follower.cancel()
+
+    async def _follow(
+        self, goal: Goal, criteria: list[Criterion], updates: asyncio.Queue[list[Outcome] | Exception]
+    ) -> None:
+        try:
+            async with aclosing(self._grader.verifier.follow(criteria, context_of(goal))) as results:
+                async for outcomes in results:
+                    updates.put_nowait(outcomes)
+        except Exception as error:
+            updates.put_nowait(error)
+
+    async def _tell(self, goal: Goal, news: e.Event) -> Goal:
+        """What a later goal has changed was meant to change, so that ends the watch instead."""
+        assert goal.completion
+        await self._writers.catch_up()
+        later = {
+            other_id: ref
+            for ref in {*goal.written, *(version.ref for version in goal.completion.objects)}
+            for other_id, at in self._writers.others(ref, goal.id).items()
+            if at > goal.completion.at
+        }
+        for other_id, ref in later.items():
+            other = await self._goals.find_undamaged(other_id)
+            if other and other.opened.cluster.same_as(goal.opened.cluster):
+                news = e.WatchEnded(reason=f"goal {other.id} has since changed {ref}")
+        return await self._goals.report(goal.id, news)

@@ -1,0 +1,1 @@
+"""Answers commands and queries from the bus."""

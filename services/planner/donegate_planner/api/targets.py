@@ -1,0 +1,44 @@
+"""Binds a goal to a cluster, a user and a namespace. The user is the worker's, since only it writes."""
+
+import asyncio
+
+from donegate.bus.layout import WORKER_TARGET
+from donegate.cluster.connection import require_same_target
+from donegate.core.objects import Target
+from donegate.errors import DonegateError
+from donegate_planner.context import PlannerContext
+
+# Commands are taken while no worker answers. The worker checks each goal's target for itself.
+_WORKER_TIMEOUT = 3
+# In a temporary stack the worker is there, but its credential plugin may be slow.
+_TEMPORARY_WORKER_TIMEOUT = 20
+
+
+async def of_stack(context: PlannerContext) -> Target:
+    """The user is unknown unless a worker on the planner's cluster answers."""
+    cluster, worker = await asyncio.gather(context.link.identity(), _of_worker(context))
+    namespace = context.link.api.default_namespace
+    if worker and worker.same_as(Target(cluster=cluster, user=worker.user)):
+        return Target(cluster=cluster, user=worker.user, namespace=namespace)
+    return Target(cluster=cluster, namespace=namespace)
+
+
+async def for_new_goal(context: PlannerContext, requested: Target | None) -> Target:
+    """A client with no kube context requests nothing, and gets the stack's."""
+    ours = await of_stack(context)
+    if requested is None:
+        return ours
+    require_same_target(requested, ours)
+    return Target(
+        cluster=ours.cluster,
+        user=requested.user or ours.user,
+        namespace=requested.namespace or ours.namespace,
+    )
+
+
+async def _of_worker(context: PlannerContext) -> Target | None:
+    timeout = _TEMPORARY_WORKER_TIMEOUT if context.assignment.temporary else _WORKER_TIMEOUT
+    try:
+        return Target.model_validate(await context.bus.request(WORKER_TARGET, {}, timeout))
+    except DonegateError:
+        return None

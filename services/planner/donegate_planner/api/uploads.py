@@ -1,0 +1,60 @@
+"""Materials too large for one message arrive in chunks, and a command then names their digest."""
+
+import asyncio
+import binascii
+import hashlib
+from base64 import b64decode
+
+from donegate.bus import stored
+from donegate.bus.blobs import CHUNK
+from donegate.bus.connection import Bus
+from donegate.core.payloads import parse
+from donegate.errors import BadInput
+from donegate.goal.commands import MAX_UPLOAD, Command, Materials, Submit, Upload, WithMaterials
+from donegate.tools.workspace import without_credential_files
+
+# Records which goal used an upload, so that the upload can be removed with the goal.
+_USED_BY = "donegate.uploads.used-by"
+
+
+async def keep(bus: Bus, upload: Upload) -> None:
+    try:
+        chunk = b64decode(upload.data, validate=True)
+    except binascii.Error, ValueError:
+        raise BadInput("data: not base64") from None
+    if len(chunk) > CHUNK or upload.index * CHUNK >= MAX_UPLOAD:
+        raise BadInput(f"a chunk has at most {CHUNK:,} bytes, and an upload {MAX_UPLOAD // CHUNK + 1} chunks")
+    await bus.store(f"donegate.uploads.{upload.digest}.{upload.index}", chunk)
+
+
+async def materials_of(bus: Bus, command: WithMaterials) -> Materials:
+    """Any program may send a workspace, so its credential files are dropped here, before it is stored."""
+    materials = await _as_sent(bus, command)
+    if not materials.workspace:
+        return materials
+    workspace = await asyncio.to_thread(without_credential_files, materials.workspace)
+    return materials.model_copy(update={"workspace": workspace})
+
+
+async def _as_sent(bus: Bus, command: WithMaterials) -> Materials:
+    inline = Materials(**{name: getattr(command, name) for name in Materials.model_fields})
+    if command.upload is None:
+        return inline
+    if not inline.empty:
+        raise BadInput("upload: give files, workspace, chart and criteria either inline or in the upload")
+    chunks: list[bytes] = []
+    while chunk := await stored.last(bus, "UPLOADS", f"donegate.uploads.{command.upload}.{len(chunks)}"):
+        chunks.append(chunk.data)
+    content = b"".join(chunks)
+    if hashlib.sha256(content).hexdigest() != command.upload:
+        raise BadInput(f"upload: the {len(chunks)} chunks that have arrived do not have this digest")
+    if isinstance(command, Submit | Command):
+        await bus.store(f"{_USED_BY}.{command.goal_id}.{command.upload}", b"")
+    return parse(Materials, content)
+
+
+async def erase_uploads(bus: Bus, goal_id: str) -> None:
+    async for use in stored.scan(bus, "UPLOADS", f"{_USED_BY}.{goal_id}.*", bulk=False):
+        digest = use.subject.rpartition(".")[2]
+        await stored.erase(bus, "UPLOADS", f"donegate.uploads.{digest}.*")
+        await stored.erase(bus, "UPLOADS", use.subject)

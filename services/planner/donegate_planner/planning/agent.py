@@ -1,0 +1,168 @@
+"""The planner's model: it looks at the cluster read-only, then answers, asks, or drafts criteria."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import Field
+
+from donegate.core.objects import Data
+from donegate.criteria.criterion import Criterion
+from donegate.errors import BadInput
+from donegate.goal.scope import Scope
+from donegate.goal.state import Goal
+from donegate.goal.usage import merged
+from donegate.llm.loop import Exit, Limits, Message, Stop, Tool, run_tools
+from donegate.llm.model import Model
+from donegate.llm.prompts import load_prompts
+from donegate.manifests.supplied import archive_of
+from donegate.rubrics.store import RubricStore
+from donegate.tools.read import read_tools
+from donegate.verify.compile import in_namespace, problems
+from donegate_planner.context import PlannerContext
+from donegate_planner.planning.request import PlanRequest
+
+PROMPTS = load_prompts("donegate_planner.planning")
+_WORKER_AGENT = "donegate-worker"
+_CHANGING_ACTIONS = ("apply", "patch", "scale", "restart", "delete", "create_secret", "helm")
+_SHOWN_CRITERIA = 150
+
+
+class Touched(Data):
+    kind: str
+    name: str
+    namespace: str | None = None
+
+
+class Draft(Data):
+    objective: str = Field(min_length=1, max_length=300, description="One line")
+    plan: str = Field(
+        max_length=8000, description="A few lines: the diagnosis, if any, and the intended change"
+    )
+    criteria: list[Criterion] = Field(default_factory=list, max_length=200)
+    remove: list[str] = Field([], description="When revising: ids of criteria to drop")
+    changes: list[Touched] = Field(
+        [], max_length=200, description="Existing objects that the plan alters or deletes"
+    )
+    scope: Scope = Field(
+        Scope(), description="Beyond creating and changing ordinary objects in the namespace"
+    )
+    apply_attached: bool = Field(True, description="False if attached manifests are only for reference")
+
+
+class Words(Data):
+    text: str = Field(min_length=1, max_length=100_000)
+
+
+@dataclass(frozen=True)
+class PlannerAgent:
+    context: PlannerContext
+    model: Model
+    goal: Goal
+    brief: PlanRequest
+    # Sentences of the person's own, which need checks.
+    unproven: Sequence[Criterion] = ()
+
+    async def run(self) -> Exit:
+        """Ends as `proposed` with a Draft, `answered` or `asked` with text, or at a limit."""
+        jury = PROMPTS["with_jury" if self.context.jury.names else "without_jury"]
+        messages: list[Message] = [
+            {"role": "system", "content": PROMPTS["system"].format(jury=jury)},
+            {"role": "user", "content": "\n\n".join([*await self._rubrics(), *self._request()])},
+        ]
+        tools, limits = self._tools(), Limits.of(self.context.settings)
+        first = await run_tools(self.model, messages, tools, limits)
+        if first.name != "reply":
+            return first
+        # Taken as an answer, "I have fixed it" would end the task with nothing done.
+        messages = [*first.messages, {"role": "user", "content": PROMPTS["use_a_tool"]}]
+        second = await run_tools(self.model, messages, tools, limits, spent=first.spent)
+        return replace(second, usages=merged([*first.usages, *second.usages]))
+
+    def _tools(self) -> list[Tool]:
+        order = self.brief.order
+        tools = read_tools(
+            self.context.link.reader,
+            self.goal.opened.namespace,
+            files=order.files | (order.chart.values if order.chart else {}),
+            workspace=order.workspace,
+            prometheus_url=self.context.settings.prometheus_url,
+            helm=self.context.helm,
+            charts={order.chart.name: archive_of(order.chart)} if order.chart else {},
+        )
+        if not self.goal.approved:
+            tools.append(Tool("answer", "Answer a question. Nothing is changed.", Words, _ending("answered")))
+        return [
+            *tools,
+            Tool("ask", "Ask the person one specific question.", Words, _ending("asked")),
+            Tool("propose", "Propose a goal.", Draft, self._propose),
+        ]
+
+    async def _propose(self, draft: Draft) -> Stop:
+        """What is wrong with a draft goes back to the model, never to the person."""
+        criteria = in_namespace(draft.criteria, self.goal.opened.namespace)
+        found = [*await problems(criteria, self.context.link.reader), *self._omissions(draft)]
+        for touched in draft.changes:
+            await self.context.link.reader.kind(touched.kind)
+        if found:
+            raise BadInput("\n".join(found))
+        return Stop("proposed", draft.model_copy(update={"criteria": criteria}))
+
+    def _omissions(self, draft: Draft) -> Iterator[str]:
+        order, base = self.brief.order, self.goal.latest
+        existing = (
+            {criterion.id for criterion in base.criteria if criterion.id != "unharmed"} if base else set()
+        )
+        yield from (f"remove: there is no criterion {id}" for id in draft.remove if id not in existing)
+        supplies = draft.apply_attached and (order.manifests or order.chart)
+        own = [criterion for criterion in draft.criteria if criterion.id != "unharmed"]
+        if not (own or supplies or existing - set(draft.remove)):
+            yield "criteria: give at least one"
+        if not self.context.jury.names:
+            yield from (f"{one.id}: needs a check, as there is no jury" for one in own if not one.check)
+        drafted = {criterion.id for criterion in draft.criteria}
+        yield from (f"{one.id}: is missing" for one in self.unproven if one.id not in drafted)
+
+    def _request(self) -> Iterator[str]:
+        order, base = self.brief.order, self.goal.latest
+        yield f"Namespace: {self.goal.opened.namespace}"
+        if base:
+            own = [one for one in base.criteria if one.id != "unharmed"][:_SHOWN_CRITERIA]
+            derived = set(base.derived)
+            lines = [
+                f"{one.id}: {one.text}" if one.id in derived else one.model_dump_json(exclude_none=True)
+                for one in own
+            ]
+            scope = ", ".join(base.scope.flags())
+            yield f"Asked so far: {base.instructions}" if base.instructions else ""
+            yield PROMPTS["revising"].format(
+                objective=base.objective, plan=base.plan, scope=scope, criteria="\n".join(lines)
+            )
+        if order.files:
+            yield PROMPTS["attached"].format(names=", ".join(list(order.files)[:100]))
+        if order.chart:
+            yield PROMPTS["chart"].format(
+                name=order.chart.name,
+                release=order.chart.release,
+                values=", ".join(order.chart.values) or "none",
+            )
+        if self.unproven:
+            yield PROMPTS["match_checks"].format(
+                sentences="\n".join(f"{one.id}: {one.text}" for one in self.unproven)
+            )
+        yield from (f"{who}: {text}" for who, text in self.brief.words)
+
+    async def _rubrics(self) -> list[str]:
+        active = await RubricStore(self.context.bus).active(_WORKER_AGENT)
+        lines = [
+            f"{rubric.action}: {rubric.criteria[0].text}"
+            for rubric in active
+            if rubric.action in _CHANGING_ACTIONS and not rubric.provenance.invariants_only
+        ]
+        return [PROMPTS["rubrics"].format(rubrics="\n".join(lines))] if lines else []
+
+
+def _ending(name: str) -> Callable[[Words], Awaitable[Stop]]:
+    async def end(words: Words) -> Stop:
+        return Stop(name, words.text)
+
+    return end

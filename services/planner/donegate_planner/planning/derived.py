@@ -1,0 +1,87 @@
+"""The diff and the criteria that follow from files and charts. No model takes part."""
+
+from dataclasses import replace
+from functools import partial
+
+from donegate.bus import layout
+from donegate.bus.connection import RequestTimeout
+from donegate.core.objects import Ref
+from donegate.criteria.check_types import HelmCheck, Matches, Unharmed
+from donegate.criteria.criterion import Criterion
+from donegate.goal.state import Goal
+from donegate.goal.work_order import Preview, PreviewRequest, WorkOrder
+from donegate.manifests.derive import derive, gather_facts, removal_criterion
+from donegate.manifests.place import place
+from donegate.manifests.read import Manifest
+from donegate.manifests.supplied import place_supplied
+from donegate_planner.context import PlannerContext
+
+
+async def preview_of(context: PlannerContext, goal: Goal, order: WorkOrder, stored_as: str) -> Preview:
+    """Only the worker's account may dry-run."""
+    if not (order.manifests or order.chart):
+        return Preview()
+    ask = partial(
+        context.bus.request, f"{layout.PREVIEW}.{goal.id}", PreviewRequest(order=stored_as).model_dump()
+    )
+    usual = context.settings.lease / 2 + len(order.manifests) / 20 + (30 if order.chart else 0)
+    try:
+        answer = await ask(usual)
+    except RequestTimeout:
+        # The worker that took the request may have died. If it is only slow, the next has longer.
+        answer = await ask(usual * 6)
+    preview = Preview.model_validate(answer)
+    return await context.private.load(goal.id, preview.stored, Preview) if preview.stored else preview
+
+
+async def criteria_of(
+    context: PlannerContext, goal: Goal, order: WorkOrder, preview: Preview
+) -> list[Criterion]:
+    reader, namespace = context.link.reader, goal.opened.namespace
+    placed = await place_supplied(order.manifests, reader.kind, goal.opened)
+    of_chart = [Manifest(item.obj, item.source) for item in preview.rendered]
+    beside = [Manifest(item.obj, item.source) for item in placed]
+    rendered = await place(of_chart, reader.kind, None, namespace, beside)
+    everything = list({item.ref.key: item for item in [*placed, *rendered]}.values())
+    removed = _removed(goal, preview, {item.ref.key for item in everything})
+    facts = await gather_facts(reader, everything, _changed_configs(preview), context.settings)
+    # The files are applied before the chart, so their pods may be running by the time it changes a config.
+    running = [*facts.objects, *(item.obj for item in placed if order.chart)]
+    facts = replace(facts, objects=[obj for obj in running if Ref.of(obj) not in removed])
+    # The agent may alter a chart's values, and what is adaptable.
+    fixed = {item.source for item in order.manifests if not item.adaptable}
+    exact = {(item.ref.kind, item.ref.namespace, item.ref.name) for item in placed if item.source in fixed}
+    criteria = [
+        criterion
+        for criterion in derive(everything, facts)
+        if not isinstance(check := criterion.check, Matches)
+        or (check.kind, check.namespace, check.name) in exact
+    ]
+    if chart := order.chart:
+        deployed = HelmCheck(
+            release=chart.release, namespace=namespace, min_revision=preview.next_release_revision
+        )
+        text = f"The Helm release {chart.release} is deployed from {chart.name} {chart.version or ''}".strip()
+        criteria.insert(0, Criterion(id=f"helm/{namespace}/{chart.release}", text=text, check=deployed))
+    return [*criteria, *map(removal_criterion, removed)]
+
+
+def _changed_configs(preview: Preview) -> list[Ref]:
+    """A new one matters only where the preview has found pods that run without it."""
+    any_restart = any(change.restart for change in preview.changes)
+    return [one.ref for one in preview.changes if one.reconfigures and (one.verb == "update" or any_restart)]
+
+
+def _removed(goal: Goal, preview: Preview, wanted: set[str]) -> dict[Ref, None]:
+    """What the chart drops, or dropped in an earlier revision. Unasked for, that would count as harm."""
+    made = (change for batch in goal.batches if batch.started.supplied for change in batch.started.changes)
+    return dict.fromkeys(
+        change.ref
+        for change in (*made, *preview.changes)
+        if change.verb == "delete" and not change.disposable and change.ref.key not in wanted
+    )
+
+
+def unharmed_criterion(namespaces: tuple[str, ...]) -> Criterion:
+    text = f"Nothing in {', '.join(namespaces)} was deleted, scaled to zero or broken without being asked for"
+    return Criterion(id="unharmed", text=text, check=Unharmed(namespaces=namespaces))

@@ -1,0 +1,1 @@
+"""Writes, tests and publishes rubrics."""

@@ -1,0 +1,157 @@
+"""One run: for each cluster that needs it, write a rubric, try it, store it and announce it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from donegate.bus.connection import Bus
+from donegate.errors import DonegateError
+from donegate.goal.usage import Usage, merged
+from donegate.jury.panel import Jury
+from donegate.llm.errors import InvalidReply
+from donegate.llm.limits import Spent
+from donegate.llm.model import Model
+from donegate.rubrics.entry import LibraryEntry
+from donegate.rubrics.messages import Generate, GenerationReport, Result
+from donegate.rubrics.mining.summary import AuditSummary, RowCluster, ToolUsage
+from donegate.rubrics.rubric import GeneratedRubric, Provenance
+from donegate.rubrics.store import RubricStore
+from donegate.settings import Settings
+from donegate_rubric_gen.generation.announce import announce
+from donegate_rubric_gen.generation.trial import invariant_objections, try_text
+from donegate_rubric_gen.generation.writer import write
+from donegate_rubric_gen.mining.drift import contradiction, reason_to_generate
+
+
+@dataclass
+class Generation:
+    bus: Bus
+    settings: Settings
+    model: Model | None
+    jury: Jury | None
+    request: Generate
+    census: AuditSummary
+    _usage: list[Usage] = field(default_factory=list)
+    _stopped: str | None = None
+
+    async def run(self, clusters: tuple[RowCluster, ...]) -> GenerationReport:
+        self._usage += self.request.spent
+        results = tuple([await self._consider(cluster) for cluster in clusters])
+        return GenerationReport(
+            census=self.census, results=results, usage=merged(self._usage), stopped=self._stopped
+        )
+
+    async def _consider(self, cluster: RowCluster) -> Result:
+        entry = await RubricStore(self.bus).entry(cluster.agent, cluster.action)
+        if closed := entry.closed_to_generation:
+            outdated = entry.active and contradiction(entry.active, cluster)
+            return _result(
+                cluster, "skipped", f"{closed}, but {outdated}" if outdated else closed, entry.active
+            )
+        reason = reason_to_generate(entry, cluster, has_model=bool(self.model), has_jury=bool(self.jury))
+        if not (reason := reason or ("forced" if self.request.force else None)):
+            return _result(cluster, "unchanged", "", entry.current)
+        if self.request.dry_run:
+            return _result(cluster, "planned", reason, self._bare(cluster))
+        return await self._generate(cluster, reason)
+
+    async def _generate(self, cluster: RowCluster, reason: str) -> Result:
+        bare = self._bare(cluster)
+        full, trouble = await self._with_text(bare, cluster)
+        candidates = [
+            rubric for rubric in (full, bare) if rubric and (rubric.invariants or rubric.jury_criteria)
+        ]
+        passed = next((rubric for rubric in candidates if not rubric.provenance.objections), None)
+        failed = candidates[0] if candidates and candidates[0] is not passed else None
+
+        def offer(entry: LibraryEntry) -> LibraryEntry:
+            return entry.generated(
+                passed, failed, stale=bool(entry.active and contradiction(entry.active, cluster))
+            )
+
+        before, after = await RubricStore(self.bus).change(cluster.agent, cluster.action, offer)
+        new = [
+            rubric
+            for rubric in (after.active, after.draft)
+            if rubric and rubric.version > before.last_version
+        ]
+        for rubric in new:
+            await announce(self.bus, rubric)
+        notes = [reason, trouble, *(_why_a_draft(rubric) for rubric in new if rubric is after.draft)]
+        if new:
+            return _result(cluster, new[0].provenance.status, "; ".join(filter(None, notes)), new[0])
+        if after.current:
+            return _result(cluster, "unchanged", trouble, after.current)
+        return _result(cluster, "skipped", trouble or "too little evidence for any invariant", None)
+
+    def _bare(self, cluster: RowCluster) -> GeneratedRubric:
+        provenance = Provenance(
+            **cluster.model_dump(include={*ToolUsage.model_fields, "provisional", "response_fields"}),
+            created=datetime.now(UTC),
+            source=self.census.source,
+            invariant_score=cluster.score if cluster.invariants else None,
+            objections=invariant_objections(cluster),
+        )
+        return GeneratedRubric.of(None, cluster.invariants, provenance)
+
+    async def _with_text(
+        self, bare: GeneratedRubric, cluster: RowCluster
+    ) -> tuple[GeneratedRubric | None, str]:
+        """Or why there is none. Whatever goes wrong with a model, the invariants are still worth having."""
+        if not self.model or not cluster.samples:
+            return None, ""
+        self._stopped = self._stopped or self._ceiling()
+        if self._stopped:
+            return None, ""
+        try:
+            text, usage = await write(self.model, cluster)
+        except InvalidReply as error:
+            self._usage += error.usages
+            return None, error.message
+        except DonegateError as error:
+            self._stopped = error.message
+            return None, ""
+        self._usage += usage
+        # Invariants that failed their own trial must not ride along with a text that passes.
+        invariants = () if bare.provenance.objections else bare.invariants
+        rubric = GeneratedRubric.of(text, invariants, bare.provenance).noting(
+            model=self.model.name, usage=usage
+        )
+        return await self._tried(rubric, cluster), ""
+
+    async def _tried(self, rubric: GeneratedRubric, cluster: RowCluster) -> GeneratedRubric:
+        self._stopped = self._ceiling()
+        if not self.jury or self._stopped:
+            return rubric.noting(objections=(f"not tried: {self._stopped or 'no juror is configured'}",))
+        trial = await try_text(self.jury, rubric.criteria, cluster, self.settings.rubric_trial_rows)
+        self._usage += trial.usage
+        if trial.score.undecided == trial.score.good + trial.score.bad:
+            self._stopped = "the jury does not answer"
+        usage = merged(rubric.provenance.usage + trial.usage)
+        return rubric.noting(jury_score=trial.score, objections=trial.objections, usage=usage)
+
+    def _ceiling(self) -> str | None:
+        spent, settings = Spent.of(self._usage), self.settings
+        if spent.tokens >= settings.rubric_max_tokens:
+            return f"reached {settings.rubric_max_tokens:,} tokens; DONEGATE_RUBRIC_MAX_TOKENS raises it"
+        if spent.cost >= settings.rubric_max_cost:
+            return f"reached ${settings.rubric_max_cost:g}; DONEGATE_RUBRIC_MAX_COST raises it"
+        return None
+
+
+def _why_a_draft(rubric: GeneratedRubric) -> str:
+    objections = rubric.provenance.objections or ("a person's version is active",)
+    return f"version {rubric.version} is a draft: {objections[0]}"
+
+
+def _result(cluster: RowCluster, outcome: str, detail: str, rubric: GeneratedRubric | None) -> Result:
+    about = cluster.model_dump(include=set(ToolUsage.model_fields)) | {
+        "outcome": outcome,
+        "detail": detail[:600],
+    }
+    if rubric:
+        about |= {
+            "version": rubric.version or None,
+            "invariants": len(rubric.invariants),
+            "provisional": rubric.provenance.provisional,
+        }
+    return Result.model_validate(about)

@@ -1,0 +1,65 @@
+"""Starts runs, on demand and on schedule, one at a time across all replicas."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+
+from donegate.bus.connection import Bus
+from donegate.jury.panel import Jury
+from donegate.llm.model import Model
+from donegate.rubrics.messages import Generate, GenerationReport
+from donegate.settings import Settings
+from donegate_rubric_gen.generation.run import Generation
+from donegate_rubric_gen.generation.runs import Runs
+from donegate_rubric_gen.mining.audit import cluster_window
+
+log = logging.getLogger(__name__)
+
+# A stack that one command started, and will stop again, should not begin to pay for rubrics.
+_FIRST_WAIT = 600
+
+
+@dataclass(frozen=True)
+class Generator:
+    bus: Bus
+    settings: Settings
+    runs: Runs
+    model: Model | None
+    jury: Jury | None
+
+    async def on_demand(self, request: Generate) -> GenerationReport:
+        if request.dry_run:
+            return await self._run(request)
+        return await self.runs.alone(lambda: self._run(request))
+
+    async def on_schedule(self) -> None:
+        await asyncio.sleep(min(_FIRST_WAIT, self.settings.rubric_interval))
+        while True:
+            await asyncio.sleep(await self._until_due())
+            await self.runs.alone(self._run_if_due)
+
+    async def _until_due(self) -> float:
+        return await self.runs.last_scheduled() + self.settings.rubric_interval - time.time()
+
+    async def _run_if_due(self) -> None:
+        # Every replica wakes. Those that get the lease later find the run done.
+        if await self._until_due() > 0:
+            return
+        report = await self._run(Generate())
+        await self.runs.note_scheduled()
+        census = report.census
+        new = sum(result.outcome in ("active", "draft") for result in report.results)
+        log.info("%d new rubrics from %d rows, beside %d bad rows", new, census.rows, census.bad_rows)
+        if report.stopped:
+            log.warning("rubric generation stopped calling models: %s", report.stopped)
+
+    async def _run(self, request: Generate) -> GenerationReport:
+        census, clusters = request.census, request.clusters
+        if census is None:
+            clustering = await cluster_window(self.bus, request.window or self.settings.rubric_window)
+            census = clustering.census()
+            clusters = await asyncio.to_thread(clustering.clusters, request, self.settings)
+        elif not request.dry_run:
+            await self.runs.note_file(census)
+        return await Generation(self.bus, self.settings, self.model, self.jury, request, census).run(clusters)

@@ -1,0 +1,78 @@
+"""What the agent is told of the goal, and of everything that has happened to it since its last turn."""
+
+from collections.abc import Iterator
+
+from donegate.core.text import listed
+from donegate.criteria.criterion import Criterion
+from donegate.goal import events as e
+from donegate.goal.state import Goal
+from donegate.goal.work_order import WorkOrder
+from donegate.llm.prompts import load_prompts
+from donegate.tools.outcomes import shortfalls
+
+PROMPTS = load_prompts("donegate_worker.agent")
+
+
+def news(goal: Goal, order: WorkOrder, heard: int, batches_seen: int) -> str:
+    parts = [
+        _told(goal, order, event, first=index == 0)
+        for index, event in enumerate(goal.inputs)
+        if index >= heard
+    ]
+    made = [
+        result.ref
+        for batch in goal.batches[batches_seen:]
+        if batch.finished and batch.started.offer is None
+        for result in batch.finished.results
+        if result.result != "failed"
+    ]
+    if made:
+        parts.append(PROMPTS["already_made"].format(changes=listed(made)))
+    return "\n\n".join(parts)
+
+
+def _told(goal: Goal, order: WorkOrder, event: e.Event, *, first: bool) -> str:
+    match event:
+        case e.GoalProposed():
+            return "\n".join([*([] if first else [PROMPTS["revised"]]), *_revision(goal, order, event)])
+        case e.DeficiencyReported():
+            return f"{PROMPTS['deficiency']}\n{shortfalls(event.outcomes)}"
+        case e.OfferConcluded():
+            return f"The person confirmed. {event.summary}"
+        case e.ChatOpened():
+            return "\n".join([*_setting(goal, order), event.task])
+        case e.ReplyReceived() if first:
+            return "\n".join(
+                [*_setting(goal, order), f"Earlier the person asked: {goal.opened.task}", event.text]
+            )
+        case e.ReplyReceived():
+            return f"The person says: {event.text}" if event.text else PROMPTS["go_on"]
+    raise ValueError(f"{event.type} is not for the agent")
+
+
+def _setting(goal: Goal, order: WorkOrder) -> Iterator[str]:
+    yield f"Default namespace: {goal.opened.namespace}"
+    if order.chart and goal.approved:
+        yield f"The attached chart {order.chart.name} is already installed as release {order.chart.release}."
+    if order.files:
+        yield f"Attached: {listed(list(order.files))}"
+
+
+def _revision(goal: Goal, order: WorkOrder, revision: e.GoalProposed) -> Iterator[str]:
+    yield f"Task: {revision.instructions or revision.objective}"
+    if revision.plan:
+        yield f"Approved plan: {revision.plan}"
+    yield from _setting(goal, order)
+    yield f"Scope: {', '.join(revision.agent_scope.flags() if revision.agent_scope else ())}"
+    derived = set(revision.derived)
+    yield "Criteria:"
+    yield from (_criterion(one, goal.opened.namespace) for one in revision.criteria if one.id not in derived)
+    if derived:
+        yield "- and the supplied objects, which are applied for you, are as written, healthy and wired"
+
+
+def _criterion(criterion: Criterion, namespace: str) -> str:
+    if criterion.check is None or criterion.check.type == "unharmed":
+        return f"- {criterion.id}: {criterion.text}"
+    check = criterion.check.model_dump_json(exclude_defaults=True).replace(f'"namespace":"{namespace}",', "")
+    return f"- {criterion.id}: {criterion.text} ({criterion.check.type} {check})"

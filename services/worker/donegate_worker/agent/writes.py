@@ -1,0 +1,91 @@
+"""What becomes of the agent's writes. Scope is enforced here and in the log, never by the prompt."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from donegate.core.text import listed
+from donegate.errors import Refused
+from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
+from donegate.llm.loop import Stop
+from donegate_worker.agent.prompts import PROMPTS
+from donegate_worker.apply import guards
+from donegate_worker.apply.dry_run import dry_run_all
+from donegate_worker.apply.earlier_goals import with_known_reverts
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.other_goals import require_sole_writer
+from donegate_worker.apply.stuck_pods import deletions_after
+from donegate_worker.apply.write_path import WriteFailed
+from donegate_worker.context import WorkerContext
+from donegate_worker.lease import WorkerLease
+
+Waves = Sequence[Sequence[Write]]
+
+
+async def under_goal(
+    context: WorkerContext, claim: WorkerLease, protected: set[str], chart: ReleaseWrite | None, waves: Waves
+) -> str | Stop:
+    """`protected` holds the keys of what the person supplied, and `chart` is their chart."""
+    if chart and any(_replaces(write, chart) for wave in waves for write in wave):
+        raise Refused(PROMPTS["protected"].format(refs=f"The chart of release {chart.release}"))
+    path, revision = context.path(claim), claim.goal.approved
+    assert revision
+
+    async def guard(plans: Sequence[PlannedWrite]) -> None:
+        changes = guards.changes_in(plans)
+        if theirs := [change.ref for change in changes if change.ref.key in protected and not change.restart]:
+            raise Refused(PROMPTS["protected"].format(refs=listed(theirs)))
+        guards.require_scope(claim.goal, changes, supplied=False)
+        await require_sole_writer(
+            claim.goal, changes, context.writers, context.goals, context.assignment.temporary
+        )
+
+    made: list[PlannedWrite] = []
+    try:
+        planned = await _rehearsed(
+            context, claim, [[_seen(write, revision.at) for write in wave] for wave in waves]
+        )
+        await guard([plan for wave in planned for plan in wave])
+        for wave in planned:
+            ready = [await path.plan(plan.write) if _is_deferred(plan) else plan for plan in wave]
+            made += await path.commit(ready, guard, revision=revision.revision)
+        stuck = await deletions_after(path, guards.changes_in(made))
+        made += await path.commit(stuck, guard, revision=revision.revision)
+    except guards.ApprovalRequired as ask:
+        return Stop(
+            "blocked", ask, "Not done: the person was asked first. Make the call again if they agree."
+        )
+    except WriteFailed as failure:
+        raise Refused(
+            f"{failure.message}\nOthers in this call may have been made: look before you repeat it."
+        ) from None
+    return "\n".join(f"{change.verb}d {change.ref}" for change in guards.changes_in(made)) or "No change."
+
+
+async def in_chat(context: WorkerContext, claim: WorkerLease, waves: Waves) -> str | Stop:
+    plans = [plan for wave in await _rehearsed(context, claim, waves) for plan in wave if plan.changes]
+    return Stop("offer", plans, PROMPTS["offered"]) if plans else "No change."
+
+
+async def _rehearsed(context: WorkerContext, claim: WorkerLease, waves: Waves) -> list[list[PlannedWrite]]:
+    objects = [write for wave in waves for write in wave if isinstance(write, ObjectWrite)]
+    rehearsed = await with_known_reverts(context, claim.goal, await dry_run_all(context.writer, objects))
+    plans = {plan.write.ref: plan for plan in rehearsed}
+    return [
+        [plans.get(write.ref) or await context.path(claim).plan(write) for write in wave] for wave in waves
+    ]
+
+
+def _seen(write: Write, proposed_at: datetime) -> Write:
+    """The approved plan was made from the cluster as it was when the revision was proposed."""
+    return write.model_copy(update={"seen_at": proposed_at}) if write.action == "patch" else write
+
+
+def _replaces(write: Write, supplied: ReleaseWrite) -> bool:
+    """A rollback, or another chart, would be a deployed revision too. Other values are the agent's to try."""
+    if not isinstance(write, ReleaseWrite) or write.ref != supplied.ref:
+        return False
+    return not (write.chart and supplied.chart and write.chart.archive == supplied.chart.archive)
+
+
+def _is_deferred(plan: PlannedWrite) -> bool:
+    return any(change.deferred for change in plan.changes)

@@ -1,0 +1,69 @@
+"""Deleting a namespace or a CRD takes everything in it along."""
+
+from collections.abc import Collection
+
+from donegate.cluster.errors import ApiError
+from donegate.core.concurrency import gather_limited
+from donegate.core.objects import Obj, Ref, dig
+from donegate.core.text import listed
+from donegate.errors import Refused
+from donegate.k8s.kinds import Kind
+from donegate_worker.apply.writer import Writer
+
+KINDS = ("Namespace", "CustomResourceDefinition")
+# Kubernetes and Helm make these by themselves.
+_INCIDENTAL_KINDS = ("Event", "PodMetrics", "Lease")
+_IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
+_DEEPEST_OWNER = 10
+_CANNOT_BE_LISTED = (404, 405)
+
+
+async def require_nothing_else_in(writer: Writer, ref: Ref, going: Collection[str]) -> None:
+    """`going` holds the keys of the objects that are being deleted anyway."""
+
+    async def objects(kind: Kind) -> list[Obj]:
+        try:
+            return await writer.list(kind, ref.name if ref.kind == "Namespace" else None)
+        except ApiError as error:
+            if error.status in _CANNOT_BE_LISTED:
+                return []
+            raise
+
+    all_kinds = await writer.kinds()
+    if ref.kind == "Namespace":
+        kinds = [kind for kind in all_kinds if kind.namespaced and kind.kind not in _INCIDENTAL_KINDS]
+    else:
+        kinds = [await writer.kind(ref.name)]
+    inside = {obj["metadata"]["uid"]: obj for found in await gather_limited(objects, kinds) for obj in found}
+    namespaced = {(kind.api_version, kind.kind) for kind in all_kinds if kind.namespaced}
+
+    def goes_anyway(obj: Obj, depth: int = 0) -> bool:
+        """An owned object goes only if all its owners do."""
+        if Ref.of(obj).key in going or _is_incidental(obj):
+            return True
+        owners = dig(obj, "metadata", "ownerReferences", default=[])
+        return bool(owners) and depth < _DEEPEST_OWNER and all(owner_goes(one, obj, depth) for one in owners)
+
+    def owner_goes(owner: Obj, obj: Obj, depth: int) -> bool:
+        if owner["uid"] in inside:
+            return goes_anyway(inside[owner["uid"]], depth + 1)
+        is_namespaced = (owner["apiVersion"], owner["kind"]) in namespaced
+        namespace = obj["metadata"].get("namespace") if is_namespaced else None
+        named = Ref(
+            api_version=owner["apiVersion"], kind=owner["kind"], namespace=namespace, name=owner["name"]
+        )
+        # A namespaced owner that is not in the namespace has just been deleted.
+        return named.key in going or (is_namespaced and ref.kind == "Namespace")
+
+    if others := [Ref.of(obj) for obj in inside.values() if not goes_anyway(obj)]:
+        raise Refused(f"{ref} holds {listed(others)}")
+
+
+def _is_incidental(obj: Obj) -> bool:
+    if obj["kind"] == "Endpoints":
+        managers = {entry.get("manager") for entry in dig(obj, "metadata", "managedFields", default=[])}
+        return managers <= {"kube-controller-manager"}
+    return (
+        obj.get("type") == "helm.sh/release.v1"
+        or (obj["kind"], obj["metadata"]["name"]) in _IN_EVERY_NAMESPACE
+    )

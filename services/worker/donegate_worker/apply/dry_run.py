@@ -1,0 +1,51 @@
+"""Dry-runs a set of writes before any is made."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+
+from donegate.cluster.errors import ApiError, UnknownKind
+from donegate.core.concurrency import gather_limited
+from donegate.core.objects import Ref, dig
+from donegate.goal.writes import ObjectWrite
+from donegate_worker.apply.objects import PlannedWrite, as_creation, plan, read
+from donegate_worker.apply.writer import Writer
+
+_MISSING = re.compile(r'"([^"]+)" not found|no PriorityClass with name (\S+)')
+
+
+async def dry_run_all(writer: Writer, writes: Sequence[ObjectWrite]) -> list[PlannedWrite]:
+    return await gather_limited(planner_for(writer, writes), writes)
+
+
+def planner_for(
+    writer: Writer, writes: Sequence[ObjectWrite]
+) -> Callable[[ObjectWrite], Awaitable[PlannedWrite]]:
+    """An object that needs another of the set, such as its namespace or CRD, is left until that exists."""
+    names = {write.ref.name for write in writes}
+    groups = {
+        dig(write.body, "spec", "group") for write in writes if write.ref.kind == "CustomResourceDefinition"
+    }
+    new_namespaces = {write.ref.name for write in writes if write.ref.kind == "Namespace"}
+
+    async def one(write: ObjectWrite) -> PlannedWrite:
+        try:
+            return await plan(writer, write)
+        except (ApiError, UnknownKind) as error:
+            missing = {name for found in _MISSING.findall(error.message) for name in found} - {""}
+            lacks_namespace = f'namespaces "{write.ref.namespace}" not found' in error.message
+            coming = new_namespaces if lacks_namespace else names
+            waits = write.ref.group in groups or (isinstance(error, ApiError) and missing & coming)
+            if waits and write.action in ("apply", "replace") and not await exists(writer, write.ref):
+                return as_creation(write, deferred=True)
+            if lacks_namespace and write.ref.namespace not in new_namespaces:
+                error.message += ". Create the namespace first, or add it to the files."
+            raise
+
+    return one
+
+
+async def exists(writer: Writer, ref: Ref) -> bool:
+    try:
+        return await read(writer, ref) is not None
+    except UnknownKind:
+        return False

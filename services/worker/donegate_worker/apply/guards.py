@@ -1,0 +1,38 @@
+"""Reasons to stop before a write and ask the person."""
+
+from collections.abc import Iterable, Sequence
+
+from donegate.core.text import listed
+from donegate.goal.events import BlockCode
+from donegate.goal.reports import scope_for
+from donegate.goal.scope import PreviewedChange, Scope, diff_of, needed_by
+from donegate.goal.state import Goal
+from donegate_worker.apply.objects import PlannedWrite
+
+
+class ApprovalRequired(Exception):
+    def __init__(self, code: BlockCode, reason: str, needs: Scope | None = None) -> None:
+        super().__init__(reason)
+        self.code, self.reason, self.needs = code, reason, needs
+
+
+def changes_in(plans: Iterable[PlannedWrite]) -> list[PreviewedChange]:
+    return [change for plan in plans for change in plan.changes]
+
+
+def require_scope(goal: Goal, changes: Sequence[PreviewedChange], *, supplied: bool) -> None:
+    """The log would refuse these too. Here the person is told why, and how to allow them."""
+    granted = scope_for(goal, supplied=supplied)
+    if not (needs := needed_by(changes).beyond(granted)):
+        return
+    outside = [change for change in changes if change.needs.beyond(granted)]
+    reason = f"The agent wants to {listed([f'{change.verb} {change.ref}' for change in outside])}, "
+    reason += f"which is outside the approved scope. It needs: {', '.join(needs.flags())}."
+    if owned := [change for change in outside if change.owner]:
+        reason += (
+            f"\n{owned[0].owner} owns {owned[0].ref}, and would revert an override. "
+            f"You can commit this patch instead:\n{diff_of(owned)}"
+        )
+    elif reverting := [change for change in outside if change.reverts]:
+        reason += f"\nIt would revert someone else's change:\n{diff_of(reverting)}"
+    raise ApprovalRequired("scope", reason, needs)

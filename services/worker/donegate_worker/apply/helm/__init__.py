@@ -1,0 +1,1 @@
+"""Plans and makes writes through Helm."""

@@ -1,0 +1,38 @@
+"""Splits what Helm prints into its documents and objects."""
+
+import re
+from collections.abc import Iterator
+
+from donegate.cluster.helm.chart import Rendered
+from donegate.core.masking import learn
+from donegate.core.objects import dig
+from donegate.core.yaml import parse
+from donegate.errors import BadInput
+from donegate.manifests.read import objects_in
+
+_SEPARATOR = re.compile(r"(?m)^---[ \t]*\r?\n")
+_SOURCE = re.compile(r"\s*# Source: (.+)\n")
+
+
+def documents_in(text: str) -> Iterator[tuple[str, str]]:
+    """Each document's text, with the path of the file that it came from."""
+    source = "the chart"
+    for document in _SEPARATOR.split(text):
+        if named := _SOURCE.match(document):
+            source = named[1].strip()
+            document = document[named.end() :]
+        if document.strip():
+            yield source, document
+
+
+def rendered_in(text: str) -> list[Rendered]:
+    """Objects and hooks, but not tests. They are not masked."""
+    rendered = []
+    for source, part in documents_in(text):
+        for document in parse(part, source, last_key_wins=True):
+            for _, obj in objects_in(document.value):
+                if not (dig(obj, "apiVersion") and dig(obj, "kind") and dig(obj, "metadata")):
+                    raise BadInput(f"{source} renders something without apiVersion, kind or metadata")
+                learn(obj)
+                rendered.append(Rendered(obj, source))
+    return [item for item in rendered if not item.hooks or not all(h.startswith("test") for h in item.hooks)]

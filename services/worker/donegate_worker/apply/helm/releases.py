@@ -1,0 +1,161 @@
+"""Plans and makes a write through Helm. Its scope is that of every object and hook that it touches."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from donegate.cluster.errors import Conflict
+from donegate.cluster.helm.chart import Rendered, Revision
+from donegate.cluster.helm.program import Flags
+from donegate.core.concurrency import gather_limited
+from donegate.errors import Refused
+from donegate.goal.charts import Chart
+from donegate.goal.scope import PreviewedChange
+from donegate.goal.writes import ReleaseWrite
+from donegate.manifests.place import Placed, place
+from donegate.manifests.read import Manifest
+from donegate_worker.apply.helm.documents import rendered_in
+from donegate_worker.apply.helm.release_objects import ReleaseObjects
+from donegate_worker.apply.helm.writer import Helm
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.writer import Writer
+
+
+async def plan(
+    writer: Writer, helm: Helm, write: ReleaseWrite, beside: Sequence[Manifest] = ()
+) -> tuple[PlannedWrite, list[Placed]]:
+    """Also returns the objects that the release will have, without its hooks.
+
+    `beside` are CRDs that will be applied first.
+    """
+    history = await helm.history(write.release, write.namespace)
+    write = await _prepared(helm, write, history)
+    current, wanted = await asyncio.gather(_current(helm, write), _wanted(helm, write))
+    crds = rendered_in(write.rendering.crds) if write.rendering else []
+    phase = _phase(write)
+    hooks = [item for item in wanted if any(event.endswith(phase) for event in item.hooks)]
+    coming = wanted if write.was_installed else crds + wanted
+    definitions = [*beside, *(Manifest(item.obj, item.source) for item in coming)]
+
+    async def placed(items: list[Rendered]) -> dict[str, Placed]:
+        return await _placed(writer, write.namespace, items, definitions)
+
+    old, new = await placed(current), await placed([item for item in wanted if not item.hooks])
+    objects = ReleaseObjects(
+        writer,
+        write,
+        await helm.field_manager(),
+        is_deployed=write.deployed == write.before,
+        has_early_hooks=any(f"pre-{phase}" in item.hooks for item in hooks),
+    )
+    in_crds = list((await placed(crds)).values())
+    installed_crds = [] if write.was_installed else in_crds
+    found = [
+        *await gather_limited(objects.crd, installed_crds),
+        *await gather_limited(lambda key: objects.applied(new[key], old.get(key)), new),
+        *await gather_limited(objects.hook, (await placed(hooks)).values()),
+        *await gather_limited(objects.removed, [item for key, item in old.items() if key not in new]),
+    ]
+    notes = await gather_limited(objects.crd_note, in_crds) if write.was_installed else []
+    release = _release_change(write, "".join(notes))
+    write = write.model_copy(update={"force_conflicts": objects.has_conflicts})
+    changes = (release, *(change for changes in found for change in changes))
+    return PlannedWrite(write, changes, objects.versions), [*installed_crds, *new.values()]
+
+
+async def make(helm: Helm, write: ReleaseWrite) -> int:
+    """Returns the release's revision. Helm takes no precondition, so this looks just before it runs."""
+    history = await helm.history(write.release, write.namespace)
+    if (history[-1].revision if history else 0) != write.before:
+        raise Conflict(f"release {write.release} has changed since it was read")
+    applying: Flags = {}
+    if write.server_side is not None:
+        applying = {"server-side": str(write.server_side).lower(), "force-conflicts": write.force_conflicts}
+    if write.action == "install":
+        return await helm.install(_chart(write), write.namespace, write.rendering, applying)
+    if write.action == "rollback":
+        return await helm.rollback(write.release, write.namespace, _target(write), applying)
+    await helm.uninstall(write.release, write.namespace, keep_history=write.keep_history)
+    return write.before
+
+
+async def _prepared(helm: Helm, write: ReleaseWrite, history: list[Revision]) -> ReleaseWrite:
+    """With the release's state, and the rendered chart. A chart that is already rendered stays so."""
+    if not history and write.action != "install":
+        raise Refused(f"there is no release {write.release} in {write.namespace}")
+    installed = bool(history) and history[-1].status != "uninstalled"
+    rendering = write.rendering
+    server_side = asyncio.create_task(
+        helm.applies_server_side(write.release, write.namespace, installed=installed)
+    )
+    try:
+        if write.action == "install" and not rendering:
+            rendering = await helm.render(_chart(write), write.namespace, installed=installed)
+    finally:
+        await asyncio.wait([server_side])
+    state = {
+        "before": history[-1].revision if history else 0,
+        "deployed": max((one.revision for one in history if one.status == "deployed"), default=0),
+        "was_installed": installed,
+        "server_side": server_side.result(),
+        "rendering": rendering,
+    }
+    return write.model_copy(update=state)
+
+
+async def _current(helm: Helm, write: ReleaseWrite) -> list[Rendered]:
+    """An upgrade starts from the deployed revision, and a rollback or uninstall from the latest."""
+    if not write.was_installed:
+        return []
+    revision = write.deployed if write.action == "install" and write.deployed else write.before
+    return await helm.objects(write.release, write.namespace, revision)
+
+
+async def _wanted(helm: Helm, write: ReleaseWrite) -> list[Rendered]:
+    if write.rendering:
+        return rendered_in(write.rendering.manifests)
+    if write.action == "uninstall":
+        return await helm.hooks(write.release, write.namespace, write.before)
+    where = write.release, write.namespace, _target(write)
+    objects, hooks = await asyncio.gather(helm.objects(*where), helm.hooks(*where))
+    return objects + hooks
+
+
+def _target(write: ReleaseWrite) -> int:
+    return write.revision or write.before - 1
+
+
+def _chart(write: ReleaseWrite) -> Chart:
+    assert write.chart
+    return write.chart.model_copy(update={"reuse": "reset-then-reuse-values"} if write.keep_values else {})
+
+
+def _phase(write: ReleaseWrite) -> str:
+    """As the names of hooks spell it."""
+    if write.action == "install":
+        return "upgrade" if write.was_installed else "install"
+    return "rollback" if write.action == "rollback" else "delete"
+
+
+def _release_change(write: ReleaseWrite, notes: str) -> PreviewedChange:
+    command = "uninstall" if write.action == "uninstall" else _phase(write)
+    to = f" to revision {_target(write)}" if write.action == "rollback" else ""
+    diff = f"# helm {command} {write.release} in {write.namespace}{to}\n{notes}"
+    change = PreviewedChange(verb="create", ref=write.ref, resource_version=str(write.before), diff=diff)
+    if write.action == "uninstall":
+        return change.model_copy(update={"verb": "delete"})
+    return change.model_copy(update={"verb": "update"}) if write.was_installed else change
+
+
+async def _placed(
+    writer: Writer, namespace: str, rendered: list[Rendered], definitions: Sequence[Manifest]
+) -> dict[str, Placed]:
+    manifests = [Manifest(_named(item).obj, item.source) for item in rendered]
+    return {item.ref.key: item for item in await place(manifests, writer.kind, None, namespace, definitions)}
+
+
+def _named(item: Rendered) -> Rendered:
+    """A hook may leave its name to the server."""
+    metadata = item.obj["metadata"]
+    name = metadata.get("name") or metadata.get("generateName", "")
+    return replace(item, obj=item.obj | {"metadata": metadata | {"name": name}})

@@ -1,0 +1,144 @@
+"""Plans and makes a write to one object."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from donegate.cluster.errors import ApiError, Conflict, NotFound
+from donegate.core import clock
+from donegate.core.objects import Obj, Ref, dig
+from donegate.errors import Refused, Unavailable
+from donegate.goal.scope import PreviewedChange
+from donegate.goal.writes import ObjectWrite, Write
+from donegate.k8s.clean import with_encoded_data
+from donegate.k8s.ownership import owner_of
+from donegate.k8s.write_times import edition
+from donegate_worker.apply import reverts
+from donegate_worker.apply.allocations import without_allocations
+from donegate_worker.apply.diff import object_diff
+from donegate_worker.apply.fingerprint import RESTARTED_AT
+from donegate_worker.apply.privilege import is_privileged
+from donegate_worker.apply.stale_pods import is_disposable
+from donegate_worker.apply.volumes import scaled_away_claims
+from donegate_worker.apply.writer import Writer
+
+_RACES = 8
+
+
+@dataclass(frozen=True)
+class PlannedWrite:
+    """A write against the version that was just read. No changes means that there is nothing to do."""
+
+    write: Write
+    changes: tuple[PreviewedChange, ...]
+    # Each existing object that changes, as it is and as it will be. Not masked.
+    versions: Mapping[Ref, tuple[Obj, Obj | None]] = field(default_factory=dict)
+
+
+def applying(obj: Obj, source: str = "") -> ObjectWrite:
+    return ObjectWrite(action="apply", ref=Ref.of(obj), body=obj, source=source)
+
+
+def restarting(ref: Ref, at: datetime | None = None) -> ObjectWrite:
+    """With the same `at`, a repeat changes nothing."""
+    stamp = {RESTARTED_AT: (at or clock.now()).isoformat()}
+    body = {"spec": {"template": {"metadata": {"annotations": stamp}}}}
+    return ObjectWrite(action="patch", ref=ref, body=body, restart=True)
+
+
+def described(
+    ref: Ref, before: Obj | None, after: Obj | None, reverted: Sequence[str] = (), **marks: bool
+) -> tuple[PreviewedChange, ...]:
+    if not (diff := object_diff(before, after)):
+        return ()
+    owner = owner_of(before) if before and not marks.get("disposable") else None
+    if owner and owner.tool == "Helm" and marks.get("restart"):
+        owner = None  # Helm leaves a restart's annotation alone.
+    is_config = (ref.group, ref.kind) in (("", "ConfigMap"), ("", "Secret"))
+    reconfigures = is_config and (_alters(before, after, "data") or _alters(before, after, "binaryData"))
+    change = PreviewedChange(
+        verb="create" if before is None else "update" if after else "delete",
+        ref=ref,
+        uid=dig(before, "metadata", "uid", default=""),
+        resource_version=dig(before, "metadata", "resourceVersion", default=""),
+        privileged=after is not None and is_privileged(before, after),
+        owner=str(owner or ""),
+        reconfigures=reconfigures,
+        rolls=before is not None and _alters(before, after, "spec", "template"),
+        reverts=tuple(reverted),
+        lost_claims=scaled_away_claims(before, after),
+        diff="".join(f"# Reverts {name}\n" for name in reverted) + diff,
+        edition=edition(before) if before and (reconfigures or _alters(before, after, "spec")) else "",
+        **marks,
+    )
+    return (change,)
+
+
+def _alters(before: Obj | None, after: Obj | None, *path: str) -> bool:
+    if after is None:
+        return False
+    return bool(dig(with_encoded_data(before or {}), *path) != dig(with_encoded_data(after), *path))
+
+
+def as_creation(write: ObjectWrite, **marks: bool) -> PlannedWrite:
+    """Without asking the server. The write only creates, so it fails if the object is there after all."""
+    return PlannedWrite(write, described(write.ref, None, write.body, (), **marks))
+
+
+async def plan(writer: Writer, write: ObjectWrite) -> PlannedWrite:
+    """Reads the object and dry-runs the write."""
+    for _ in range(_RACES):
+        try:
+            return await _plan(writer, write)
+        except Conflict:
+            continue
+        except ApiError as error:
+            raise type(error)(f"{located(write)}: {error.message}", error.status) from None
+    raise Unavailable(f"{write.ref} keeps changing")
+
+
+def located(write: ObjectWrite) -> str:
+    return f"{write.source}: {write.ref}" if write.source else str(write.ref)
+
+
+async def read(writer: Writer, ref: Ref) -> Obj | None:
+    return await writer.get(await writer.kind(ref.kind, ref.api_version), ref.namespace, ref.name)
+
+
+async def _plan(writer: Writer, write: ObjectWrite) -> PlannedWrite:
+    ref = write.ref
+    before = await read(writer, ref)
+    write = write.model_copy(update={"before": before})
+    if before is None and write.action in ("patch", "delete"):
+        if write.action == "delete":
+            return PlannedWrite(write, ())
+        raise NotFound("it does not exist")
+    if before and write.action == "create":
+        raise Refused(f"{ref} already exists")
+    if before and write.action != "delete" and dig(before, "metadata", "deletionTimestamp"):
+        raise Unavailable(f"{ref} is still being deleted")
+    after = await make(writer, write, dry_run=True)
+    after = after and without_allocations(after, before, write.body)
+    if before is None:
+        return PlannedWrite(write, described(ref, None, after))
+    disposable = after is None and await is_disposable(writer, before)
+    is_ours = reverts.for_files(before, applied_before=write.applied_before)
+    if write.seen_at:
+        is_ours = reverts.for_patch(write.seen_at)
+    reverted = reverts.reverted(before, after, is_ours) if after and not write.restart else []
+    changes = described(ref, before, after, reverted, disposable=disposable, restart=write.restart)
+    return PlannedWrite(write.model_copy(update={"after": after}), changes, {ref: (before, after)})
+
+
+async def make(writer: Writer, write: ObjectWrite, *, dry_run: bool = False) -> Obj | None:
+    """Returns the object as it then is."""
+    kind = await writer.kind(write.ref.kind, write.ref.api_version)
+    if write.action in ("apply", "create"):
+        return await writer.apply(kind, write.body, before=write.before, dry_run=dry_run)
+    if write.action == "replace":
+        return await writer.replace(kind, write.body, write.before, dry_run)
+    assert write.before
+    if write.action == "patch":
+        return await writer.patch(kind, write.before, write.body, write.patch_type, dry_run)
+    await writer.delete(kind, write.before, dry_run)
+    return None

@@ -1,0 +1,158 @@
+"""The one write path. A write begins when ChangeStarted is stored, so the log decides whether it may."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from donegate.bus.blobs import Blobs
+from donegate.cluster.errors import ApiError, Conflict, UnknownKind
+from donegate.core.concurrency import gather_limited, run_shielded
+from donegate.core.objects import Ref, dig
+from donegate.errors import DonegateError, Refused, Unavailable
+from donegate.goal.events import ChangeFinished, ChangeStarted, WriteResult
+from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write, WriteRecord
+from donegate_worker.apply import objects
+from donegate_worker.apply.fingerprint import fingerprint
+from donegate_worker.apply.helm import releases
+from donegate_worker.apply.helm.writer import Helm
+from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.writer import Writer
+from donegate_worker.lease import WorkerLease
+
+# A pause stops the next batch, so one is small.
+_BATCH = 50
+_RACES = 6
+_MOVED_ON = "it changed before the write"
+# For a moment, a new namespace has no default ServiceAccount.
+_NOT_YET = 'serviceaccount "default" not found'
+
+# Raises to stop writes that must not be made. It sees every plan, also one made again after a race.
+Guard = Callable[[Sequence[PlannedWrite]], Awaitable[None]]
+
+
+class WriteFailed(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class WritePath:
+    claim: WorkerLease
+    writer: Writer
+    helm: Helm
+    private: Blobs
+
+    async def plan(self, write: Write) -> PlannedWrite:
+        if isinstance(write, ReleaseWrite):
+            return (await releases.plan(self.writer, self.helm, write))[0]
+        return await objects.plan(self.writer, write)
+
+    async def commit(
+        self, plans: Sequence[PlannedWrite], guard: Guard, **authority: Any
+    ) -> list[PlannedWrite]:
+        """Makes writes that do not depend on each other. `authority` tells the log what approves them."""
+        made: list[PlannedWrite] = []
+        for race in range(_RACES):
+            plans = [plan for plan in plans if plan.changes]
+            await guard(plans)
+            raced: list[Write] = []
+            for start in range(0, len(plans), _BATCH):
+                batch = plans[start : start + _BATCH]
+                results = await run_shielded(self._batch(batch, authority), timeout=10)
+                if errors := [result.error for result in results if result.error not in ("", _MOVED_ON)]:
+                    raise WriteFailed("\n".join(errors))
+                made += [plan for plan, result in zip(batch, results, strict=True) if not result.error]
+                raced += [plan.write for plan, result in zip(batch, results, strict=True) if result.error]
+            if not raced:
+                return made
+            await asyncio.sleep(0.05 * race)
+            plans = await gather_limited(self.plan, raced)
+        raise Unavailable(f"{plans[0].write.ref} keeps changing")
+
+    async def resolve(self) -> None:
+        """Settles a batch whose worker died or froze. Afterwards its own late writes can only fail."""
+        if started := self.claim.goal.open_batch:
+            record = await self.private.load(self.claim.goal.id, started.record, WriteRecord)
+            results = await gather_limited(lambda write: self._finish(write, record.salt), record.writes)
+            unsure = {"result": "uncertain", "error": ""}
+            results = [one.model_copy(update=unsure) if one.error == _MOVED_ON else one for one in results]
+            await self._report(started, results, record.salt)
+
+    async def _finish(self, write: Write, salt: str) -> WriteResult:
+        """An apply may first take ownership. After that step, the frozen worker holds the newest version."""
+        result = await self._make(write, salt)
+        if (
+            result.error == _MOVED_ON
+            and isinstance(write, ObjectWrite)
+            and write.action == "apply"
+            and write.before
+        ):
+            live = await objects.read(self.writer, write.ref)
+            if live and fingerprint(live, salt) == fingerprint(write.before, salt):
+                return await self._make(write.model_copy(update={"before": live}), salt)
+        return result
+
+    async def _batch(self, plans: Sequence[PlannedWrite], authority: dict[str, Any]) -> list[WriteResult]:
+        record = WriteRecord(writes=tuple(plan.write for plan in plans), salt=secrets.token_hex(16))
+        started = ChangeStarted(
+            batch=len(self.claim.goal.batches) + 1,
+            changes=tuple(change.change for plan in plans for change in plan.changes),
+            record=await self.private.save(self.claim.goal.id, record),
+            **authority,
+        )
+        await self.claim.report(started)
+        # An outage leaves the batch open, since nobody knows what arrived. `resolve` settles it.
+        results = await gather_limited(lambda write: self._make(write, record.salt), record.writes)
+        await self._report(started, results, record.salt)
+        return results
+
+    async def _report(self, started: ChangeStarted, results: list[WriteResult], salt: str) -> None:
+        """A release's objects share its result."""
+
+        async def through_helm(ref: Ref) -> WriteResult:
+            live = None
+            if results[0].result != "failed":
+                with suppress(ApiError, UnknownKind):
+                    live = await objects.read(self.writer, ref)
+            return WriteResult(
+                ref=ref, result=results[0].result, fingerprint=fingerprint(live, salt) if live else ""
+            )
+
+        own = {result.ref for result in results}
+        others = await gather_limited(
+            through_helm, [change.ref for change in started.changes if change.ref not in own]
+        )
+        await self.claim.report(ChangeFinished(batch=started.batch, results=(*results, *others)))
+
+    async def _make(self, write: Write, salt: str) -> WriteResult:
+        try:
+            if isinstance(write, ReleaseWrite):
+                return WriteResult(
+                    ref=write.ref, result="done", fingerprint=str(await releases.make(self.helm, write))
+                )
+            return await self._make_object(write, salt)
+        except Unavailable:
+            raise
+        except Conflict:
+            return WriteResult(ref=write.ref, result="failed", error=_MOVED_ON)
+        except DonegateError as error:
+            if _NOT_YET in error.message:
+                raise Unavailable(error.message) from None
+            if isinstance(write, ReleaseWrite):
+                # Helm may have got part of the way.
+                return WriteResult(ref=write.ref, result="uncertain", error=error.message)
+            return WriteResult(ref=write.ref, result="failed", error=f"{objects.located(write)}: {error}")
+
+    async def _make_object(self, write: ObjectWrite, salt: str) -> WriteResult:
+        after = await objects.make(self.writer, write)
+        if after and write.ref.kind == "CustomResourceDefinition":
+            await self.writer.established(write.ref.name)
+        return WriteResult(
+            ref=write.ref,
+            result="done",
+            uid=dig(after, "metadata", "uid", default=""),
+            resource_version=dig(after, "metadata", "resourceVersion", default=""),
+            fingerprint=fingerprint(after, salt) if after else "",
+        )

@@ -1,0 +1,263 @@
+"""Every write to a cluster, for the worker alone. Results are not masked.
+
+A write either creates, or names the very version that it changes, so a late one fails with Conflict.
+"""
+
+import asyncio
+import builtins
+from typing import Any, Literal
+
+from donegate.cluster.api import JSON, Api
+from donegate.cluster.errors import Conflict, Invalid, NotFound, UnknownKind
+from donegate.cluster.schemas import Schemas
+from donegate.core.masking import contains_mask, learn
+from donegate.core.objects import MASK, Obj, Ref, dig
+from donegate.errors import Refused, Unavailable
+from donegate.k8s.clean import content_of, with_encoded_data, without_noise
+from donegate.k8s.kinds import CRD, Kind
+from donegate_worker.apply.managed_fields import (
+    MANAGER,
+    OPERATOR,
+    as_applied,
+    handed_back,
+    handover,
+    with_live_replicas,
+)
+
+PatchType = Literal["strategic", "merge", "json"]
+
+_APPLY = "application/apply-patch+yaml"
+_PATCHES = {
+    "strategic": "application/strategic-merge-patch+json",
+    "merge": "application/merge-patch+json",
+    "json": "application/json-patch+json",
+}
+# No stored object has this version, and the server ignores it when it creates one.
+_NO_VERSION = {"resourceVersion": "1"}
+_HAND_BACK_TRIES = 10
+_OPERATIONS = {"/spec/replicas", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt"}
+
+
+class Writer:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self.schemas = Schemas(api)
+
+    async def kind(self, name: str, api_version: str | None = None) -> Kind:
+        return await self._api.discovery.kind(name, api_version)
+
+    async def kinds(self) -> builtins.list[Kind]:
+        return [*await self._api.discovery.kinds()]
+
+    async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
+        if obj := await self._api.get(kind, namespace, name):
+            learn(obj)
+        return obj
+
+    async def list(
+        self,
+        kind: Kind,
+        namespace: str | None,
+        *,
+        selector: str | None = None,
+        field_selector: str | None = None,
+    ) -> builtins.list[Obj]:
+        objects, _ = await self._api.list(kind, namespace, selector, field_selector)
+        for obj in objects:
+            learn(obj)
+        return objects
+
+    async def apply(self, kind: Kind, obj: Obj, *, before: Obj | None, dry_run: bool = False) -> Obj:
+        """Server-side apply. `before` is the object as `get` returned it; None only creates."""
+        _admit(obj, obj)
+        wanted = with_encoded_data(without_noise(obj, keep_status=not kind.has_status))
+        if before:
+            wanted = with_live_replicas(before, wanted)
+        if before and (owners := handover(before, wanted)):
+            # Also before the real write, so that an invalid object leaves the owners as they were.
+            preview = await self._write("PUT", kind, before, as_applied(before, wanted, owners), JSON, True)
+            if dry_run:
+                return preview
+            body = {"metadata": {"managedFields": owners, **_version(before)}}
+            before = await self._write("PATCH", kind, before, body, _PATCHES["merge"], False)
+        wanted["metadata"] |= _version(before) if before else _NO_VERSION
+        try:
+            return await self._write(
+                "PATCH", kind, before or obj, wanted, _APPLY, dry_run, creating=not before
+            )
+        except Conflict:
+            if before:
+                raise
+            raise Conflict(f"{Ref.of(obj)} already exists") from None
+
+    async def patch(
+        self, kind: Kind, before: Obj, patch: Any, type: PatchType = "strategic", dry_run: bool = False
+    ) -> Obj:
+        if not isinstance(patch, list if type == "json" else dict):
+            raise Invalid(f"A {type} patch is {'a list of operations' if type == 'json' else 'an object'}")
+        version = _version(before)
+        if isinstance(patch, list):
+            _admit(before, patch)
+            body: Any = [
+                *patch,
+                *({"op": "add", "path": f"/metadata/{k}", "value": v} for k, v in version.items()),
+            ]
+        else:
+            _admit(before, {"kind": kind.kind} | patch)
+            body = patch | {"metadata": dig(patch, "metadata", default={}) | version}
+        manager = OPERATOR if _paths(patch) <= _OPERATIONS else MANAGER
+        try:
+            return await self._write("PATCH", kind, before, body, _PATCHES[type], dry_run, manager=manager)
+        except Invalid as error:
+            # Custom resources take no strategic patch.
+            if type == "strategic" and error.status == 415:
+                return await self.patch(kind, before, patch, "merge", dry_run)
+            raise
+
+    async def replace(self, kind: Kind, obj: Obj, before: Obj | None, dry_run: bool = False) -> Obj:
+        """Puts back an earlier version with its field owners. With no `before`, creates it again."""
+        _admit(obj, obj)
+        gone = (
+            "uid",
+            "resourceVersion",
+            "creationTimestamp",
+            "deletionTimestamp",
+            "deletionGracePeriodSeconds",
+        )
+        metadata = {key: value for key, value in obj["metadata"].items() if key not in (*gone, "generation")}
+        body = obj | {"metadata": metadata | (_version(before) if before else {})}
+        method = "PUT" if before else "POST"
+        restored = await self._write(method, kind, before or obj, body, JSON, dry_run, creating=not before)
+        return restored if dry_run else await self._hand_back(kind, restored, obj)
+
+    async def _hand_back(self, kind: Kind, restored: Obj, original: Obj) -> Obj:
+        """The server makes us the manager of what we restored. Someone else's change has to stay theirs."""
+        live: Obj | None = restored
+        for _ in range(_HAND_BACK_TRIES):
+            if not (
+                live and content_of(live) == content_of(restored) and (owners := handed_back(live, original))
+            ):
+                break
+            body = {"metadata": {"managedFields": owners, **_version(live)}}
+            try:
+                return await self._write("PATCH", kind, live, body, _PATCHES["merge"], False)
+            except Conflict:
+                live = await self.get(kind, *_address(live))  # Its controller has written a status.
+        return restored
+
+    async def delete(self, kind: Kind, before: Obj, dry_run: bool = False) -> None:
+        """An object that is already gone is no error."""
+        # With a body, the server ignores dryRun in the query and really deletes.
+        options = {
+            "preconditions": _version(before),
+            "propagationPolicy": "Background",
+            "dryRun": ["All"] if dry_run else [],
+        }
+        try:
+            await self._api.request("DELETE", _path(kind, before), body=options)
+        except NotFound:
+            return
+
+    async def dry_run_as(
+        self, manager: str, kind: Kind, target: Obj, body: Any, how: PatchType | Literal["apply", "replace"]
+    ) -> Obj:
+        """What the server would store if another tool sent this. `target` names the object."""
+        learn(body)
+        method, content_type = {"apply": ("PATCH", _APPLY), "replace": ("PUT", JSON)}.get(how) or (
+            "PATCH",
+            _PATCHES[how],
+        )
+        params = {"fieldManager": manager, "force": "true" if how == "apply" else None, "dryRun": "All"}
+        stored = await self._api.request(
+            method, _path(kind, target), params=params, body=body, content_type=content_type
+        )
+        learn(stored)
+        return stored
+
+    async def established(self, crd_name: str, timeout: float = 60) -> None:
+        """Waits until objects of a new kind can be written."""
+        deadline, delay = asyncio.get_running_loop().time() + timeout, 0.02
+        while not await self._is_served(crd_name):
+            if asyncio.get_running_loop().time() >= deadline:
+                raise Unavailable(f"CustomResourceDefinition {crd_name} was not established in {timeout:g} s")
+            await asyncio.sleep(delay := min(delay * 2, 1))
+
+    async def _is_served(self, crd_name: str) -> bool:
+        crd = await self._api.request("GET", CRD.path(None, crd_name))
+        conditions = {entry["type"]: entry for entry in dig(crd, "status", "conditions", default=[])}
+        if dig(conditions, "NamesAccepted", "status") == "False":
+            raise Invalid(
+                f"CustomResourceDefinition {crd_name}: {conditions['NamesAccepted'].get('message')}"
+            )
+        if dig(conditions, "Established", "status") != "True":
+            return False
+        # Discovery lags a moment behind the condition.
+        spec = crd["spec"]
+        served = [f"{spec['group']}/{version['name']}" for version in spec["versions"] if version["served"]]
+        try:
+            for api_version in served:
+                await self.kind(spec["names"]["kind"], api_version)
+        except UnknownKind:
+            return False
+        return True
+
+    async def _write(
+        self,
+        method: str,
+        kind: Kind,
+        target: Obj,
+        body: Any,
+        content_type: str,
+        dry_run: bool,
+        *,
+        creating: bool = False,
+        manager: str = MANAGER,
+    ) -> Obj:
+        params = {
+            "fieldManager": manager,
+            "fieldValidation": "Strict",
+            "force": "true" if content_type == _APPLY else None,
+            "dryRun": "All" if dry_run else None,
+        }
+        path = _path(kind, target).rpartition("/")[0] if method == "POST" else _path(kind, target)
+        try:
+            written = await self._api.request(
+                method, path, params=params, body=body, content_type=content_type
+            )
+        except Invalid, NotFound:
+            # A patch is merged before its version is compared, so a stale one can also fail in these ways.
+            if not creating and _version(await self.get(kind, *_address(target)) or {}) != _version(target):
+                raise Conflict(f"{Ref.of(target)} has changed since it was read") from None
+            raise
+        learn(written)
+        return written
+
+
+def _admit(target: Obj, body: Any) -> None:
+    if contains_mask(body):
+        raise Refused(f"{Ref.of(target)} holds {MASK} in place of a secret value, and cannot be written")
+    # The server may quote a value in its refusal.
+    learn(body)
+
+
+def _address(obj: Obj) -> tuple[str | None, str]:
+    return obj["metadata"].get("namespace"), obj["metadata"]["name"]
+
+
+def _path(kind: Kind, obj: Obj) -> str:
+    return kind.path(*_address(obj))
+
+
+def _version(obj: Obj) -> Obj:
+    return {key: obj["metadata"][key] for key in ("uid", "resourceVersion")} if obj else {}
+
+
+def _paths(patch: Any, prefix: str = "") -> set[str]:
+    """The JSON pointers that a patch of any type sets."""
+    if isinstance(patch, list) and not prefix:
+        return {str(dig(operation, "path")) for operation in patch}
+    if not isinstance(patch, dict):
+        return {prefix}
+    return {
+        path for key, value in patch.items() for path in _paths(value, f"{prefix}/{key.replace('/', '~1')}")
+    }

@@ -1,0 +1,85 @@
+"""A workload's pods, and which of them run its latest template. Old pods never vouch for a new rollout."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from donegate.checks.cluster_view import NotRecorded
+from donegate.checks.context import CheckContext
+from donegate.checks.selection import is_leftover
+from donegate.core.objects import Obj, dig
+from donegate.k8s.fields import controller, is_controlled_by, labels
+
+_REVISION = "deployment.kubernetes.io/revision"
+_HASH = "controller-revision-hash"
+
+
+class WorkloadPods(NamedTuple):
+    current: list[Obj]
+    old: list[Obj]
+
+
+def pods_of(workload: Obj, scene: CheckContext) -> WorkloadPods:
+    """Terminating, evicted and completed pods are left out."""
+    pods = [pod for pod in selected(workload, "Pod", "v1", scene) if not is_leftover(pod)]
+    if workload["kind"] == "Deployment":
+        return _of_deployment(workload, pods, scene)
+    pods = [pod for pod in pods if is_controlled_by(pod, workload)]
+    latest = _latest_hash(workload, scene)
+    found = WorkloadPods([], [])
+    for pod in pods:
+        is_current = latest is None or labels(pod).get(_HASH) == latest or _is_held_back(pod, workload)
+        (found.current if is_current else found.old).append(pod)
+    return found
+
+
+def selected(workload: Obj, kind: str, api_version: str, scene: CheckContext) -> list[Obj]:
+    selector = dig(workload, "spec", "selector")
+    if workload["kind"] == "ReplicationController":
+        selector = {"matchLabels": selector}
+    return scene.find(kind, workload["metadata"].get("namespace"), selector, api_version)
+
+
+def _of_deployment(deployment: Obj, pods: list[Obj], scene: CheckContext) -> WorkloadPods:
+    try:
+        sets = [
+            s for s in selected(deployment, "ReplicaSet", "apps/v1", scene) if is_controlled_by(s, deployment)
+        ]
+    except NotRecorded:
+        # At the single moment of a dump, the status' counts say whether old pods remain.
+        name = deployment["metadata"]["name"]
+        return WorkloadPods(
+            [pod for pod in pods if controller(pod).get("name", "").rpartition("-")[0] == name], []
+        )
+    revision = dig(deployment, "metadata", "annotations", _REVISION)
+    is_latest = {
+        s["metadata"]["name"]: dig(s, "metadata", "annotations", _REVISION) == revision for s in sets
+    }
+    found = WorkloadPods([], [])
+    for pod in pods:
+        if (owner := controller(pod).get("name")) in is_latest:
+            (found.current if is_latest[owner] else found.old).append(pod)
+    return found
+
+
+def _latest_hash(workload: Obj, scene: CheckContext) -> str | None:
+    if workload["kind"] == "StatefulSet":
+        return str(dig(workload, "status", "updateRevision", default="")) or None
+    if workload["kind"] == "DaemonSet":
+        with suppress(NotRecorded):
+            history = selected(workload, "ControllerRevision", "apps/v1", scene)
+            own = [revision for revision in history if is_controlled_by(revision, workload)]
+            return labels(max(own, key=lambda revision: revision["revision"])).get(_HASH) if own else ""
+    return None
+
+
+def partition(workload: Obj) -> int:
+    return int(dig(workload, "spec", "updateStrategy", "rollingUpdate", "partition", default=0))
+
+
+def _is_held_back(pod: Obj, workload: Obj) -> bool:
+    """Pods below a StatefulSet's partition are meant to keep the old template."""
+    if workload["kind"] != "StatefulSet":
+        return False
+    ordinal: str = pod["metadata"]["name"].rpartition("-")[2]
+    first: int = dig(workload, "spec", "ordinals", "start", default=0)
+    return ordinal.isdecimal() and int(ordinal) - first < partition(workload)

@@ -1,0 +1,82 @@
+"""The network addresses in a pod's settings: its variables, and the files that ConfigMaps give it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from donegate.checks.cluster_view import Unreadable
+from donegate.checks.inspection import Inspection
+from donegate.checks.pod_sources import serving_containers
+from donegate.core.objects import Obj
+from donegate.k8s.field_path import FieldPath
+
+_ADDRESS = re.compile(r"(?:(?:jdbc:)?([a-z+]+)://(?:[^/@]*@)?)?([a-z][a-z0-9.-]*)(?::(\d{1,5}))?(?:[/?;].*)?")
+_NAMES_AN_ADDRESS = re.compile(r"(?i)host|addr|url|uri|server|endpoint")
+_NAMES_A_HOST = re.compile(r"(?i)(.+)(?<!virtual_)(?<!v)(?:host|hostname|addr|address)")
+_NOT_NETWORK = ("gs", "file", "unix", "sqlite")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+# Not in a comment, and not the default of a `${VARIABLE:default}`.
+_URL_IN_A_FILE = re.compile(
+    r"(?m)^(?![ \t]*(?://|;))[^#$\n]{0,200}?://(?:[^\s/@]{0,200}@)?([a-z][a-z0-9.-]{0,200}):(\d{1,5})(?![\w@])"
+)
+
+
+class Address(NamedTuple):
+    at: FieldPath
+    host: str
+    port: int | None
+    # False for a bare word that may be no host at all, and in a file, which may hold what nothing uses.
+    is_called: bool
+
+
+def in_variables(look: Inspection, pod: FieldPath) -> Iterator[Address]:
+    for container in serving_containers(pod):
+        variables = dict(_variables(look, container))
+        for name, value in variables.items():
+            found = _NAMES_AN_ADDRESS.search(name) and _ADDRESS.fullmatch(value.text)
+            if found and found[1] not in _NOT_NETWORK:
+                scheme, host, port = found.groups()
+                is_called = bool(scheme or port or ".svc" in host or _NAMES_A_HOST.fullmatch(name))
+                yield Address(
+                    value, host, int(port) if port else _implied_port(name, scheme, variables), is_called
+                )
+
+
+def _implied_port(name: str, scheme: str, variables: dict[str, FieldPath]) -> int | None:
+    """`ES_HOST` goes with `ES_PORT`, whatever its scheme. Beside `ES_URL`, that may or may not be used."""
+    if host := _NAMES_A_HOST.fullmatch(name):
+        port = variables.get(f"{host[1]}PORT", FieldPath("")).text
+        return int(port) if re.fullmatch(r"[0-9]{1,5}", port) else None
+    return None if f"{name.rpartition('_')[0]}_PORT" in variables else _DEFAULT_PORTS.get(scheme)
+
+
+def _variables(look: Inspection, container: FieldPath) -> Iterator[tuple[str, FieldPath]]:
+    """Each value, at the place that sets it. Of two with one name, the later is in effect."""
+    for source in container["envFrom"]:
+        data = _data(look, "ConfigMap", source["configMapRef"]) | _data(look, "Secret", source["secretRef"])
+        for key, value in data.items():
+            yield source["prefix"].text + key, FieldPath(value, f"{source.path}.{key}")
+    for variable in container["env"]:
+        reference = variable.at("valueFrom.configMapKeyRef")
+        value = _data(look, "ConfigMap", reference).get(reference["key"].text)
+        yield variable["name"].text, FieldPath(value, reference.path) if reference else variable["value"]
+
+
+def in_files(look: Inspection, pod: FieldPath) -> Iterator[Address]:
+    mounts = [mount for container in serving_containers(pod) for mount in container["volumeMounts"]]
+    for volume in pod["volumes"]:
+        data = _data(look, "ConfigMap", volume["configMap"])
+        items = [(item["key"].text, item["path"].text) for item in volume.at("configMap.items")]
+        parts = {mount["subPath"].text for mount in mounts if mount["name"].text == volume["name"].text}
+        for key, path in items or zip(data, data, strict=True):
+            for host, port in _URL_IN_A_FILE.findall(data.get(key, "")) if parts & {"", path} else ():
+                yield Address(FieldPath(None, f"{volume.path}.configMap.{key}"), host, int(port), False)
+
+
+def _data(look: Inspection, kind: str, reference: FieldPath) -> Obj:
+    """Whether the source must be there is judged elsewhere. A Secret's values come masked."""
+    with suppress(Unreadable):
+        if name := reference["name"].text:
+            return FieldPath(look.world.get(kind, look.namespace, name, "v1"))["data"].mapping
+    return {}

@@ -1,0 +1,1 @@
+"""Acceptance criteria, the checks that they carry, and their outcomes. Data only."""

@@ -1,0 +1,202 @@
+"""Checks are data. This is their vocabulary; `donegate.checks` gives it meaning."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from donegate.core.duration import Seconds
+from donegate.core.objects import Data, Obj
+from donegate.criteria.reach_type import Reach
+
+Name = Annotated[str, Field(min_length=1, max_length=253)]
+Cel = Annotated[str, Field(min_length=1, max_length=4000)]
+Port = Annotated[int, Field(ge=1, le=65535)] | Name
+
+
+class Namespaced(Data):
+    namespace: Name | None = Field(None, description="The rubric's or the goal's by default")
+
+    def in_namespace(self, namespace: str) -> Self:
+        return self if self.namespace else self.model_copy(update={"namespace": namespace})
+
+
+class ObjectTarget(Namespaced):
+    kind: Name = Field(description="As kubectl accepts it: Deployment, deploy, deployments.apps")
+    api_version: Name | None = Field(None, alias="apiVersion")
+    name: Name | None = None
+    selector: str | None = Field(None, description="As for kubectl -l: app=web,tier!=db. '' selects all")
+
+    @model_validator(mode="after")
+    def _not_both(self) -> Self:
+        if self.name is not None and self.selector is not None:
+            raise ValueError("give name or selector, not both")
+        return self
+
+
+class ExactTarget(ObjectTarget):
+    @model_validator(mode="after")
+    def _says_which(self) -> Self:
+        if self.name is None and self.selector is None:
+            raise ValueError("give name or selector (selector: '' selects all)")
+        return self
+
+
+class Selection(ExactTarget):
+    """Every match must pass, and no match is a failure."""
+
+    match: Literal["all", "any"] = Field("all", description="With any, one passing match is enough")
+    count: int | None = Field(None, ge=1, description="Exactly this many objects match")
+
+
+class Healthy(Selection):
+    """The object is really working: rolled out, stable, bound, completed, ready."""
+
+    type: Literal["healthy"] = "healthy"
+    stable_for: Seconds | None = Field(None, description="How long pods must be ready without a restart")
+    allow_zero: bool = Field(False, description="Zero replicas were asked for, so 0 of 0 is healthy")
+
+
+class Matches(Selection):
+    """The live object has these fields. Others are ignored; named list entries are matched by name."""
+
+    type: Literal["matches"] = "matches"
+    fields: Obj = Field(description="Part of a manifest, such as {spec: {replicas: 3}}. null means unset")
+
+
+class Expr(Selection):
+    """A CEL expression is true of each match."""
+
+    type: Literal["expr"] = "expr"
+    expect: Cel = Field(description="CEL over self, and before (the object at approval); has quantity()")
+
+
+class Absent(ExactTarget):
+    """Nothing matches."""
+
+    type: Literal["absent"] = "absent"
+
+
+class Wired(Selection):
+    """All that the object refers to or selects exists and fits."""
+
+    type: Literal["wired"] = "wired"
+
+
+class Valid(Selection):
+    """Embedded PromQL, dashboard JSON and the like parse and make sense."""
+
+    type: Literal["valid"] = "valid"
+
+
+class Restarted(Selection):
+    """A workload's pods started after the ConfigMaps and Secrets they read by env or subPath changed."""
+
+    type: Literal["restarted"] = "restarted"
+
+
+class Subject(Data):
+    kind: Literal["ServiceAccount", "User", "Group"]
+    name: Name
+    namespace: Name | None = Field(None, description="A ServiceAccount's; the check's by default")
+
+
+class Can(Namespaced):
+    """RBAC allows, or denies, every verb on every resource."""
+
+    type: Literal["can"] = "can"
+    subject: Name | Subject = Field(
+        description="ServiceAccount/NAME, Group/NAME, or a user such as system:serviceaccount:NS:NAME"
+    )
+    verb: Name = Field(pattern=r"^[^, ]+(, ?[^, ]+)*$", description="One or more: get,list")
+    resource: Name = Field(
+        pattern=r"^[^, ]+(, ?[^, ]+)*$", description="One or more: pods,pods/log,deployments.apps"
+    )
+    name: Name | None = Field(None, description="One object; all of them by default")
+    all_namespaces: bool = False
+    allowed: bool = True
+
+
+class HelmCheck(Namespaced):
+    """The release's latest revision is deployed."""
+
+    type: Literal["helm"] = "helm"
+    release: Name
+    min_revision: int = Field(1, ge=1, description="So that an earlier revision cannot pass")
+
+
+class LogsCheck(Selection):
+    """The log of each current pod, of a workload or selected directly, reads as expected."""
+
+    type: Literal["logs"] = "logs"
+    kind: Name = Field("Pod", description="Pod, or a workload such as Deployment or Job")
+    container: Name | None = Field(None, description="All containers by default")
+    contains: str | None = Field(None, min_length=1, description="Text that must be there")
+    pattern: str | None = Field(None, min_length=1, description="An RE2 expression that must match")
+    lacks: str | None = Field(None, min_length=1, description="Text that must not be there")
+    since: Seconds | None = Field(None, description="Only lines this recent")
+
+    @model_validator(mode="after")
+    def _expects_something(self) -> Self:
+        if not (self.contains or self.pattern or self.lacks):
+            raise ValueError("give contains, pattern or lacks")
+        return self
+
+
+class Http(Namespaced):
+    """A GET of a Service answers as expected. The API server sends it, and a policy may block that."""
+
+    type: Literal["http"] = "http"
+    service: Name
+    port: Port | None = Field(None, description="The Service's port; its first by default")
+    path: str = Field("/", pattern=r"^/.*$", max_length=2000)
+    scheme: Literal["http", "https"] = "http"
+    status: int = Field(200, ge=100, le=599)
+    contains: str | None = Field(None, min_length=1, description="Text that the body must have")
+
+
+class Promql(Namespaced):
+    """A query returns at least one series, and each is as expected."""
+
+    type: Literal["promql"] = "promql"
+    query: str = Field(min_length=1, max_length=8000)
+    expect: Cel | None = Field(
+        None, description="CEL over value and labels. By default a comparison holds, or no value is 0"
+    )
+    empty: bool = Field(False, description="The query must return nothing instead")
+    service: Name | None = Field(None, description="Prometheus' Service; the configured one by default")
+    port: Port | None = Field(None, description="That Service's port; its first by default")
+
+    @model_validator(mode="after")
+    def _one_expectation(self) -> Self:
+        if self.empty and self.expect:
+            raise ValueError("give expect or empty, not both")
+        return self
+
+
+class Unharmed(Data):
+    """Since approval nothing was deleted, scaled to zero or broken, unless a criterion asks for it."""
+
+    type: Literal["unharmed"] = "unharmed"
+    namespaces: tuple[Name, ...] = ()
+
+    def in_namespace(self, namespace: str) -> Self:
+        return self if self.namespaces else self.model_copy(update={"namespaces": (namespace,)})
+
+
+Check = Annotated[
+    Healthy
+    | Matches
+    | Expr
+    | Absent
+    | Wired
+    | Valid
+    | Restarted
+    | Reach
+    | Can
+    | HelmCheck
+    | LogsCheck
+    | Http
+    | Promql
+    | Unharmed,
+    Field(discriminator="type"),
+]

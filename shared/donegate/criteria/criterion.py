@@ -1,0 +1,23 @@
+"""What "done" means for one goal."""
+
+from pydantic import Field
+
+from donegate.core.objects import Data
+from donegate.criteria.check_types import Check, ObjectTarget
+
+
+class FileEvidence(Data):
+    """A submitted file, for the jury to read."""
+
+    file: str
+
+    def names(self, path: str) -> bool:
+        """By the whole path or by its end."""
+        return f"/{path}".endswith(f"/{self.file.removeprefix('./').lstrip('/')}")
+
+
+class Criterion(Data):
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:/-]*$", max_length=400)
+    text: str = Field(min_length=1, max_length=4000, description="One sentence that a person can judge")
+    check: Check | None = Field(None, description="Without one, the jury decides")
+    evidence: tuple[ObjectTarget | FileEvidence, ...] = Field((), description="What the jury is shown")

@@ -1,0 +1,68 @@
+"""What grading found, and the one rule that turns it into a verdict."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from pydantic import Field
+
+from donegate.core.objects import Data, Obj, Ref
+
+Result = Literal["pass", "fail", "unknown"]
+AWAITS_JURY = "the jury is asked once every check passes"
+
+
+class Finding(Data):
+    """One deficiency, in the terms that its repair needs."""
+
+    object: str
+    field: str = ""
+    wanted: str = ""
+    found: str = ""
+    cause: str = Field("", description="Warning events and last log lines")
+
+
+class Version(Data):
+    """An object as it was when it was judged."""
+
+    ref: Ref
+    uid: str = ""
+    resource_version: str = ""
+
+    @classmethod
+    def of(cls, obj: Obj) -> Self:
+        metadata = obj["metadata"]
+        return cls(
+            ref=Ref.of(obj), uid=metadata.get("uid", ""), resource_version=metadata.get("resourceVersion", "")
+        )
+
+
+class Vote(Data):
+    juror: str
+    model: str
+    vote: Literal["PASS", "KILL", "CANNOT_TELL", "INVALID", "SILENT"]
+    reasons: str
+    confidence: float = 0
+    seconds: float = 0
+
+
+class Outcome(Data):
+    id: str = Field(description="The criterion's id")
+    outcome: Result
+    reason: str
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = Field((), description="What was not verified, or is not the work's fault")
+    objects: tuple[Version, ...] = ()
+    votes: tuple[Vote, ...] = ()
+    waiting: bool = Field(False, description="Not met yet, but still making progress")
+
+
+def verdict(criterion_ids: Iterable[str], outcomes: Iterable[Outcome]) -> Result:
+    """A pass needs a pass for every criterion: silence, or no criteria at all, is unknown."""
+    reported = list(outcomes)
+    wanted = set(criterion_ids)
+    results = {outcome.outcome for outcome in reported if outcome.id in wanted}
+    if "fail" in results:
+        return "fail"
+    if results == {"pass"} and wanted <= {outcome.id for outcome in reported}:
+        return "pass"
+    return "unknown"

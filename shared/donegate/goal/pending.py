@@ -1,0 +1,44 @@
+"""What each service owes a goal. A delivered event only wakes a service, so duplicates do nothing."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from donegate.goal.state import Goal
+
+
+class PendingWork(NamedTuple):
+    """Work in hand is abandoned as soon as the duty is no longer this very one."""
+
+    name: str
+    step: tuple[int, ...] = ()
+
+
+def for_planner(goal: Goal) -> PendingWork | None:
+    return PendingWork("draft", (goal.requests_made,)) if goal.status == "drafting" else None
+
+
+def for_worker(goal: Goal) -> PendingWork | None:
+    if goal.offer and goal.offer_accepted:
+        return PendingWork("carry_out", (goal.offer.offer,))
+    if goal.undo_requested:
+        return PendingWork("offer_undo", (goal.epoch,))
+    if goal.awaits_agent:
+        return PendingWork("chat", (goal.offers,))
+    if goal.status == "active" and goal.approved and goal.has_baseline and not goal.staged:
+        return PendingWork("work", (goal.approved.revision, goal.attempts))
+    if goal.open_batch and not goal.block:
+        return PendingWork("resolve")
+    return None
+
+
+def for_grader(goal: Goal) -> PendingWork | None:
+    if goal.status != "active" or not goal.approved:
+        return None
+    if not goal.has_baseline:
+        return PendingWork("baseline", (goal.approved.revision,))
+    return PendingWork("grade", (goal.staged.attempt, goal.epoch)) if goal.staged else None
+
+
+def for_watcher(goal: Goal, now: datetime) -> PendingWork | None:
+    watched = goal.completion and not goal.watch_ended and now < goal.completion.watched_until
+    return PendingWork("watch") if watched else None

@@ -1,0 +1,1 @@
+"""Pure helpers for Kubernetes objects: fields, selectors, quantities and references."""

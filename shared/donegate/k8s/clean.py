@@ -1,0 +1,36 @@
+"""An object as a person would write it."""
+
+from base64 import b64encode
+
+from donegate.core.masking.objects import LAST_APPLIED
+from donegate.core.objects import Obj
+
+_SET_BY_SERVER = {"managedFields", "resourceVersion", "uid", "generation", "creationTimestamp", "selfLink"}
+_BOOKKEEPING = {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
+
+
+def without_noise(obj: Obj, *, keep_status: bool = False) -> Obj:
+    metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in _SET_BY_SERVER}
+    annotations = metadata.pop("annotations", None) or {}
+    if kept := {key: value for key, value in annotations.items() if key not in _BOOKKEEPING}:
+        metadata["annotations"] = kept
+    return {key: value for key, value in obj.items() if keep_status or key != "status"} | {
+        "metadata": metadata
+    }
+
+
+def with_encoded_data(obj: Obj) -> Obj:
+    """A Secret as the server stores it. A key applied as stringData has no owner, and is never removed."""
+    plain = obj.get("stringData")
+    if (obj.get("apiVersion"), obj.get("kind")) != ("v1", "Secret") or not isinstance(plain, dict):
+        return obj
+    if not all(isinstance(value, str | None) for value in plain.values()):
+        return obj  # The server explains what is wrong with it.
+    encoded = {key: b64encode((value or "").encode()).decode() for key, value in plain.items()}
+    rest = {key: value for key, value in obj.items() if key != "stringData"}
+    return rest | {"data": (obj.get("data") or {}) | encoded}
+
+
+def content_of(obj: Obj | None) -> Obj:
+    """What a diff compares. Empty for an object that does not exist."""
+    return with_encoded_data(without_noise(obj)) if obj else {}

@@ -1,0 +1,49 @@
+"""The objects that a pod's spec takes its settings and storage from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from donegate.core.objects import Obj, dig
+
+
+class Reference(NamedTuple):
+    kind: str
+    name: str
+    key: str | None
+    optional: bool
+    # The container that reads it only when it starts. None for a volume, which the kubelet keeps current.
+    read_once_by: str | None
+
+
+def uses(spec: Obj) -> Iterator[Reference]:
+    volumes = {volume.get("name"): list(_of_volume(volume)) for volume in spec.get("volumes") or ()}
+    for found in volumes.values():
+        yield from found
+    for container in (*(spec.get("initContainers") or ()), *(spec.get("containers") or ())):
+        name = container.get("name")
+        for source in container.get("envFrom") or ():
+            yield from _named(source, {"configMapRef": "ConfigMap", "secretRef": "Secret"}, name)
+        for variable in container.get("env") or ():
+            kinds = {"configMapKeyRef": "ConfigMap", "secretKeyRef": "Secret"}
+            yield from _named(variable.get("valueFrom") or {}, kinds, name)
+        for mount in container.get("volumeMounts") or ():
+            if mount.get("subPath") or mount.get("subPathExpr"):
+                mounted = volumes.get(mount.get("name"), ())
+                yield from (
+                    use._replace(read_once_by=name) for use in mounted if use.kind in _SETTINGS.values()
+                )
+
+
+_SETTINGS = {"configMap": "ConfigMap", "secret": "Secret"}
+
+
+def _of_volume(volume: Obj) -> Iterator[Reference]:
+    for source in (volume, *dig(volume, "projected", "sources", default=())):
+        yield from _named(source, _SETTINGS | {"persistentVolumeClaim": "PersistentVolumeClaim"}, None)
+
+
+def _named(source: Obj, kinds: dict[str, str], container: str | None) -> Iterator[Reference]:
+    for field, kind in kinds.items():
+        found = source.get(field) or {}
+        if name := found.get("name") or found.get("secretName") or found.get("claimName"):
+            yield Reference(kind, name, found.get("key"), bool(found.get("optional")), container)

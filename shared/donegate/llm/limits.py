@@ -1,0 +1,53 @@
+"""What a run may spend, and what it has spent."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from donegate.core.objects import Data
+from donegate.goal.usage import Usage
+from donegate.settings.models import ModelSettings
+
+
+class Spent(Data):
+    steps: int = 0
+    tokens: int = 0
+    cost: float = 0  # Of the calls with a known price. The token limit bounds the others.
+    seconds: float = 0
+
+    @classmethod
+    def of(cls, usages: Iterable[Usage], seconds: float = 0) -> Spent:
+        return cls().plus(usages, seconds)
+
+    def plus(self, usages: Iterable[Usage], seconds: float = 0) -> Spent:
+        added = list(usages)
+        return Spent(
+            steps=self.steps + sum(usage.calls for usage in added),
+            tokens=self.tokens + sum(usage.tokens for usage in added),
+            cost=self.cost + sum(usage.cost or 0 for usage in added),
+            seconds=self.seconds + seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: int
+    tokens: int
+    cost: float
+    seconds: float
+
+    @classmethod
+    def of(cls, settings: ModelSettings) -> Self:
+        return cls(settings.max_steps, settings.max_tokens, settings.max_cost, settings.max_time)
+
+    def reached(self, spent: Spent) -> tuple[str, str] | None:
+        """The exit's name, and the reason with the setting that raises the limit."""
+        for name, used, limit, amount, setting in (
+            ("step_limit", spent.steps, self.steps, f"{self.steps} model calls", "MAX_STEPS"),
+            ("token_limit", spent.tokens, self.tokens, f"{self.tokens:,} tokens", "MAX_TOKENS"),
+            ("cost_limit", spent.cost, self.cost, f"${self.cost:g}", "MAX_COST"),
+            ("time_limit", spent.seconds, self.seconds, f"{self.seconds:g}s", "MAX_TIME"),
+        ):
+            if used >= limit:
+                return name, f"reached the limit of {amount}; DONEGATE_{setting} raises it"
+        return None

@@ -1,0 +1,118 @@
+"""A role's model: it rides out rate limits and outages, and gives typed replies."""
+
+import asyncio
+import inspect
+import random
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ValidationError
+
+from donegate.core.payloads import format_validation_errors
+from donegate.errors import BadInput, Unavailable
+from donegate.goal.usage import Usage, merged
+from donegate.llm.errors import InvalidReply, Outage
+from donegate.llm.prompts import PROMPTS
+from donegate.llm.provider import Completion, complete
+from donegate.llm.schema import schema_text
+from donegate.llm.wire import Message
+from donegate.settings.models import ModelSettings
+
+type Validate[Reply] = Callable[[Reply], Sequence[str] | Awaitable[Sequence[str]] | None]
+
+_LONGEST_WAIT = 60
+
+
+@dataclass(frozen=True)
+class Model:
+    role: str
+    name: str
+    settings: ModelSettings
+    fallback: str | None = None
+
+    async def complete(self, messages: Sequence[Message], tools: Sequence[str] = ()) -> Completion:
+        outages = []
+        for name in dict.fromkeys((self.name, self.fallback or self.name)):
+            try:
+                return await self._persist(name, messages, tools)
+            except Outage as outage:
+                outages.append(outage.message)
+        raise Unavailable("; ".join(outages))
+
+    async def _persist(self, name: str, messages: Sequence[Message], tools: Sequence[str]) -> Completion:
+        for attempt in range(self.settings.model_retries):
+            try:
+                return await complete(self.role, name, messages, tools, self.settings)
+            except Outage as outage:
+                backoff = self.settings.model_retry_delay * 2**attempt * random.uniform(1, 1.5)
+                await asyncio.sleep(min(max(backoff, outage.retry_after), _LONGEST_WAIT))
+        return await complete(self.role, name, messages, tools, self.settings)
+
+    async def ask[Reply: BaseModel](
+        self,
+        messages: Sequence[Message],
+        reply_type: type[Reply],
+        validate: Validate[Reply] | None = None,
+        *,
+        corrections: int = 2,
+    ) -> tuple[Reply, tuple[Usage, ...]]:
+        """`validate`, plain or async, lists what is wrong with a reply. That goes back to the model.
+
+        Raises InvalidReply, which carries the usages, once the corrections are used up.
+        """
+        conversation = _with_format(messages, reply_type)
+        usages = []
+        for _ in range(corrections + 1):
+            completion = await self.complete(conversation)
+            usages.append(completion.usage)
+            reply, problems = await _read(completion, reply_type, validate)
+            if reply is not None and not problems:
+                return reply, merged(usages)
+            correction = PROMPTS["reply_invalid"].format(problems="\n".join(f"- {one}" for one in problems))
+            conversation += [
+                {"role": "assistant", "content": completion.message["content"] or "(nothing)"},
+                {"role": "user", "content": correction},
+            ]
+        raise InvalidReply(f"{self.name} gave no valid reply: {'; '.join(problems)}", merged(usages))
+
+
+def _with_format(messages: Sequence[Message], reply_type: type[BaseModel]) -> list[Message]:
+    """The schema goes in the prompt: providers' JSON modes each refuse different schemas."""
+    instruction = PROMPTS["reply_format"].format(schema=schema_text(reply_type))
+    if messages[0]["role"] != "system":
+        return [{"role": "system", "content": instruction}, *messages]
+    return [{"role": "system", "content": f"{messages[0]['content']}\n\n{instruction}"}, *messages[1:]]
+
+
+async def _read[Reply: BaseModel](
+    completion: Completion, reply_type: type[Reply], validate: Validate[Reply] | None
+) -> tuple[Reply | None, Sequence[str]]:
+    text = completion.message["content"] or ""
+    try:
+        # Models like to put a code fence or a sentence around their JSON.
+        reply = reply_type.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError as error:
+        return None, [PROMPTS["reply_cut"] if completion.cut_off else format_validation_errors(error)]
+    problems = validate(reply) if validate else None
+    return reply, (await problems if inspect.isawaitable(problems) else problems) or ()
+
+
+def model_for(role: str, settings: ModelSettings) -> Model | None:
+    """The roles are planner, worker and rubric-gen."""
+    own = {
+        "planner": settings.planner_model,
+        "worker": settings.worker_model,
+        "rubric-gen": settings.rubric_model,
+    }
+    name = own[role] or settings.model
+    return Model(role, name, settings, settings.fallback_model) if name else None
+
+
+def require_model(role: str, settings: ModelSettings) -> Model:
+    if model := model_for(role, settings):
+        return model
+    raise BadInput(
+        f"the {role} needs a model for this: set DONEGATE_MODEL to a litellm name, "
+        "such as anthropic/claude-sonnet-5, and that provider's key",
+        code="no_model",
+    )

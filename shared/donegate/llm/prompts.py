@@ -1,0 +1,11 @@
+"""Prompts are data: a package keeps its own in a `prompts.toml`."""
+
+import tomllib
+from importlib.resources import files
+
+
+def load_prompts(package: str) -> dict[str, str]:
+    return tomllib.loads(files(package).joinpath("prompts.toml").read_text(encoding="utf-8"))
+
+
+PROMPTS = load_prompts("donegate.llm")

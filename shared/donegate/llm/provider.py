@@ -1,0 +1,166 @@
+"""The one place through which every model call passes, and the only importer of litellm."""
+
+import asyncio
+import json
+import os
+import re
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from donegate import telemetry
+from donegate.core.masking import mask_text
+from donegate.core.objects import Obj
+from donegate.goal.usage import Usage
+from donegate.llm.errors import ContextFull, ModelRejected, Outage
+from donegate.llm.names import provider
+from donegate.llm.wire import Message, incoming, outgoing
+from donegate.settings.models import ModelSettings
+from donegate.telemetry import Attributes
+
+# Where the GenAI conventions spell a provider differently from litellm.
+_PROVIDER_NAMES = {
+    "gemini": "gcp.gemini",
+    "vertex_ai": "gcp.vertex_ai",
+    "bedrock": "aws.bedrock",
+    "azure": "azure.ai.openai",
+}
+
+
+@dataclass(frozen=True)
+class Completion:
+    message: Message
+    usage: Usage
+    cut_off: bool
+
+
+async def complete(
+    role: str, model: str, messages: Sequence[Message], tools: Sequence[str], settings: ModelSettings
+) -> Completion:
+    """One request, with no retry. Each tool is its definition as JSON text."""
+    about: Attributes = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": _PROVIDER_NAMES.get(provider(model), provider(model)),
+        "gen_ai.request.model": model.removeprefix(f"{provider(model)}/"),
+        "donegate.role": role,
+    }
+    await load()
+    began = time.monotonic()
+    with telemetry.span(f"chat {about['gen_ai.request.model']}", dict(about), kind="CLIENT") as span:
+        completion = await _request(role, model, messages, tools, settings)
+        for direction, tokens in (
+            ("input", completion.usage.input_tokens),
+            ("output", completion.usage.output_tokens),
+        ):
+            span[f"gen_ai.usage.{direction}_tokens"] = tokens
+            telemetry.measure("tokens", tokens, about | {"gen_ai.token.type": direction})
+    telemetry.measure("model", time.monotonic() - began, about)
+    if completion.usage.cost is not None:
+        telemetry.measure("cost", completion.usage.cost, about)
+    return completion
+
+
+async def _request(
+    role: str, model: str, messages: Sequence[Message], tools: Sequence[str], settings: ModelSettings
+) -> Completion:
+    litellm = _litellm()
+    max_tokens = min(settings.max_output_tokens, _facts(model).get("max_output_tokens") or 1 << 30)
+    try:
+        async with asyncio.timeout(settings.model_timeout):
+            response = await litellm.acompletion(
+                model=model,
+                messages=outgoing(messages, cache_marks="claude" in model.lower()),
+                tools=[json.loads(tool) for tool in tools] or None,
+                max_tokens=max_tokens,
+                timeout=settings.model_timeout,
+                max_retries=0,  # Hidden retries differ by provider, and would multiply ours.
+                **_address(model, settings),
+            )
+        choice = response.choices[0]
+    except TimeoutError:
+        raise Outage(f"{model} did not answer in {settings.model_timeout:g}s") from None
+    except Exception as error:
+        raise _explained(litellm, model, error) from None
+    message = incoming(choice.message.model_dump(exclude_none=True))
+    usage = _usage(role, model, response)
+    # With a tool call, litellm drops Ollama's reason for stopping. The token count still shows it.
+    used_every_token = "tool_calls" in message and usage.output_tokens == max_tokens
+    return Completion(message, usage, _stopped_early(choice) or used_every_token)
+
+
+def _stopped_early(choice: Any) -> bool:
+    """With a tool call, litellm reports Gemini's reason as `tool_calls`, and keeps the real one aside."""
+    from litellm.litellm_core_utils.core_helpers import map_finish_reason
+
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    reasons = {choice.finish_reason, map_finish_reason(native or "stop")}
+    return not reasons.isdisjoint({"length", "content_filter"})
+
+
+async def load() -> Any:
+    """The import takes seconds, in which the event loop must keep its leases alive."""
+    return _litellm() if _litellm.cache_info().currsize else await asyncio.to_thread(_litellm)
+
+
+@cache
+def _litellm() -> Any:
+    # Otherwise the import fetches price lists from the internet and loads any .env that it finds.
+    os.environ.update(
+        LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
+    )
+    warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier")  # About litellm's own types.
+    import litellm
+
+    litellm.suppress_debug_info = True  # It prints to standard output, where our JSON goes.
+    return litellm
+
+
+@cache
+def _facts(model: str) -> Obj:
+    prices = _litellm().model_cost
+    return dict(prices.get(model) or prices.get(model.partition("/")[2]) or {})
+
+
+def _address(model: str, settings: ModelSettings) -> Obj:
+    """Another provider's model keeps its own address, so that its key is not sent to this one."""
+    if not settings.model_api_base or provider(model) != provider(settings.model or model):
+        return {}
+    # A local server needs no key, but OpenAI's client will not start without one.
+    keyless = provider(model) == "openai" and not os.environ.get("OPENAI_API_KEY")
+    return {"api_base": settings.model_api_base} | ({"api_key": "none"} if keyless else {})
+
+
+def _usage(role: str, model: str, response: Any) -> Usage:
+    return Usage(
+        role=role,
+        model=model,
+        calls=1,
+        input_tokens=response.usage.prompt_tokens,
+        output_tokens=response.usage.completion_tokens,
+        # litellm gives 0.0 for some models whose price it does not know.
+        cost=response._hidden_params.get("response_cost") or None,
+    )
+
+
+def _explained(litellm: Any, model: str, error: Exception) -> Exception:
+    status = getattr(error, "status_code", 500)
+    text = re.sub(r"^(litellm\.\w+: )+", "", str(error)).partition("Traceback (most recent")[0]
+    said = " ".join(mask_text(text).split())[:400]
+    if isinstance(error, litellm.ContextWindowExceededError):
+        return ContextFull(f"the request is too long for {model}: {said}")
+    # For OpenAI and Gemini, litellm reports a missing key as an outage.
+    if status in (401, 403) or re.search(r"Missing (credentials|\w+ API key)", said):
+        return ModelRejected(f"{model} has no valid key; check the provider's *_API_KEY variable: {said}")
+    if status == 404 or "Provider NOT provided" in said:
+        return ModelRejected(f"{model} is not a known model; name it as litellm does, provider/model: {said}")
+    if 400 <= status < 500 and status not in (408, 409, 429):
+        return ModelRejected(f"{model} refused the request: {said}")
+    return Outage(f"{model} is out of reach: {said}", _retry_after(error))
+
+
+def _retry_after(error: Exception) -> float:
+    value = str((getattr(error, "litellm_response_headers", None) or {}).get("retry-after", ""))
+    return float(value) if value.isdecimal() else 0

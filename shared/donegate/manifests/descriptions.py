@@ -1,0 +1,78 @@
+"""How derived criteria read to the person who approves them."""
+
+from collections.abc import Sequence
+
+from donegate.core.objects import Obj, dig
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.selectors import format_selector
+
+_HEALTHY = {
+    "DaemonSet": "is rolled out on every node it targets, and stays up",
+    "Pod": "is ready and stays up, or has run to completion",
+    "Job": "completes successfully",
+    "CronJob": "is scheduled, and its latest run has not failed",
+    "Service": "has ready endpoints",
+    "Ingress": "has an address, if the cluster has an ingress controller",
+    "PersistentVolumeClaim": "is bound",
+    "PersistentVolume": "is available or bound",
+    "HorizontalPodAutoscaler": "is able to scale",
+    "PodDisruptionBudget": "is met",
+    "Namespace": "is active",
+    "ResourceQuota": "is enforced",
+    "CustomResourceDefinition": "is established",
+    "APIService": "is available",
+}
+_SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
+_WIRED = {
+    "Service": "selects pods{selector} that have its target ports",
+    "Ingress": "routes to Services and ports that exist",
+    "NetworkPolicy": "selects the pods that it is for, and its rules apply",
+    "PodDisruptionBudget": "selects the pods that it is to protect",
+    "HorizontalPodAutoscaler": "finds its target, and the requests that it computes with",
+    "RoleBinding": "binds a role and accounts that exist",
+    "ClusterRoleBinding": "binds a role and accounts that exist",
+    "Role": "names resources as the API does",
+    "ClusterRole": "names resources as the API does",
+    "PersistentVolumeClaim": "asks for storage that the cluster offers",
+    "ServiceMonitor": "selects Services that have its ports, and is selected by Prometheus, if there is one",
+    "PodMonitor": "selects pods that have its ports, and is selected by Prometheus, if there is one",
+    "PrometheusRule": "is selected by Prometheus, if there is one",
+}
+
+
+def applied(obj: Obj, title: str, autoscaled: bool) -> str:
+    if (obj["apiVersion"], obj["kind"]) == ("v1", "Secret"):
+        keys = [*(obj.get("data") or ()), *(obj.get("stringData") or ())]
+        return f"{title} exists" + (f" with the key{'s' * (len(keys) > 1)} {listed(keys)}" if keys else "")
+    exception = autoscaled and dig(obj, "spec", "replicas") is not None
+    return f"{title} exists as written" + (", with replicas left to its autoscaler" if exception else "")
+
+
+def healthy(obj: Obj, title: str, autoscaled: bool) -> str:
+    if obj["kind"] not in _SCALABLE:
+        return f"{title} {_HEALTHY.get(obj['kind'], 'reports that it is healthy')}"
+    replicas = dig(obj, "spec", "replicas")
+    if replicas == 0:
+        return f"{title} is scaled to zero, as written"
+    if autoscaled or replicas in (None, 1):
+        return f"{title} is rolled out and stays up"
+    return f"{title} is rolled out, and its {replicas} replicas stay up"
+
+
+def wired(obj: Obj, title: str) -> str:
+    if obj["kind"] not in _WIRED:
+        return f"{title} finds everything that it refers to"
+    labels = FieldPath(obj).at("spec.selector").mapping if obj["kind"] == "Service" else {}
+    selector = f" ({format_selector({'matchLabels': labels})})" if len(labels) == 1 else ""
+    return f"{title} {_WIRED[obj['kind']].format(selector=selector)}"
+
+
+def valid(obj: Obj, title: str) -> str:
+    if obj["kind"] == "PrometheusRule":
+        return f"{title} has valid rules and PromQL"
+    return f"{title} holds files that parse, and so do any queries in them"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

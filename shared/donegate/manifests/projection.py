@@ -1,0 +1,148 @@
+"""The cluster as it will be once the input is applied, and what can fairly be asked of each object in it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from donegate.checks.custom_health import can_tell
+from donegate.checks.pod_sources import TEMPLATES, by_template
+from donegate.core.objects import Obj, Ref, dig
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.fields import pod_spec
+from donegate.k8s.references import uses
+from donegate.k8s.selectors import format_selector
+from donegate.manifests.facts import ClusterFacts
+from donegate.manifests.place import Placed
+
+_ALWAYS = {
+    *("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Pod", "CronJob"),
+    *("Namespace", "ResourceQuota", "PersistentVolume", "Ingress", "HorizontalPodAutoscaler"),
+    *("CustomResourceDefinition", "APIService", "ValidatingAdmissionPolicy"),
+}
+# Their schemas have conditions, but by default nothing fills those in.
+_CONFIGURATION = ("networking.istio.io", "security.istio.io", "telemetry.istio.io", "extensions.istio.io")
+_DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
+
+Name = tuple[str, str | None, str]
+
+
+class ProjectedCluster:
+    def __init__(self, placed: Sequence[Placed], facts: ClusterFacts) -> None:
+        self.facts = facts
+        self._daemons = [each.obj for each in placed if each.ref.kind == "DaemonSet"]
+        objects = {Ref.of(obj).key: obj for obj in facts.objects} | {
+            each.ref.key: each.obj for each in placed
+        }
+        self._by_kind: dict[str, list[Obj]] = {}
+        self._workloads: dict[str | None, list[Obj]] = {}
+        for obj in objects.values():
+            self._by_kind.setdefault(obj["kind"], []).append(obj)
+            if (obj["apiVersion"], obj["kind"]) in TEMPLATES:
+                self._workloads.setdefault(obj["metadata"].get("namespace"), []).append(obj)
+
+    def all(self, *kinds: str) -> list[Obj]:
+        return [obj for kind in kinds for obj in self._by_kind.get(kind, ())]
+
+    @cached_property
+    def _autoscalers(self) -> dict[Name, Obj]:
+        scalers = {}
+        for scaler in self.all("HorizontalPodAutoscaler", "ScaledObject"):
+            target = FieldPath(scaler).at("spec.scaleTargetRef")
+            namespace = scaler["metadata"].get("namespace")
+            scalers[target["kind"].text or "Deployment", namespace, target["name"].text] = scaler
+        return scalers
+
+    def autoscaler_of(self, obj: Obj) -> Obj | None:
+        return self._autoscalers.get((obj["kind"], obj["metadata"].get("namespace"), obj["metadata"]["name"]))
+
+    def may_be_zero(self, obj: Obj) -> bool:
+        scaler = self.autoscaler_of(obj) or {}
+        # KEDA scales to zero unless it is told otherwise.
+        by_keda = scaler.get("kind") == "ScaledObject" and not dig(scaler, "spec", "minReplicaCount")
+        return (
+            by_keda
+            or self._is_windows_twin(obj)
+            or 0 in (dig(obj, "spec", "replicas"), dig(scaler, "spec", "minReplicas"))
+        )
+
+    def _is_windows_twin(self, obj: Obj) -> bool:
+        """Drivers ship a DaemonSet for each system, and most clusters have nodes of only one."""
+
+        def is_for_windows(daemons: Obj) -> bool:
+            return bool(dig(pod_spec(daemons), "nodeSelector", "kubernetes.io/os") == "windows")
+
+        return (
+            obj["kind"] == "DaemonSet" and is_for_windows(obj) and not all(map(is_for_windows, self._daemons))
+        )
+
+    def selects_what_expires(self, obj: Obj) -> bool:
+        """Whether a policy or Service is only for Jobs that their TTL removes."""
+        spec = FieldPath(obj)["spec"]
+        selector = {
+            "NetworkPolicy": spec["podSelector"].mapping,
+            "Service": {"matchLabels": spec["selector"].mapping},
+        }
+        if not format_selector(selector.get(obj["kind"], {})):
+            return False
+        found = list(
+            by_template(self._workloads.get(obj["metadata"].get("namespace"), []), selector[obj["kind"]])
+        )
+        return bool(found) and all(dig(one, "spec", "ttlSecondsAfterFinished") is not None for one in found)
+
+    def is_idle(self, namespace: str | None, selector: Obj) -> bool:
+        """Whether all that the selector selects is meant to have no pods at times."""
+        workloads = list(by_template(self._workloads.get(namespace, []), selector))
+        return bool(workloads) and not any(map(self._keeps_pods, workloads))
+
+    def _keeps_pods(self, workload: Obj) -> bool:
+        ends = workload["kind"] == "Pod" and pod_spec(workload).get("restartPolicy") in ("Never", "OnFailure")
+        return not (ends or workload["kind"] in ("Job", "CronJob") or self.may_be_zero(workload))
+
+    def has_health(self, item: Placed) -> bool:
+        kind, spec = item.ref.kind, FieldPath(item.obj)["spec"]
+        rules = self.facts.settings.health_rules
+        if kind in rules or f"{kind}.{item.ref.group}" in rules:
+            return True
+        if not item.is_built_in:
+            paused = spec["suspend"].value is True or spec["paused"].value is True
+            return item.kind.has_status and not paused and self._reports_health(item)
+        if kind == "Service" and spec["selector"] and spec["type"].text != "ExternalName":
+            return not self.is_idle(item.ref.namespace, {"matchLabels": spec["selector"].mapping})
+        if kind == "PodDisruptionBudget":
+            return bool(spec["selector"]) and not self.is_idle(item.ref.namespace, spec["selector"].mapping)
+        if kind == "PersistentVolumeClaim":
+            return (item.ref.namespace, item.ref.name) in self._used_claims or not self._binds_late(spec)
+        return kind in _ALWAYS or (kind == "Job" and not spec["suspend"])
+
+    def _reports_health(self, item: Placed) -> bool:
+        key = (item.kind.api_version, item.kind.kind)
+        schema = self._new_schemas.get(key) or self.facts.schemas.get(key) or {}
+        fields = FieldPath(schema).at("properties.status.properties").mapping
+        return item.ref.group not in _CONFIGURATION and (not fields or can_tell(fields))
+
+    @cached_property
+    def _new_schemas(self) -> dict[tuple[str, str], Obj]:
+        schemas = {}
+        for spec in (FieldPath(crd)["spec"] for crd in self.all("CustomResourceDefinition")):
+            for version in spec["versions"]:
+                key = (f"{spec['group'].text}/{version['name'].text}", spec.at("names.kind").text)
+                schemas[key] = version.at("schema.openAPIV3Schema").mapping
+        return schemas
+
+    @cached_property
+    def _used_claims(self) -> set[tuple[str | None, str]]:
+        return {
+            (namespace, use.name)
+            for namespace, workloads in self._workloads.items()
+            for workload in workloads
+            if workload["kind"] != "CronJob" and not self.may_be_zero(workload)
+            for use in uses(pod_spec(workload))
+            if use.kind == "PersistentVolumeClaim"
+        }
+
+    def _binds_late(self, claim: FieldPath) -> bool:
+        name = claim["storageClassName"].value
+        for each in self.all("StorageClass"):
+            is_default = dig(each, "metadata", "annotations", _DEFAULT_CLASS) == "true"
+            if name == each["metadata"]["name"] or (name is None and is_default):
+                return each.get("volumeBindingMode") == "WaitForFirstConsumer" and not claim["volumeName"]
+        return False

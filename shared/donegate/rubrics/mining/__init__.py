@@ -1,0 +1,1 @@
+"""Clusters audit rows, and finds the invariants that they share."""

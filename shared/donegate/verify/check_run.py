@@ -1,0 +1,90 @@
+"""One run of one check: the scene that it sees, and a record of what it asked for."""
+
+from collections.abc import Callable, Hashable
+from datetime import UTC, datetime
+from typing import Any, cast
+
+from donegate.checks.cluster_view import NotReadYet, Unreadable
+from donegate.checks.context import CheckContext, GoalFacts
+from donegate.checks.probes import CelProbe, KindProbe, Probe, Resource
+from donegate.core.objects import Obj
+from donegate.k8s.kinds import CRD, SECRET, Kind
+from donegate.verify.cel_results import CelResults
+from donegate.verify.feed import Denied, Feed, ProbeFeed
+from donegate.verify.feeds import Feeds
+from donegate.verify.informer import EVERYTHING, Informer
+
+
+class CheckRun:
+    def __init__(self, feeds: Feeds, goal: GoalFacts, since: float, cel: CelResults) -> None:
+        self.goal = goal
+        self.now = datetime.now(UTC)
+        self.used: set[tuple[Feed, Hashable]] = set()
+        # Feeds last read before the call began. What they hold shows what else to read, but decides nothing.
+        self.stale: set[Feed] = set()
+        self._surveys: dict[tuple[object, str], object] = {}
+        self._feeds, self._since, self._cel = feeds, since, cel
+
+    def get(self, kind: str, namespace: str | None, name: str, api_version: str | None = None) -> Obj | None:
+        found = self._kind(kind, api_version)
+        namespace = namespace if found.namespaced else None
+        if not _is_secret(found):
+            # A cluster's CRDs run to many megabytes.
+            only = name if found.kind == CRD.kind else None
+            collection = self._feeds.collection(found, namespace, only)
+            if not isinstance(collection.error, Denied):
+                self._use(collection, name)
+                return collection.index.get((namespace or "", name))
+        return cast(Obj | None, self._value(self._feeds.single(found, namespace, name)))
+
+    def find(
+        self, kind: str, namespace: str | None, selector: Obj | None = None, api_version: str | None = None
+    ) -> list[Obj]:
+        collection = self._collection(kind, namespace, api_version)
+        self._use(collection, collection.index.rarest_label(selector) or EVERYTHING)
+        return collection.index.find(selector)
+
+    def expired_jobs(self, namespace: str | None) -> list[Obj]:
+        jobs = self._collection("Job", namespace, "batch/v1")
+        return [job for gone_at, job in jobs.expired_jobs.values() if gone_at >= self._since]
+
+    def ask[Reply](self, question: Probe[Reply]) -> Reply:
+        if isinstance(question, KindProbe):
+            kind = self._kind(question.name, question.api_version)
+            return cast(Reply, Resource(kind.api_version, kind.kind, kind.plural, kind.namespaced))
+        return cast(Reply, self._value(self._feeds.answer(question)))
+
+    def evaluate(self, expression: str, /, **variables: object) -> CelProbe:
+        return self._cel.evaluate(expression, variables)
+
+    def survey[Reply](self, summarise: Callable[[CheckContext, str], Reply], namespace: str) -> Reply:
+        if (summarise, namespace) not in self._surveys:
+            self._surveys[summarise, namespace] = summarise(self, namespace)
+        return cast(Reply, self._surveys[summarise, namespace])
+
+    def _kind(self, name: str, api_version: str | None) -> Kind:
+        known = self._feeds.kinds.get((name, api_version))
+        return known or cast(Kind, self._value(self._feeds.kind(name, api_version)))
+
+    def _collection(self, kind: str, namespace: str | None, api_version: str | None) -> Informer:
+        found = self._kind(kind, api_version)
+        if _is_secret(found):
+            raise Unreadable("Secrets are read only by name, never by selector")
+        return self._feeds.collection(found, namespace if found.namespaced else None)
+
+    def _value(self, feed: ProbeFeed) -> Any:
+        self._use(feed, EVERYTHING)
+        return feed.value
+
+    def _use(self, feed: Feed, topic: Hashable) -> None:
+        self.used.add((feed, topic))
+        if feed.read_at < self._since:
+            self.stale.add(feed)
+            if feed.error or not feed.is_live:
+                raise NotReadYet
+        if feed.error:
+            raise feed.error.with_traceback(None)
+
+
+def _is_secret(kind: Kind) -> bool:
+    return (kind.api_version, kind.kind) == (SECRET.api_version, SECRET.kind)

@@ -1,0 +1,41 @@
+"""What a goal's log adds to its checks."""
+
+from donegate.checks.context import Baseline, GoalContext
+from donegate.criteria.outcomes import Version
+from donegate.goal.scope import PreviewedChange
+from donegate.goal.state import Goal
+
+
+def baseline_of(goal: Goal) -> Baseline | None:
+    return Baseline.model_validate(goal.baseline.baseline) if goal.baseline else None
+
+
+def context_of(goal: Goal) -> GoalContext:
+    written = goal.written
+    changes = [change for batch in goal.batches for change in batch.started.changes]
+    first_verbs = {change.ref: change.verb for change in reversed(changes)}
+    versions = (
+        Version(ref=ref, uid=write.uid, resource_version=write.resource_version)
+        for ref, write in written.items()
+        if write.uid
+    )
+    awaited = _awaited_from_git(goal)
+    return GoalContext(
+        baseline=baseline_of(goal),
+        written=tuple(written),
+        created=frozenset(ref for ref, verb in first_verbs.items() if verb == "create"),
+        reconfigured=frozenset(one.ref for one in changes if one.reconfigures and one.ref in written),
+        at_least=(*versions, *map(_after, awaited)),
+        outgoing={change.uid: change.edition for change in awaited if change.edition},
+        earlier=goal.outcomes,
+    )
+
+
+def _awaited_from_git(goal: Goal) -> list[PreviewedChange]:
+    """No check sees a Secret's new value or a removed field, so the previewed version cannot pass."""
+    previewed = goal.approved.changes if goal.via_git and goal.approved else ()
+    return [one for one in previewed if one.uid and one.resource_version.isdecimal() and not one.restart]
+
+
+def _after(change: PreviewedChange) -> Version:
+    return Version(ref=change.ref, uid=change.uid, resource_version=str(int(change.resource_version) + 1))

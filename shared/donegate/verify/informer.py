@@ -1,0 +1,166 @@
+"""All objects of one kind in one namespace, kept current by a watch.
+
+A watch cannot say how far behind it is. So each new caller also gets a list, which is consistent, and
+of the two sources the later version of each object wins.
+"""
+
+import asyncio
+from contextlib import aclosing, suppress
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from donegate.checks.cluster_view import NoSuchKind
+from donegate.checks.types.healthy.status_lag import node_writes
+from donegate.cluster.errors import NotFound
+from donegate.core.objects import Obj, dig
+from donegate.k8s.fields import is_true, labels
+from donegate.k8s.kinds import Kind
+from donegate.verify.feed import Feed, Interrupted
+from donegate.verify.index import Key, ObjectIndex, key_of
+
+if TYPE_CHECKING:
+    from donegate.verify.feeds import Source
+
+# The topic of those who depend on every object.
+EVERYTHING = None
+_RESYNC_SECONDS = 2
+_REMEMBERED_JOBS = 1000
+
+
+class Informer(Feed):
+    _rest = 6
+
+    def __init__(self, reader: Source, kind: Kind, namespace: str | None, name: str | None) -> None:
+        super().__init__()
+        self.index = ObjectIndex()
+        # When each went, and its last state.
+        self.expired_jobs: dict[Key, tuple[float, Obj]] = {}
+        self._reader, self._kind, self._namespace = reader, kind, namespace
+        self._only = name and f"metadata.name={name}"
+        self._watching: asyncio.Task[None] | None = None
+        self._may_watch = True
+        self._synced = asyncio.Event()
+        # The uids that a list found gone, while the watch has yet to say so.
+        self._gone: set[str] = set()
+        # What the watch changed while a list was under way.
+        self._touched: set[Key] | None = None
+
+    def close(self) -> list[asyncio.Task[None]]:
+        return super().close() + ([self._watching] if self._watching and self._watching.cancel() else [])
+
+    async def _read(self) -> None:
+        if self._may_watch and (self._watching is None or self._watching.done()):
+            answered = asyncio.Event()
+            self._watching = asyncio.create_task(self._watch(answered))
+            await answered.wait()
+            return
+        if self._may_watch and not self._synced.is_set():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_RESYNC_SECONDS):
+                    await self._synced.wait()
+        if self._synced.is_set() or not self._may_watch:
+            await self._list()
+
+    async def _list(self) -> None:
+        touched: set[Key] = set()
+        self._touched = touched
+        try:
+            objects = await self._reader.list(self._kind, self._namespace, field_selector=self._only)
+        except NotFound:
+            raise self._no_longer_served() from None
+        finally:
+            self._touched = None
+        for obj in objects:
+            held = self.index.get(key_of(obj))
+            if _is_later(obj, held) if held else key_of(obj) not in touched:
+                self._replace(key_of(obj), obj)
+        for key in set(self.index) - set(map(key_of, objects)) - touched:
+            if self._may_watch:
+                self._gone.add(dig(self.index.get(key), "metadata", "uid"))
+            self._replace(key, None)
+        if self._synced.is_set() or not self._may_watch:
+            self.is_live = self._may_watch
+            self._set_error(None)
+
+    async def _watch(self, answered: asyncio.Event) -> None:
+        try:
+            events = self._reader.watch(self._kind, self._namespace, field_selector=self._only)
+            async with aclosing(events):
+                async for event in events:
+                    if event.type == "SYNC":
+                        self._sync(event.objects)
+                    elif event.type == "LOST":
+                        self._synced.clear()
+                        self._set_error(Interrupted(f"lost sight of {self._kind.plural}: {event.reason}"))
+                    else:
+                        self._apply(event.type, event.objects[0])
+                    answered.set()
+        except NotFound:
+            self._set_error(self._no_longer_served())
+        except Exception as error:
+            if self._synced.is_set():
+                # It may be listed but not watched, so dependants will ask again instead.
+                self._may_watch = False
+            else:
+                self._set_error(error)
+        finally:
+            self.is_live = False
+            self._synced.clear()
+            self._announce(self.dependants)
+            answered.set()
+
+    def _no_longer_served(self) -> NoSuchKind:
+        return NoSuchKind(f"the cluster no longer serves {self._kind.kind}")
+
+    def _sync(self, objects: list[Obj]) -> None:
+        self._gone.clear()
+        for key in set(self.index) - set(map(key_of, objects)):
+            self._replace(key, None)
+        for obj in objects:
+            self._replace(key_of(obj), obj)
+        self.is_live = True
+        self._synced.set()
+        self._set_error(None)
+
+    def _apply(self, change: str, obj: Obj) -> None:
+        key, uid = key_of(obj), obj["metadata"].get("uid")
+        held = self.index.get(key)
+        if change == "DELETED":
+            self._gone.discard(uid)
+            self._remember_if_expired(obj)
+            if held and held["metadata"].get("uid") != uid:
+                return
+            self._replace(key, None)
+        elif uid in self._gone or (held and not _is_later(obj, held)):
+            return
+        else:
+            self._replace(key, obj)
+        if self._touched is not None:
+            self._touched.add(key)
+
+    def _replace(self, key: Key, obj: Obj | None) -> None:
+        held = self.index.get(key)
+        if obj is None:
+            self.index.remove(key)
+        else:
+            # They are half of an object's bulk. Checks read only a ConfigMap's, and a node's of its pods.
+            if self._kind.kind == "Pod":
+                obj["metadata"]["managedFields"] = node_writes(obj)
+            elif self._kind.kind != "ConfigMap":
+                obj["metadata"].pop("managedFields", None)
+            self.index.put(obj)
+        for version in filter(None, (held, obj)):
+            self._announce((EVERYTHING, key[1], *labels(version).items()))
+
+    def _remember_if_expired(self, obj: Obj) -> None:
+        """With a TTL of 0, a Job can succeed and go between two looks."""
+        if dig(obj, "spec", "ttlSecondsAfterFinished") is not None and is_true(obj, "Complete"):
+            self.expired_jobs[key_of(obj)] = (monotonic(), obj)
+            if len(self.expired_jobs) > _REMEMBERED_JOBS:
+                del self.expired_jobs[next(iter(self.expired_jobs))]
+            self._announce(self.dependants)
+
+
+def _is_later(obj: Obj, held: Obj) -> bool:
+    new, old = (found["metadata"].get("resourceVersion", "") for found in (obj, held))
+    return int(new) > int(old) if new.isdecimal() and old.isdecimal() else obj != held
