@@ -107,7 +107,7 @@ async def broken(bench: Bench) -> Result:
 async def _until_named(client: Client, namespace: str, fault: str) -> float:
     container, cause = FAULTS[fault]
     followed = await follow(client, files=files(workload(fault, **container)), namespace=namespace)
-    said = " ".join(one.model_dump_json() for one in followed.goal.outcomes if one.outcome == "fail")
+    said = " ".join(one.model_dump_json() for one in followed.goal.grading.outcomes if one.outcome == "fail")
     require(cause in said, f"{fault}: the goal is {followed.goal.status}, without {cause!r} in: {said}")
     return (followed.heard_end - followed.goal.opened.at).total_seconds()
 

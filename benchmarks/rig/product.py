@@ -99,8 +99,8 @@ async def follow(client: Client, *, via_git: bool = False, **fields: Any) -> Fol
     async with asyncio.timeout(PATIENCE), aclosing(client.follow(await client.submit(**fields))) as updates:
         async for goal, events in updates:
             written |= {event.type: event.at for event in events}
-            if goal.status == "proposed" and goal.draft:
-                await client.approve(goal.id, goal.draft.revision, via_git=via_git)
+            if goal.status == "proposed" and goal.planning.draft:
+                await client.approve(goal.id, goal.planning.draft.revision, via_git=via_git)
             elif not goal.is_busy:
                 break
     return Followed(goal, written, clock.now())

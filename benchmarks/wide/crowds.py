@@ -43,7 +43,7 @@ async def watched(trial: Trial) -> None:
 async def _regressed(client: Client, goal_id: str) -> None:
     async with asyncio.timeout(120), aclosing(client.follow(goal_id)) as updates:
         async for goal, _ in updates:
-            if goal.regression:
+            if goal.grading.regression:
                 return
 
 

@@ -9,7 +9,7 @@ from tests.goal.story import GOAL, Story
 
 def approve(story):
     story.propose()
-    story.order(c.Approve, revision=story.goal.revisions)
+    story.order(c.Approve, revision=story.goal.planning.revisions)
     story.baseline()
 
 

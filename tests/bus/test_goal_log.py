@@ -76,7 +76,7 @@ async def test_an_event_too_large_for_a_message_loads_whole(nats, log):
     await log.append(GOAL, lambda _: e.AmendmentRequested(by="approver", text=text))
     published = json.loads((await stored.last(log.bus, "GOALS", f"donegate.goal.{GOAL}.*")).data)
     assert (published["omitted"], published["by"]) == (["text"], "approver")
-    assert (await GoalLog(await nats.bus("grader"), "grader").load(GOAL)).requests[-1].text == text
+    assert (await GoalLog(await nats.bus("grader"), "grader").load(GOAL)).planning.requests[-1].text == text
 
 
 async def test_a_long_log_loads_in_order(nats, log):

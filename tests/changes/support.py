@@ -71,7 +71,7 @@ async def offer_to_undo(stack, goal_id, **fields):
 
 
 async def confirm(stack, goal):
-    assert goal.offer, goal.conclusion or goal.block
+    assert goal.offer, goal.offers.conclusion or goal.block
     await stack.client.confirm(goal.id, goal.offer.offer)
     return await stack.settled(goal.id)
 

@@ -143,7 +143,9 @@ async def test_undo_leaves_a_release_that_others_have_changed(
     assert (
         image(sandbox, namespace) == "nginx:1.25" if installed else not live(sandbox, namespace, "deploy/web")
     )
-    assert (await offer_to_undo(stack, goal.id)).conclusion.summary == "Everything is already as it was."
+    assert (
+        await offer_to_undo(stack, goal.id)
+    ).offers.conclusion.summary == "Everything is already as it was."
 
 
 async def test_undo_returns_to_the_last_revision_that_was_deployed(stack, helm, sandbox, namespace, tmp_path):
@@ -156,7 +158,7 @@ async def test_undo_returns_to_the_last_revision_that_was_deployed(stack, helm, 
         "failed",
     ]
     goal = await stack.run(chart=await submitted(chart, values={"v": "tag: '1.27'"}), namespace=namespace)
-    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).undone
+    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).offers.undone
     assert image(sandbox, namespace) == "nginx:1.25"
 
 
@@ -272,7 +274,7 @@ async def test_chart_goals_are_undone_in_reverse_and_free_the_name(stack, helm, 
         for n in (1, 2)
     ]
     for goal in reversed(goals):
-        assert (await confirm(stack, await offer_to_undo(stack, goal.id))).undone
+        assert (await confirm(stack, await offer_to_undo(stack, goal.id))).offers.undone
     await helm("install", "app", chart)
     assert not (await offer_to_undo(stack, goals[0].id)).offer
 
@@ -285,4 +287,4 @@ async def test_a_rollback_names_what_it_cannot_restore_and_recreates_nothing(
     goal = await stack.run(chart=await submitted(chart), namespace=namespace)
     assert "does not bring that back" in (await offer_to_undo(stack, goal.id)).offer.warnings[-1]
     sandbox.kubectl("delete", "secret/db", "-n", namespace)
-    assert "its deletion" in (await offer_to_undo(stack, goal.id)).conclusion.summary
+    assert "its deletion" in (await offer_to_undo(stack, goal.id)).offers.conclusion.summary

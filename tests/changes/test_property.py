@@ -161,13 +161,13 @@ async def test_the_cluster_changes_as_the_approved_diff_shows(
             shown = goal.proposal.changes
             goal = await stack.approve(goal)
             cluster.require_changed_as(shown, in_part=goal.status == "proposed")
-        assert goal.attempts == 1, goal.blocker
-        if goal.batches and random.random() < 0.5:
+        assert goal.work.attempts == 1, goal.blocker
+        if goal.work.batches and random.random() < 0.5:
             cluster.edit(0.4)
             goal = await offer_to_undo(stack, goal.id)
             if offer := goal.offer:
                 cluster.edit(0.3)
                 kept = list(cluster.edits)
                 goal = await confirm(stack, goal)
-                cluster.require_changed_as(offer.changes, in_part=not goal.conclusion.succeeded)
+                cluster.require_changed_as(offer.changes, in_part=not goal.offers.conclusion.succeeded)
                 assert cluster.edits == kept

@@ -24,7 +24,7 @@ async def test_a_namespace_that_holds_anothers_owned_claim_stays(stack, sandbox,
     sandbox.kubectl("apply", "-n", new, "-f-", input=text(theirs))
     goal = await offer_to_undo(stack, goal.id)
     assert not goal.offer
-    assert f"holds PersistentVolumeClaim {new}/data" in goal.conclusion.summary
+    assert f"holds PersistentVolumeClaim {new}/data" in goal.offers.conclusion.summary
 
 
 async def test_deleting_what_owns_a_claim_is_said_and_takes_allow_delete(stack, sandbox, namespace):
@@ -38,7 +38,7 @@ async def test_deleting_what_owns_a_claim_is_said_and_takes_allow_delete(stack, 
     sandbox.kubectl(
         "apply", "-n", namespace, "-f-", input=text(claim(**owned_by(live(sandbox, namespace, "cm/part"))))
     )
-    assert not (await confirm(stack, waiting)).conclusion.succeeded
+    assert not (await confirm(stack, waiting)).offers.conclusion.succeeded
 
     refused = await donegate("undo", goal.id, "--yes")
     assert refused.returncode == 1
@@ -61,7 +61,7 @@ async def test_a_secret_rotated_while_an_undo_waits_is_not_overwritten(stack, sa
         "-p",
         json.dumps({"stringData": {"key": "rotated-3"}}),
     )
-    assert not (await confirm(stack, goal)).conclusion.succeeded
+    assert not (await confirm(stack, goal)).offers.conclusion.succeeded
     assert secret_value(sandbox, namespace) == "rotated-3"
 
 
@@ -80,7 +80,7 @@ async def test_a_finalizer_that_someone_added_survives_an_undo(stack, sandbox, n
     goal = await stack.run(files=files(config_map(a="2")), namespace=namespace)
     finalizers = {"metadata": {"finalizers": ["example.com/backup"]}}
     sandbox.kubectl("patch", "cm/settings", "-n", namespace, "-p", json.dumps(finalizers))
-    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).undone
+    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).offers.undone
     restored = live(sandbox, namespace, "cm/settings")
     assert (restored["data"], restored["metadata"]["finalizers"]) == ({"a": "1"}, ["example.com/backup"])
 
@@ -98,5 +98,5 @@ async def test_a_restored_hotfix_is_still_someone_elses(stack, sandbox, namespac
     await stack.run(files=files(config_map(a="1")), namespace=namespace)
     sandbox.kubectl("patch", "cm/settings", "-n", namespace, "-p", '{"data": {"a": "hotfix"}}')
     goal = await stack.run(files=files(config_map(a="2")), namespace=namespace)
-    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).undone
+    assert (await confirm(stack, await offer_to_undo(stack, goal.id))).offers.undone
     assert (await stack.propose(files=files(config_map(a="2")), namespace=namespace)).proposal.scope.override

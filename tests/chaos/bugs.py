@@ -94,7 +94,7 @@ def in_grader():
 
     @patches(pending, "of_grader")
     def forgets_goal(real, goal):
-        return None if is_for(goal, "forgets-goal") and goal.staged else real(goal)
+        return None if is_for(goal, "forgets-goal") and goal.grading.staged else real(goal)
 
     @patches(Grader, "_grade")
     async def grades_blindly(real, grader, goal, staged, revision):

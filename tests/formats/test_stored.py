@@ -50,5 +50,5 @@ async def test_a_half_finished_goal_goes_on(reopened, model_server, sandbox):
     Cast(model_server).worker([apply(service()), stage()])
     await stack.client.reply(summary.id, "Port 80")
     goal = await stack.settled(summary.id)
-    assert (goal.status, goal.checklist[0].text) == ("complete", "Expose it")
+    assert (goal.status, goal.work.checklist[0].text) == ("complete", "Expose it")
     assert "Which port?" in model_server.asked("worker")[0].text

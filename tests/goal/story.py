@@ -51,7 +51,7 @@ class Story:
 
     def propose(self, *ids, scope=SHOP, agent_scope=SHOP):
         criteria = tuple(Criterion(id=id, text=f"{id} holds") for id in ids or ("a", "b"))
-        numbers = {"revision": self.goal.revisions + 1, "answers": self.goal.requests_made}
+        numbers = {"revision": self.goal.planning.revisions + 1, "answers": self.goal.planning.requests_made}
         scopes = {"scope": scope, "agent_scope": agent_scope}
         return self.report(
             e.GoalProposed(objective="Shop", criteria=criteria, order="o", **numbers, **scopes)
@@ -65,18 +65,18 @@ class Story:
 
     def write(self, *changes, worker="one", **fields):
         fields.setdefault("revision", self.goal.approved.revision if self.goal.approved else 0)
-        batch = len(self.goal.batches) + 1
+        batch = len(self.goal.work.batches) + 1
         return self.report(
             e.ChangeStarted(worker=worker, batch=batch, changes=changes or (change(),), record="r", **fields)
         )
 
     def finish(self, worker="one"):
-        return self.report(e.ChangeFinished(worker=worker, batch=len(self.goal.batches), results=()))
+        return self.report(e.ChangeFinished(worker=worker, batch=len(self.goal.work.batches), results=()))
 
     def stage(self, worker="one"):
         revision = self.goal.approved.revision
         return self.report(
-            e.CompletionStaged(worker=worker, revision=revision, attempt=self.goal.attempts + 1)
+            e.CompletionStaged(worker=worker, revision=revision, attempt=self.goal.work.attempts + 1)
         )
 
     def grade(self, staged, **results):

@@ -25,7 +25,7 @@ def play(seed):
         return number - (dice.random() < 0.15)
 
     def worker():
-        holder = story.goal.claim.worker if story.goal.claim else "one"
+        holder = story.goal.work.claim.worker if story.goal.work.claim else "one"
         return holder if dice.random() < 0.85 else dice.choice(["one", "two"])
 
     def some_change():
@@ -38,7 +38,9 @@ def play(seed):
 
     def stage():
         stagings.append(
-            e.CompletionStaged(worker=worker(), revision=revision(), attempt=near(story.goal.attempts + 1))
+            e.CompletionStaged(
+                worker=worker(), revision=revision(), attempt=near(story.goal.work.attempts + 1)
+            )
         )
         return story.report(stagings[-1])
 
@@ -53,7 +55,11 @@ def play(seed):
         purpose = dice.choice(["chat", "undo"])
         return story.report(
             e.ChangesOffered(
-                worker=worker(), offer=story.goal.offers + 1, purpose=purpose, changes=changes, record="r"
+                worker=worker(),
+                offer=story.goal.offers.count.count + 1,
+                purpose=purpose,
+                changes=changes,
+                record="r",
             )
         )
 
@@ -62,16 +68,21 @@ def play(seed):
 
     moves = {
         "person": [
-            (6, lambda: story.order(c.Approve, revision=near(story.goal.revisions))),
+            (6, lambda: story.order(c.Approve, revision=near(story.goal.planning.revisions))),
             (1, lambda: story.order(c.Amend, text="more")),
-            (1, lambda: story.order(c.Reject, revision=story.goal.revisions, feedback="no")),
+            (1, lambda: story.order(c.Reject, revision=story.goal.planning.revisions, feedback="no")),
             (1, lambda: story.order(c.Pause)),
             (3, lambda: story.order(c.Resume)),
             (2, lambda: story.order(c.Reply)),
             (0.1, lambda: story.order(c.Clear)),
             (0.3, lambda: story.order(c.Dismiss)),
             (3, lambda: story.order(c.Undo)),
-            (6, lambda: story.order(c.Confirm, offer=near(story.goal.offers), accept=dice.random() < 0.8)),
+            (
+                6,
+                lambda: story.order(
+                    c.Confirm, offer=near(story.goal.offers.count.count), accept=dice.random() < 0.8
+                ),
+            ),
         ],
         "planner": [
             (
@@ -84,7 +95,12 @@ def play(seed):
         "worker": [
             (6, lambda: story.claim(worker())),
             (5, lambda: story.write(some_change(), worker=worker(), revision=revision())),
-            (8, lambda: story.write(some_change(), worker=worker(), offer=near(story.goal.offers))),
+            (
+                8,
+                lambda: story.write(
+                    some_change(), worker=worker(), offer=near(story.goal.offers.count.count)
+                ),
+            ),
             (6, lambda: story.finish(worker())),
             (4, stage),
             (5, offer),
@@ -199,7 +215,7 @@ def test_the_reading_of_the_log_catches_a_broken_rule(monkeypatch):
         reports, "_is_approved", lambda goal, event: goal.has_baseline and event.offer is None
     )
     assert any(list(unapproved(play(seed)[0].events)) for seed in SEEDS)
-    monkeypatch.setattr("donegate.goal.verdicts.is_being_graded", lambda goal, *_: bool(goal.attempts))
+    monkeypatch.setattr("donegate.goal.verdicts.is_being_graded", lambda goal, *_: bool(goal.work.attempts))
     assert any(list(unearned(play(seed)[0].events)) for seed in SEEDS)
 
 

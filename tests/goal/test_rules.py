@@ -133,7 +133,7 @@ def test_silence_is_retried_and_then_blocks_and_costs_no_attempt(working, result
     assert [working.grade(staged, **results).type for _ in range(3)] == ["VerdictDeferred"] * 2 + [
         "GoalBlocked"
     ]
-    assert (working.goal.block.code, working.goal.failed_attempts) == ("unverifiable", 0)
+    assert (working.goal.block.code, working.goal.work.failed_attempts) == ("unverifiable", 0)
 
 
 def test_a_verdict_counts_once(working):

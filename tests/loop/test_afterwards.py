@@ -29,11 +29,11 @@ async def test_undo_restores_after_showing_the_diff(stack, sandbox, namespace):
     ]
     assert live(sandbox, namespace, "deploy/web")
     goal = await confirm(stack, goal)
-    assert (goal.undone, goal.watch_ended) == (True, True)
+    assert (goal.offers.undone, goal.grading.watch_ended) == (True, True)
     assert live(sandbox, namespace, "deploy/web") is None
     assert live(sandbox, namespace, "cm/settings")["data"] == {"a": "old"}
     assert live(sandbox, namespace, "secret/db")["data"] == {"key": "Zmlyc3QtOGYxNGU0NWZjZQ=="}
-    assert (await offer_to_undo(stack, goal)).conclusion.summary == "Everything is already as it was."
+    assert (await offer_to_undo(stack, goal)).offers.conclusion.summary == "Everything is already as it was."
 
 
 async def test_undo_leaves_what_others_have_changed_and_warns_of_lost_data(stack, sandbox, namespace):
@@ -44,14 +44,14 @@ async def test_undo_leaves_what_others_have_changed_and_warns_of_lost_data(stack
     goal = await offer_to_undo(stack, goal)
     assert "someone else has changed it" in goal.offer.warnings[0]
     assert "volume's data" in goal.offer.warnings[1]
-    assert not (await confirm(stack, goal)).conclusion.succeeded
+    assert not (await confirm(stack, goal)).offers.conclusion.succeeded
     assert live(sandbox, namespace, "cm/settings")
 
 
 async def test_undo_stops_at_what_changed_after_its_diff_was_shown(stack, sandbox, namespace):
     goal = await offer_to_undo(stack, await stack.run(files=files(config_map(a="1")), namespace=namespace))
     sandbox.kubectl("patch", "cm/settings", "-n", namespace, "-p", '{"data": {"theirs": "1"}}')
-    assert "has changed since the diff was shown" in (await confirm(stack, goal)).conclusion.summary
+    assert "has changed since the diff was shown" in (await confirm(stack, goal)).offers.conclusion.summary
     assert live(sandbox, namespace, "cm/settings")
 
 
@@ -59,7 +59,7 @@ async def test_undo_keeps_a_namespace_that_others_have_moved_into(stack, sandbox
     new = f"{namespace}-new"
     goal = await stack.run(files=files({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": new}}))
     sandbox.kubectl("apply", "-n", new, "-f-", input=text(config_map("theirs")))
-    assert f"holds ConfigMap {new}/theirs" in (await offer_to_undo(stack, goal)).conclusion.summary
+    assert f"holds ConfigMap {new}/theirs" in (await offer_to_undo(stack, goal)).offers.conclusion.summary
 
 
 async def test_undo_brings_back_what_the_agent_deleted_and_scaled(agents, cast, sandbox, namespace):
@@ -74,7 +74,7 @@ async def test_undo_brings_back_what_the_agent_deleted_and_scaled(agents, cast, 
     gone = criterion("gone", "absent", "ConfigMap", "settings")
     goal = await agents.run(criteria=[gone], namespace=namespace, allow={"delete": True})
     assert "replicas: 3" in await agents.client.manifests(goal.id)
-    assert (await confirm(agents, await offer_to_undo(agents, goal))).undone
+    assert (await confirm(agents, await offer_to_undo(agents, goal))).offers.undone
     assert live(sandbox, namespace, "cm/settings")["data"] == {"a": "1"}
     assert live(sandbox, namespace, "deploy/web")["spec"]["replicas"] == 1
 
@@ -106,7 +106,7 @@ async def test_undo_keeps_the_namespace_of_an_object_that_it_leaves(stack, sandb
     goal = await offer_to_undo(stack, await stack.run(files=files(home, config_map(a="1")), namespace=new))
     assert [change.ref.kind for change in goal.offer.changes] == ["ConfigMap", "Namespace"]
     sandbox.kubectl("patch", "cm/settings", "-n", new, "-p", '{"data": {"theirs": "1"}}')
-    assert f"holds ConfigMap {new}/settings" in (await offer_to_undo(stack, goal)).conclusion.summary
+    assert f"holds ConfigMap {new}/settings" in (await offer_to_undo(stack, goal)).offers.conclusion.summary
 
 
 async def test_undo_restarts_pods_once_their_settings_are_back(stack, namespace):
@@ -115,5 +115,5 @@ async def test_undo_restarts_pods_once_their_settings_are_back(stack, namespace)
     goal = await offer_to_undo(stack, await stack.run(files=files(config_map(MODE="b")), namespace=namespace))
     offered = [(change.ref.kind, change.restart) for change in goal.offer.changes]
     assert offered == [("ConfigMap", False), ("Deployment", True)]
-    assert (await confirm(stack, goal)).undone
-    assert (await offer_to_undo(stack, goal)).conclusion.summary == "Everything is already as it was."
+    assert (await confirm(stack, goal)).offers.undone
+    assert (await offer_to_undo(stack, goal)).offers.conclusion.summary == "Everything is already as it was."

@@ -35,7 +35,7 @@ async def test_words_alone_block_the_goal_after_three_attempts_and_a_reply_gives
 ):
     cast.worker("Done.", "Done, really.", "Trust me.", [apply(config_map(a="1")), stage()])
     goal = await agents.run(criteria=[SETTINGS], namespace=namespace)
-    assert (goal.block.code, goal.attempts) == ("not_met", 3)
+    assert (goal.block.code, goal.work.attempts) == ("not_met", 3)
     await agents.client.reply(goal.id, "You have to create it")
     assert (await agents.settled(goal.id)).status == "complete"
 
@@ -76,7 +76,7 @@ async def test_what_is_in_the_way_cannot_be_removed_unasked(start_stack, cast, s
 async def test_a_write_outside_the_scope_blocks_and_gives_the_flag(agents, cast, namespace, wanted, flag):
     cast.worker(apply(config_map(a="1"), wanted))
     goal = await agents.run(criteria=[SETTINGS], namespace=namespace)
-    assert (goal.block.code, goal.batches) == ("scope", ())
+    assert (goal.block.code, goal.work.batches) == ("scope", ())
     assert flag in goal.block.reason
 
 
@@ -224,7 +224,7 @@ async def test_the_jury_is_paid_only_once_the_checks_pass_and_reads_the_cluster_
         [apply(config_map("runbook", text="To restore, copy the dump back.")), stage()],
     )
     goal = await agents.run(criteria=[SETTINGS, runbook], namespace=namespace)
-    assert (goal.status, goal.attempts, len(cast.heard_by("juror"))) == ("complete", 3, 2)
+    assert (goal.status, goal.work.attempts, len(cast.heard_by("juror"))) == ("complete", 3, 2)
     assert goal.completion.jurors == ("a (openai/juror)",)
 
 

@@ -243,7 +243,7 @@ async def test_a_service_on_another_cluster_refuses_to_act(start_stack, sandbox,
     await stack.start("worker", kubeconfig=live_cluster.kubeconfig)
     goal = await stack.approve(goal)
     assert "but the service is connected to" in goal.block.reason
-    assert not goal.batches
+    assert not goal.work.batches
     await stack.stop("worker")
     await stack.start("worker")
     await stack.client.reply(goal.id)

@@ -82,7 +82,7 @@ async def test_an_amendment_keeps_ids_checklist_and_work(agents, cast, namespace
     goal = await agents.settled(goal.id)
     assert goal.proposal.criteria[0] == goal.approved.criteria[0]
     goal = await agents.approve(goal)
-    assert (goal.status, goal.completion.revision, goal.checklist[0].text) == ("complete", 2, "Deploy")
+    assert (goal.status, goal.completion.revision, goal.work.checklist[0].text) == ("complete", 2, "Deploy")
     continued = cast.server.asked("worker")[1]
     assert "Expose it?" in continued.text
     assert "routed" in continued.last
@@ -178,7 +178,7 @@ async def test_configuration_that_the_plan_left_out_must_take_effect_too(agents,
     restart = call("restart", kind="Deployment", name="web")
     cast.worker([apply(config_map(MODE="b")), stage()], [restart, stage()])
     goal = await agents.run("Set MODE to b", namespace=namespace)
-    assert (goal.status, goal.attempts) == ("complete", 2)
+    assert (goal.status, goal.work.attempts) == ("complete", 2)
     assert "restart it" in cast.heard_by("worker")[-1]
 
 

@@ -72,7 +72,7 @@ async def test_sigterm_hands_a_claimed_goal_to_the_next_worker(
         await stack.client.approve(goal.id, 1)
 
         async def is_claimed():
-            return (await stack.client.goal(goal.id)).claim
+            return (await stack.client.goal(goal.id)).work.claim
 
         await eventually(is_claimed)
         await serve("worker", sandbox.kubeconfig, DONEGATE_LEASE=HOUR)

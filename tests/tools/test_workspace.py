@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from donegate.errors import BadInput
+from donegate.tools import workspace
 from donegate.tools.workspace import snapshot_workspace
-from donegate_cli.goals import workspace
 
 
 @pytest.fixture

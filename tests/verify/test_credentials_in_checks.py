@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from donegate.checks.context import GoalContext
 from tests.support.manifests import secret, text
 from tests.support.stack import donegate
-from tests.verify.support import Context, apply, criteria, deployment, judged, service, thing, verifier_of
+from tests.verify.support import apply, criteria, deployment, judged, service, thing, verifier_of
 
 JWT = "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0." + "c2lnbmF0dXJl"
 FIELD = "quiet meadow lantern"
@@ -41,7 +42,7 @@ def talkative(live_cluster):
 async def outcomes(kubeconfig, namespace, *checks):
     async with verifier_of(kubeconfig) as verifier:
         ready = criteria({"type": "http", "service": "web"}, namespace=namespace)
-        assert (await verifier.settle(ready, Context(), 60))[0].outcome == "pass"
+        assert (await verifier.settle(ready, GoalContext(), 60))[0].outcome == "pass"
         return await verifier.once(criteria(*checks, namespace=namespace))
 
 
@@ -109,7 +110,7 @@ async def test_an_account_that_cannot_read_secrets_still_hides_generated_words(
     (tmp_path / "kubeconfig").write_text(json.dumps(config))
     async with verifier_of(str(tmp_path / "kubeconfig")) as verifier:
         wanted = criteria(logs(lacks="session opened"), namespace=talkative)
-        [outcome] = await verifier.settle(wanted, Context(), 60)
+        [outcome] = await verifier.settle(wanted, GoalContext(), 60)
     assert outcome.outcome == "fail" and "session opened by <masked>" in outcome.reason
 
 

@@ -1,5 +1,6 @@
 """Checks that need containers that really run."""
 
+from donegate.checks.context import GoalContext
 from tests.verify.support import apply, criteria, deployment, service, state, verifier_of
 
 SERVER = (

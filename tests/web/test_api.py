@@ -40,7 +40,7 @@ async def test_a_goal_from_submit_to_undo(stack, web, namespace):
     for one in (http, (await start_web(stack.nats)).http()):
         assert [need["kind"] for need in (await one.get("api/inbox")).json()["needs"]] == ["offer"]
     await http.post(f"{path}/confirm", json={"offer": offer.offer})
-    assert (await stack.settled(id)).undone
+    assert (await stack.settled(id)).offers.undone
     assert (await http.get("api/inbox")).json() == {"needs": [], "total": 0}
 
 

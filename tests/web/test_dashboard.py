@@ -94,7 +94,7 @@ async def test_editing_keeps_a_mistake_and_an_open_dialog_approves_only_what_was
 
     await tab.press("Approve")
     await tab.sees("now proposes revision 2", within="dialog")
-    assert (await stack.client.goal(goal.id)).approval is None
+    assert (await stack.client.goal(goal.id)).planning.approval is None
     await other.decide("Dismiss")
     await other.sees("The proposal was dropped")
 

@@ -68,7 +68,7 @@ def _requests(events: Sequence[e.Event]) -> list[e.UserEvent]:
                 since.append(event)
             case e.AmendmentRequested() if event.text or event.materials:
                 since.append(event)
-            case e.ReplyReceived() if event.text and goal and goal.requests:
+            case e.ReplyReceived() if event.text and goal and goal.planning.requests:
                 since.append(event)
         goal = evolve(goal, event)
     # A proposal that nobody asked for repeats the last approved one, with a new diff or more scope.

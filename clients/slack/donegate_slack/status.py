@@ -18,21 +18,21 @@ _RESTING = {
 
 
 def standing(goal: Goal) -> str:
-    if goal.undo_requested or goal.offer:
-        return "Undoing" if goal.offer_accepted else "Waiting for an undo to be confirmed"
-    if goal.undone:
+    if goal.offers.undo_requested or goal.offer:
+        return "Undoing" if goal.offers.accepted else "Waiting for an undo to be confirmed"
+    if goal.offers.undone:
         return "Undone"
-    if goal.regression:
+    if goal.grading.regression:
         return "Complete, but it has since regressed"
     if goal.status == "blocked" and goal.blocker:
         return "Blocked: " + clipped(goal.blocker.reason.partition("\n")[0], 200)
     if goal.status != "active":
         return _RESTING.get(goal.status, goal.status.capitalize())
-    if goal.via_git:
+    if goal.work.via_git:
         return "Waiting for the change to come through Git"
-    if goal.staged:
-        return f"Attempt {goal.attempts} is with the graders"
-    return f"Working on attempt {goal.attempts + 1}"
+    if goal.grading.staged:
+        return f"Attempt {goal.work.attempts} is with the graders"
+    return f"Working on attempt {goal.work.attempts + 1}"
 
 
 def progress(goal: Goal) -> Iterator[Line]:
@@ -44,13 +44,13 @@ def progress(goal: Goal) -> Iterator[Line]:
         cost = total_cost(goal.usage)
         tokens = sum(usage.tokens for usage in goal.usage)
         yield Line(f"{tokens:,} tokens, {'cost unknown' if cost is None else f'${cost:.4f}'}", "italic")
-    if goal.checklist:
+    if goal.work.checklist:
         yield Line("\nSteps", "bold")
-        yield from (Line(f"{_STEPS[item.status]} {item.text}") for item in goal.checklist)
-    if goal.approved and goal.outcomes:
-        passed = sum(outcome.outcome == "pass" for outcome in goal.outcomes)
+        yield from (Line(f"{_STEPS[item.status]} {item.text}") for item in goal.work.checklist)
+    if goal.approved and goal.grading.outcomes:
+        passed = sum(outcome.outcome == "pass" for outcome in goal.grading.outcomes)
         yield Line(f"\nCriteria: {passed} of {len(goal.approved.criteria)} hold", "bold")
-        yield from lines.outcomes(sentences(goal), goal.outcomes, causes=False)
+        yield from lines.outcomes(sentences(goal), goal.grading.outcomes, causes=False)
 
 
 def sentences(goal: Goal) -> dict[str, str]:
@@ -65,4 +65,8 @@ def controls(goal: Goal) -> list[Button]:
 
 
 def undo(goal: Goal) -> list[Button]:
-    return [_UNDO] if goal.batches and not (goal.undone or goal.undo_requested or goal.offer) else []
+    return (
+        [_UNDO]
+        if goal.work.batches and not (goal.offers.undone or goal.offers.undo_requested or goal.offer)
+        else []
+    )

@@ -54,11 +54,11 @@ class _Teller:
             case e.GoalComplete():
                 return self._news(event, _complete(event), status.undo(self.goal))
             case e.GoalRegressed():
-                open_still = _same(self.goal.regression, event)
+                open_still = _same(self.goal.grading.regression, event)
                 return self._news(event, _regressed(event), status.undo(self.goal) if open_still else [])
             case e.GoalRecovered():
                 return self._news(event, [Line("✔ Recovered: all its checks hold again.", "bold")])
-            case e.OfferConcluded() if not then.awaits_agent:
+            case e.OfferConcluded() if not then.work.awaits_agent:
                 title = "✔ Undone" if event.succeeded else "✗ Not undone in full"
                 return self._news(event, [Line(title, "bold"), Line(event.summary)])
         return []
@@ -88,7 +88,7 @@ class _Teller:
     def _offer(self, offer: e.ChangesOffered) -> list[Message]:
         head = [Line("Undo these changes?", "bold"), *(Line(f"• {warning}") for warning in offer.warnings)]
         parts = [*self._fit(head), *self._fit(lines.diff(offer.changes), pages=2, flag=" --diff")]
-        if _same(self.goal.offer, offer) and not self.goal.offer_accepted:
+        if _same(self.goal.offer, offer) and not self.goal.offers.accepted:
             buttons = [
                 Button("Confirm undo", "accept", offer.position, "danger"),
                 Button("Keep the changes", "decline", offer.position),
@@ -153,7 +153,7 @@ def _on_block(block: e.GoalBlocked, goal: Goal) -> list[Button]:
         buttons.append(Button(f"Allow {', '.join(block.needs.flags())}", "allow", at))
     elif block.code != "question":
         buttons.append(Button("Try again", "retry", at))
-    return [*buttons, *([Button("Dismiss", "dismiss", at)] if goal.requests else status.undo(goal))]
+    return [*buttons, *([Button("Dismiss", "dismiss", at)] if goal.planning.requests else status.undo(goal))]
 
 
 def _complete(done: e.GoalComplete) -> Iterator[Line]:

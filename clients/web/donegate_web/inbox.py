@@ -86,12 +86,12 @@ class Inbox:
 
 
 def _need_of(goal: Goal) -> Need | None:
-    if (offer := goal.offer) and not goal.offer_accepted:
+    if (offer := goal.offer) and not goal.offers.accepted:
         what = "An undo" if offer.purpose == "undo" else "The agent's change"
         return Need(
             kind="offer", since=offer.at, why=f"{what} waits to be confirmed", goal=GoalSummary.of(goal)
         )
-    if (regression := goal.regression) and not goal.undone:
+    if (regression := goal.grading.regression) and not goal.offers.undone:
         why = "; ".join(criterion.reason for criterion in regression.criteria)[:1000]
         return Need(kind="regressed", since=regression.at, why=why, goal=GoalSummary.of(goal))
     return None

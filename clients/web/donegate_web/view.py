@@ -68,12 +68,12 @@ def view_of(log: Log) -> View:
         orders=tuple(_open_orders(goal)),
         busy=goal.is_busy,
         chat=goal.is_chat,
-        grading=goal.staged is not None,
+        grading=goal.grading.staged is not None,
         proposed=goal.proposal.revision if goal.proposal else None,
         blocker=blocker and blocker.model_copy(update={"outcomes": ()}),
         retrying=goal.retry.error if isinstance(goal.retry, e.StepFailed) else "",
         attempts=_attempts(log.events),
-        watched_until=done.watched_until if done and not goal.watch_ended else None,
+        watched_until=done.watched_until if done and not goal.grading.watch_ended else None,
         waived=done.waived if done else (),
         overrides=done.overrides if done else (),
         written=len(goal.written),
@@ -99,7 +99,12 @@ def _blocked_since_ending(log: Log) -> bool:
 
 def _open_orders(goal: Goal) -> Iterator[str]:
     """Asks the planner's own rules, so that the page cannot disagree with them."""
-    sample: dict[str, Any] = {"revision": goal.revisions, "offer": goal.offers, "text": "-", "feedback": "-"}
+    sample: dict[str, Any] = {
+        "revision": goal.planning.revisions,
+        "offer": goal.offers.count,
+        "text": "-",
+        "feedback": "-",
+    }
     for name, kind in c.COMMANDS.items():
         fields = {field: value for field, value in sample.items() if field in kind.model_fields}
         order = kind(goal_id=goal.id, by="-", **fields)

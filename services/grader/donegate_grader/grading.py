@@ -62,7 +62,7 @@ class Grader:
             await self.goals.report(
                 goal.id, e.BaselineRecorded(revision=goal.approved.revision, baseline=recorded)
             )
-        elif staged := goal.staged:
+        elif staged := goal.grading.staged:
             outcomes, usage = await self._grade(goal, staged, goal.approved)
             delay = self._settings.retry_delay
             await self.goals.append(
@@ -108,7 +108,7 @@ class Grader:
     ) -> list[Outcome]:
         timeout, began = goal.opened.timeout, time.time_ns()
         async with self._progress(goal, staged) as observe:
-            if goal.via_git:
+            if goal.work.via_git:
                 timeout = await self._await_sync(criteria, context, timeout, observe)
             outcomes = await self.verifier.settle(criteria, context, timeout, observe)
         # Checks wait together, so each span lasts as long as they all did.

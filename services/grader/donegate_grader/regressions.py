@@ -55,10 +55,10 @@ class Watcher:
         failing: dict[str, tuple[float, Outcome]] = {}
         now = asyncio.get_running_loop().time
         try:
-            while not goal.watch_ended:
+            while not goal.grading.watch_ended:
                 due = min((since + self._grace for since, _ in failing.values()), default=None)
                 try:
-                    async with asyncio.timeout_at(None if goal.regression else due):
+                    async with asyncio.timeout_at(None if goal.grading.regression else due):
                         outcomes = await updates.get()
                 except TimeoutError:
                     regressed = with_sentences(criteria, (outcome for _, outcome in failing.values()))
@@ -71,7 +71,7 @@ class Watcher:
                 failing = {
                     one.id: (failing[one.id][0] if one.id in failing else now(), one) for one in failed
                 }
-                if goal.regression and all(outcome.outcome == "pass" for outcome in outcomes):
+                if goal.grading.regression and all(outcome.outcome == "pass" for outcome in outcomes):
                     goal = await self._tell(goal, e.GoalRecovered())
         finally:
             follower.cancel()

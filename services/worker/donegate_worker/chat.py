@@ -9,7 +9,7 @@ from donegate_worker.work import stopped
 
 
 async def answer(context: WorkerContext, claim: WorkerLease) -> None:
-    heard = len(claim.goal.inputs)
+    heard = len(claim.goal.work.inputs)
     ending = await talk(context, claim)
     if ending.name == "offer":
         await offers.offer(context, claim, "chat", ending.value)

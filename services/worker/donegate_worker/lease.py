@@ -25,11 +25,11 @@ class WorkerLease:
 
     @property
     def checklist(self) -> tuple[e.ChecklistItem, ...]:
-        return self.goal.checklist if self._checklist is None else self._checklist
+        return self.goal.work.checklist if self._checklist is None else self._checklist
 
     def tick(self, checklist: tuple[e.ChecklistItem, ...]) -> None:
         """The checklist rides on the next report, which saves a write to disk."""
-        self._checklist = None if checklist == self.goal.checklist else checklist
+        self._checklist = None if checklist == self.goal.work.checklist else checklist
 
     async def report(self, event: e.WorkerEvent) -> None:
         """Raises Dropped if the goal has moved on, or another worker has taken it over."""
@@ -49,13 +49,16 @@ class WorkerLease:
         await self.report(e.WorkClaimed(until=clock.now() + timedelta(seconds=lease)))
 
     async def release(self) -> None:
-        if self.goal.claim and self.goal.claim.worker == self._worker:
+        if self.goal.work.claim and self.goal.work.claim.worker == self._worker:
             with suppress(EventRejected, Unavailable):
                 await self.report(e.WorkReleased())
 
     def _is_same_round(self, goal: Goal) -> bool:
         """A worker that was frozen must not pass its work off as that of a later revision or attempt."""
-        return (goal.approval, goal.attempts) == (self.goal.approval, self.goal.attempts)
+        return (goal.planning.approval, goal.work.attempts) == (
+            self.goal.planning.approval,
+            self.goal.work.attempts,
+        )
 
 
 def new_worker_name() -> str:
@@ -64,7 +67,11 @@ def new_worker_name() -> str:
 
 def wait_for_other(goal: Goal, worker: str) -> float:
     """The seconds for which another worker's lease still runs."""
-    return max(clock.until(goal.claim.until), 0) if goal.claim and goal.claim.worker != worker else 0
+    return (
+        max(clock.until(goal.work.claim.until), 0)
+        if goal.work.claim and goal.work.claim.worker != worker
+        else 0
+    )
 
 
 @asynccontextmanager

@@ -40,7 +40,7 @@ async def offer(
     )
     await claim.report(
         e.ChangesOffered(
-            offer=claim.goal.offers + 1,
+            offer=claim.goal.offers.count + 1,
             purpose=purpose,
             changes=tuple(changes),
             warnings=(*warnings, *lost, *owned),
@@ -84,7 +84,9 @@ def _together(write: Write) -> object:
 
 def _still_to_make(claim: WorkerLease, number: int, writes: Sequence[Write]) -> list[Write]:
     batches = [
-        batch.finished for batch in claim.goal.batches if batch.started.offer == number and batch.finished
+        batch.finished
+        for batch in claim.goal.work.batches
+        if batch.started.offer == number and batch.finished
     ]
     made = {result.ref for finished in batches for result in finished.results if result.result == "done"}
     return [write for write in writes if write.ref not in made]

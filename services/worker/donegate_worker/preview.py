@@ -62,7 +62,7 @@ def was_made(goal: Goal, ref: Ref, since: int, *, restart: bool = False) -> bool
     return any(
         any((change.ref, change.restart) == (ref, restart) for change in batch.started.changes)
         and any((result.ref, result.result) == (ref, "done") for result in batch.finished.results)
-        for batch in goal.batches
+        for batch in goal.work.batches
         if batch.started.supplied and batch.started.revision >= since and batch.finished
     )
 

@@ -64,7 +64,7 @@ class Applier:
     def _finished_jobs(self) -> set[Ref]:
         """Once its TTL has removed a migration, applying it again would run it again."""
         goal = self._claim.goal
-        uids = succeeded_earlier(self._revision.criteria, goal.outcomes)
+        uids = succeeded_earlier(self._revision.criteria, goal.grading.outcomes)
         return {ref for ref, write in goal.written.items() if write.uid in uids}
 
     async def _as_rendered(self, chart: ReleaseWrite) -> ReleaseWrite:

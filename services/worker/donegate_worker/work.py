@@ -25,13 +25,15 @@ async def attempt(context: WorkerContext, claim: WorkerLease) -> None:
     goal = claim.goal
     revision = goal.approved
     assert revision
-    may_repair = revision.agent_scope is not None and not goal.via_git
-    if goal.failed_attempts and (not may_repair or goal.failed_attempts >= context.settings.max_attempts):
-        return await claim.block("not_met", _not_met(goal, may_repair), outcomes=goal.outcomes)
-    if goal.via_git:
+    may_repair = revision.agent_scope is not None and not goal.work.via_git
+    if goal.work.failed_attempts and (
+        not may_repair or goal.work.failed_attempts >= context.settings.max_attempts
+    ):
+        return await claim.block("not_met", _not_met(goal, may_repair), outcomes=goal.grading.outcomes)
+    if goal.work.via_git:
         return await _stage(claim, "The change comes through Git.")
     order = await context.order(goal.id, revision.order)
-    if not goal.failed_attempts:
+    if not goal.work.failed_attempts:
         try:
             await Applier(context, claim, revision, order).apply()
         except DiffOutdated as outdated:
@@ -42,7 +44,7 @@ async def attempt(context: WorkerContext, claim: WorkerLease) -> None:
             applied = listed(list(claim.goal.written)) or "nothing"
             return await claim.block("bad_input", f"{error.message}\nApplied so far: {applied}")
     # With nothing to do but the files, and nothing gone wrong yet, a model would add nothing.
-    if not may_repair or not (revision.instructions or goal.inputs[-1] is not revision):
+    if not may_repair or not (revision.instructions or goal.work.inputs[-1] is not revision):
         return await _stage(claim, "Applied as supplied.")
     return await _conclude(claim, await work_on_goal(context, claim, order))
 
@@ -70,7 +72,7 @@ async def _stage(claim: WorkerLease, summary: str, evidence: Sequence[Ref] = ())
     await claim.report(
         e.CompletionStaged(
             revision=goal.approved.revision,
-            attempt=goal.attempts + 1,
+            attempt=goal.work.attempts + 1,
             summary=mask_text(summary)[:4000],
             evidence=tuple(dict.fromkeys([*goal.written, *evidence])),
         )
@@ -78,9 +80,9 @@ async def _stage(claim: WorkerLease, summary: str, evidence: Sequence[Ref] = ())
 
 
 def _not_met(goal: Goal, tried_to_repair: bool) -> str:
-    failed = [outcome for outcome in goal.outcomes if outcome.outcome == "fail"]
+    failed = [outcome for outcome in goal.grading.outcomes if outcome.outcome == "fail"]
     count = f"{len(failed)} criterion is" if len(failed) == 1 else f"{len(failed)} criteria are"
-    after = f" after {goal.failed_attempts} attempts (DONEGATE_MAX_ATTEMPTS)" if tried_to_repair else ""
+    after = f" after {goal.work.failed_attempts} attempts (DONEGATE_MAX_ATTEMPTS)" if tried_to_repair else ""
     more = f"\nand {len(failed) - _REASONS} more" if len(failed) > _REASONS else ""
     return (
         f"{count} not met{after}:" + "".join(f"\n- {outcome.reason}" for outcome in failed[:_REASONS]) + more

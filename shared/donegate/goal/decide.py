@@ -45,7 +45,9 @@ def decide(goal: Goal, order: c.Command, materials: str | None = None) -> e.Even
             if goal.ending == "dismissed":
                 return None
             _require(
-                goal, not goal.ending and bool(goal.draft or goal.requests), "has no proposal to dismiss"
+                goal,
+                not goal.ending and bool(goal.planning.draft or goal.planning.requests),
+                "has no proposal to dismiss",
             )
             if order.revision is not None:
                 _require_proposal(goal, order.revision)
@@ -60,23 +62,29 @@ def decide(goal: Goal, order: c.Command, materials: str | None = None) -> e.Even
         case c.Pause():
             # An undo or a chat can be at work on a goal that has ended.
             _require(goal, not goal.ending or goal.is_busy, "cannot be paused")
-            return None if goal.paused and not (goal.offer or goal.undo_requested) else e.GoalPaused(**who)
+            return (
+                None
+                if goal.paused and not (goal.offer or goal.offers.undo_requested)
+                else e.GoalPaused(**who)
+            )
         case c.Resume():
             _require(goal, not goal.ending, "cannot be resumed")
             _require(goal, goal.paused or goal.status != "blocked", "needs a reply, not a resume")
             changes_hands = goal.is_busy and bool(goal.lease or order.lease)
             return e.GoalResumed(**who) if goal.paused or changes_hands else None
         case c.Clear():
-            if goal.ending == "cleared" and not (goal.offer or goal.undo_requested):
+            if goal.ending == "cleared" and not (goal.offer or goal.offers.undo_requested):
                 return None
             _require(goal, not goal.ending or goal.is_chat or goal.ending == "cleared", "cannot be cleared")
             return e.GoalCleared(**who)
         case c.Undo():
             _require(
-                goal, goal.status != "active" and not goal.awaits_agent, "is being worked on: pause it first"
+                goal,
+                goal.status != "active" and not goal.work.awaits_agent,
+                "is being worked on: pause it first",
             )
-            _require(goal, bool(goal.batches), "has changed nothing")
-            under_way = goal.undo_requested or goal.offer_accepted
+            _require(goal, bool(goal.work.batches), "has changed nothing")
+            under_way = goal.offers.undo_requested or goal.offers.accepted
             # A command with a lease starts anew, since whoever began may be gone.
             if under_way and not order.lease:
                 return None
@@ -95,13 +103,13 @@ def renew(goal: Goal, holder: str) -> e.Event | None:
 def end_for_deletion(goal: Goal, by: str, now: datetime) -> e.Event | None:
     """A removal cannot be made conditional, so the goal ends first. No approval can then race it."""
     _require(goal, not goal.is_busy, "is being worked on: pause or clear it first")
-    is_writing = goal.open_batch and goal.claim and now < goal.claim.until
+    is_writing = goal.open_batch and goal.work.claim and now < goal.work.claim.until
     _require(goal, not is_writing, "its last writes are still being made: try again in a moment")
     return None if goal.ending else e.GoalCleared(by=by)
 
 
 def _approve(goal: Goal, order: c.Approve, who: dict[str, Any]) -> e.Event | None:
-    given = goal.approval
+    given = goal.planning.approval
     if given and given.revision == order.revision and goal.status not in ("proposed", "drafting"):
         how = "through Git" if given.via_git else "to be written directly"
         _require(goal, given.via_git == order.via_git, f"{given.by} has already approved it {how}")
@@ -112,7 +120,7 @@ def _approve(goal: Goal, order: c.Approve, who: dict[str, Any]) -> e.Event | Non
 
 def _reply(goal: Goal, order: c.Reply, who: dict[str, Any]) -> e.Event:
     if goal.is_chat:
-        _require(goal, not goal.offer_accepted, "is still making the change that was confirmed")
+        _require(goal, not goal.offers.accepted, "is still making the change that was confirmed")
     else:
         _require(goal, goal.status == "blocked", "has asked nothing; to change it, amend it")
     return e.ReplyReceived(text=order.text, via_git=order.via_git, **who)
@@ -121,7 +129,7 @@ def _reply(goal: Goal, order: c.Reply, who: dict[str, Any]) -> e.Event:
 def _confirm(goal: Goal, order: c.Confirm, who: dict[str, Any]) -> e.Event | None:
     if goal.offer is None or goal.offer.offer != order.offer:
         raise Refused(f"offer {order.offer} of goal {goal.id} is no longer open", code="stale_offer")
-    if goal.offer_accepted:
+    if goal.offers.accepted:
         _require(goal, order.accept, "is already making that change")
         return None
     return e.OfferDecided(offer=order.offer, accepted=order.accept, **who)
@@ -134,7 +142,7 @@ def _require_proposal(goal: Goal, revision: int) -> None:
             code="stale_revision",
         )
     if goal.proposal is None:
-        code = "stale_revision" if goal.requests else "wrong_status"
+        code = "stale_revision" if goal.planning.requests else "wrong_status"
         raise Refused(f"goal {goal.id} is {goal.status}, and has no proposal to decide on", code=code)
 
 

@@ -1,21 +1,13 @@
-"""What each event does to a goal. It judges nothing: an event in the log has happened."""
+"""Applies events to a goal's state. Nothing is refused here: an event in the log has happened."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from donegate.goal import events as e
-from donegate.goal import pending
 from donegate.goal.lease import Lease
-from donegate.goal.state import Batch, Goal
+from donegate.goal.state import Batch, Goal, Grading, Offers, Planning, Work
 from donegate.goal.usage import merged
 
-Changes = dict[str, Any]
-
-_NO_OFFER: Changes = {"undo_requested": False, "offer": None, "offer_accepted": False}
-_NO_DRAFT: Changes = {"requests": (), "draft": None, "draft_block": None}
-_ENDED: Changes = {"requests": (), "draft_block": None, "block": None, "paused": False}
-_FRESH_START: Changes = {"block": None, "failed_attempts": 0, "deferrals": 0}
 # These show that a step got through, so failures are counted anew.
 _PROGRESS = (
     e.UserEvent,
@@ -24,6 +16,17 @@ _PROGRESS = (
     e.TurnRecorded,
     e.CompletionStaged,
     e.DeficiencyReported,
+)
+_CLOSE_THE_OFFER = (
+    e.OfferDecided,
+    e.EditRequested,
+    e.ProposalRejected,
+    e.AmendmentRequested,
+    e.GoalPaused,
+    e.GoalResumed,
+    e.GoalCleared,
+    e.GoalSuperseded,
+    e.GoalBlocked,
 )
 
 
@@ -36,172 +39,225 @@ def fold(events: Iterable[e.Event], goal: Goal | None = None) -> Goal | None:
 def evolve(goal: Goal | None, event: e.Event) -> Goal:
     if goal is None:
         return _opened(event)
-    changes = (
-        _by_people(goal, event) or _planning(goal, event) or _working(goal, event) or _grading(goal, event)
+    if isinstance(event, e.GoalBlocked) and goal.status == "drafting" and not event.worker:
+        # Only the draft is blocked. An approved revision stays as it is.
+        return replace(_bookkeeping(goal, event), planning=replace(goal.planning, block=event))
+    return replace(
+        _lifecycle(_bookkeeping(goal, event), event),
+        planning=_planning(goal, event),
+        work=_work(goal, event),
+        grading=_grading(goal, event),
+        offers=_offers(goal, event),
     )
-    return replace(goal, **(_bookkeeping(goal, event) | changes))
 
 
 def _opened(event: e.Event) -> Goal:
     if isinstance(event, e.ChatOpened):
-        return Goal(
-            event, event.at, ending="answered", inputs=(event,), awaits_agent=True, lease=_lease(event)
-        )
+        work = Work(inputs=(event,), awaits_agent=True)
+        return Goal(event, event.at, ending="answered", lease=_lease(event), work=work)
     if isinstance(event, e.GoalSubmitted):
-        return Goal(event, event.at, requests=(event,), requests_made=1, lease=_lease(event))
+        planning = Planning(requests=(event,), requests_made=1)
+        return Goal(event, event.at, lease=_lease(event), planning=planning)
     raise ValueError(f"the log of goal {event.goal_id} starts with {event.type}")
 
 
-def _lease(order: e.UserEvent) -> Lease | None:
-    if order.lease is None:
+def _lease(event: e.UserEvent) -> Lease | None:
+    if event.lease is None:
         return None
-    return Lease(holder=order.lease.holder, seconds=order.lease.seconds, renewed_at=order.at)
+    return Lease(holder=event.lease.holder, seconds=event.lease.seconds, renewed_at=event.at)
 
 
-def _bookkeeping(goal: Goal, event: e.Event) -> Changes:
-    changes: Changes = {"updated_at": event.at, "position": event.position}
-    if event.usage:
-        changes["usage"] = merged(goal.usage + event.usage)
+def _accepts_undo(goal: Goal, event: e.Event) -> bool:
+    is_undo = goal.offer is not None and goal.offer.purpose == "undo"
+    return is_undo and isinstance(event, e.OfferDecided) and event.accepted
+
+
+def _bookkeeping(goal: Goal, event: e.Event) -> Goal:
+    usage = merged(goal.usage + event.usage) if event.usage else goal.usage
+    goal = replace(goal, updated_at=event.at, position=event.position, usage=usage)
     if isinstance(event, _PROGRESS):
-        changes |= {"failures": 0, "retry": None}
+        goal = replace(goal, failures=0, retry=None)
     if isinstance(event, e.UserEvent):
-        changes["epoch"] = goal.epoch + 1
+        goal = replace(goal, epoch=goal.epoch + 1)
         if event.request_id:
-            changes["request_ids"] = goal.request_ids | {(event.by, event.type, event.request_id)}
+            goal = replace(goal, request_ids=goal.request_ids | {(event.by, event.type, event.request_id)})
         # Whoever sets the goal going takes it over. Stopping it does not hand it to a long-running stack.
         if not isinstance(event, e.GoalPaused | e.GoalCleared):
-            changes["lease"] = _lease(event)
-    if isinstance(event, e.LeaseRenewed) and goal.lease:
-        changes["lease"] = goal.lease.model_copy(update={"renewed_at": event.at})
-    if isinstance(event, e.WorkerEvent) and event.checklist is not None:
-        changes["checklist"] = event.checklist
-    return changes
+            goal = replace(goal, lease=_lease(event))
+    return goal
 
 
-def _redraft(goal: Goal, request: e.Event) -> Changes:
-    # The planner needs its question beside the answer.
-    requests = (*goal.requests, *filter(None, [goal.draft_block]), request)
-    return {"requests": requests, "requests_made": goal.requests_made + 1, "draft_block": None}
-
-
-def _by_people(goal: Goal, event: e.Event) -> Changes:
+def _lifecycle(goal: Goal, event: e.Event) -> Goal:
+    """Updates the goal's own fields: whether it is paused, blocked or ended."""
     match event:
-        case e.GoalApproved() if goal.draft:
-            agreed = {"approved": goal.draft, "approval": event, "inputs": (*goal.inputs, goal.draft)}
-            return (
-                _NO_DRAFT
-                | _NO_OFFER
-                | _FRESH_START
-                | agreed
-                | {"staged": None, "outcomes": (), "via_git": event.via_git}
-            )
-        case e.EditRequested() | e.ProposalRejected() | e.AmendmentRequested():
-            return _NO_OFFER | _redraft(goal, event)
-        case e.GoalDismissed():
-            return _NO_DRAFT | ({} if goal.approved else {"ending": "dismissed", "paused": False})
-        case e.ReplyReceived() if goal.requests:
-            return _redraft(goal, event)
-        case e.ReplyReceived():
-            heard = {"inputs": (*goal.inputs, event), "awaits_agent": goal.is_chat}
-            return _NO_OFFER | _FRESH_START | heard | {"via_git": goal.via_git or event.via_git}
+        case e.LeaseRenewed() if goal.lease:
+            return replace(goal, lease=goal.lease.model_copy(update={"renewed_at": event.at}))
+        case e.GoalApproved() if goal.planning.draft:
+            return replace(goal, block=None)
+        case e.ReplyReceived() if not goal.planning.requests:
+            return replace(goal, block=None)
+        case e.GoalDismissed() if not goal.approved:
+            return replace(goal, ending="dismissed", paused=False)
         case e.GoalPaused():
-            return _NO_OFFER | {"paused": not goal.ending, "awaits_agent": False}
+            return replace(goal, paused=not goal.ending)
         case e.GoalResumed():
-            return _NO_OFFER | {"paused": False}
+            return replace(goal, paused=False)
         case e.GoalCleared():
-            return _NO_OFFER | _ENDED | {"ending": "cleared", "awaits_agent": False}
-        case e.UndoRequested():
-            return _NO_OFFER | {"undo_requested": True, "undo_overrides": event.override, "conclusion": None}
-        case e.OfferDecided(accepted=False):
-            return _NO_OFFER
-        case e.OfferDecided() if goal.offer and goal.offer.purpose == "undo":
-            # Left open, the goal would redo what was undone.
-            return _ENDED | {"ending": goal.ending or "cleared", "watch_ended": True, "offer_accepted": True}
-        case e.OfferDecided():
-            return {"offer_accepted": True}
-    return {}
-
-
-def _planning(goal: Goal, event: e.Event) -> Changes:
-    match event:
-        case e.GoalProposed():
-            return _NO_DRAFT | {"draft": event, "revisions": event.revision}
-        case e.GoalAnswered():
-            return _NO_DRAFT | {"ending": "answered", "answer": event.answer}
-        case e.StepFailed():
-            return {"failures": goal.failures + 1, "retry": event}
-        case e.GoalBlocked() if pending.for_planner(goal) and not event.worker:
-            return {"draft_block": event}
-        case e.GoalBlocked():
-            stopped = {"block": event, "claim": None, "awaits_agent": False, "retry": None}
-            return _NO_OFFER | stopped | {"outcomes": event.outcomes or goal.outcomes}
-    return {}
-
-
-def _working(goal: Goal, event: e.Event) -> Changes:
-    match event:
-        case e.WorkClaimed():
-            return {"claim": event}
+            return replace(goal, ending="cleared", block=None, paused=False)
         case e.GoalSuperseded():
-            return _NO_OFFER | _ENDED | {"ending": "cleared", "superseded": event}
-        case e.WorkReleased():
-            return {"claim": None}
-        case e.TurnRecorded():
-            return {"transcript": event.transcript}
-        case e.ChangeStarted():
-            return {"batches": (*goal.batches, Batch(event))}
-        case e.ChangeFinished():
-            return {"batches": (*goal.batches[:-1], Batch(goal.batches[-1].started, event))}
+            return replace(goal, ending="cleared", block=None, paused=False, superseded=event)
+        case e.OfferDecided() if _accepts_undo(goal, event):
+            # Left open, the goal would redo what was undone.
+            return replace(goal, ending=goal.ending or "cleared", block=None, paused=False)
+        case e.GoalAnswered():
+            return replace(goal, ending="answered", answer=event.answer)
+        case e.AgentReplied():
+            return replace(goal, answer=event.text)
+        case e.StepFailed():
+            return replace(goal, failures=goal.failures + 1, retry=event)
+        case e.VerdictDeferred():
+            return replace(goal, retry=event)
+        case e.GoalBlocked():
+            return replace(goal, block=event, retry=None)
         case e.PreviewOutdated():
             # The approval was for a diff that no longer holds, so dismissing the new one must not revive it.
             outdated = e.GoalBlocked(goal_id=goal.id, at=event.at, code="conflict", reason=event.reason)
-            return _redraft(goal, event) | {"claim": None, "block": outdated}
-        case e.CompletionStaged():
-            return {"staged": event, "attempts": event.attempt, "claim": None, "deferrals": 0}
-        case e.ChangesOffered():
-            return _NO_OFFER | {"offer": event, "offers": event.offer, "claim": None, "awaits_agent": False}
-        case e.OfferConcluded() if goal.offer and goal.offer.purpose == "chat":
-            return _NO_OFFER | {"conclusion": event, "inputs": (*goal.inputs, event), "awaits_agent": True}
-        case e.OfferConcluded():
-            undone = goal.undone or (goal.offer_accepted and event.succeeded)
-            return _NO_OFFER | {"conclusion": event, "claim": None, "undone": undone}
-        case e.AgentReplied():
-            return {"answer": event.text, "awaits_agent": event.heard < len(goal.inputs), "claim": None}
-    return {}
-
-
-def _grading(goal: Goal, event: e.Event) -> Changes:
-    match event:
-        case e.BaselineRecorded():
-            return {"baseline": event}
-        case e.OutcomesObserved():
-            return {"outcomes": event.outcomes}
-        case e.VerdictDeferred():
-            return {"outcomes": event.outcomes, "deferrals": goal.deferrals + 1, "retry": event}
-        case e.DeficiencyReported() if goal.approved:
-            failed = {outcome.id for outcome in event.outcomes if outcome.outcome == "fail"}
-            criteria = {
-                criterion.id: criterion for criterion in goal.approved.criteria if criterion.id in failed
-            }
-            return {
-                "staged": None,
-                "outcomes": event.outcomes,
-                "inputs": (*goal.inputs, event),
-                "failed_attempts": goal.failed_attempts + 1,
-                "failed_criteria": goal.failed_criteria | criteria,
-            }
+            return replace(goal, block=outdated)
         case e.GoalComplete():
-            return {
-                "ending": "complete",
-                "completion": event,
-                "outcomes": event.criteria,
-                "staged": None,
-                "retry": None,
+            return replace(goal, ending="complete", retry=None)
+    return goal
+
+
+def _planning(goal: Goal, event: e.Event) -> Planning:
+    planning = goal.planning
+    match event:
+        case e.EditRequested() | e.ProposalRejected() | e.AmendmentRequested() | e.PreviewOutdated():
+            return _with_request(planning, event)
+        case e.ReplyReceived() if planning.requests:
+            return _with_request(planning, event)
+        case e.GoalProposed():
+            return replace(planning, requests=(), block=None, draft=event, revisions=event.revision)
+        case e.GoalApproved() if planning.draft:
+            return replace(
+                planning, requests=(), block=None, draft=None, approved=planning.draft, approval=event
+            )
+        case e.GoalDismissed() | e.GoalAnswered():
+            return replace(planning, requests=(), block=None, draft=None)
+        case e.GoalCleared() | e.GoalSuperseded():
+            return replace(planning, requests=(), block=None)
+        case e.OfferDecided() if _accepts_undo(goal, event):
+            return replace(planning, requests=(), block=None)
+    return planning
+
+
+def _with_request(planning: Planning, request: e.Event) -> Planning:
+    # The planner needs its question beside the answer.
+    question = (planning.block,) if planning.block else ()
+    requests = (*planning.requests, *question, request)
+    return replace(planning, requests=requests, requests_made=planning.requests_made + 1, block=None)
+
+
+def _work(goal: Goal, event: e.Event) -> Work:
+    work = goal.work
+    if isinstance(event, e.WorkerEvent) and event.checklist is not None:
+        work = replace(work, checklist=event.checklist)
+    match event:
+        case e.GoalApproved() if goal.planning.draft:
+            inputs = (*work.inputs, goal.planning.draft)
+            return replace(work, inputs=inputs, via_git=event.via_git, failed_attempts=0)
+        case e.ReplyReceived() if not goal.planning.requests:
+            work = replace(work, inputs=(*work.inputs, event), via_git=work.via_git or event.via_git)
+            return replace(work, awaits_agent=goal.is_chat, failed_attempts=0)
+        case e.GoalPaused() | e.GoalCleared():
+            return replace(work, awaits_agent=False)
+        case e.WorkClaimed():
+            return replace(work, claim=event)
+        case e.TurnRecorded():
+            return replace(work, transcript=event.transcript)
+        case e.ChangeStarted():
+            return replace(work, batches=(*work.batches, Batch(event)))
+        case e.ChangeFinished():
+            return replace(work, batches=(*work.batches[:-1], Batch(work.batches[-1].started, event)))
+        case e.CompletionStaged():
+            return replace(work, claim=None, attempts=event.attempt)
+        case e.DeficiencyReported() if goal.approved:
+            return replace(work, inputs=(*work.inputs, event), failed_attempts=work.failed_attempts + 1)
+        case e.OfferConcluded() if goal.offer and goal.offer.purpose == "chat":
+            return replace(work, inputs=(*work.inputs, event), awaits_agent=True)
+        case e.AgentReplied():
+            return replace(work, claim=None, awaits_agent=event.heard < len(work.inputs))
+        case e.GoalBlocked() | e.ChangesOffered():
+            return replace(work, claim=None, awaits_agent=False)
+        case e.WorkReleased() | e.PreviewOutdated() | e.OfferConcluded():
+            return replace(work, claim=None)
+    return work
+
+
+def _grading(goal: Goal, event: e.Event) -> Grading:
+    grading = goal.grading
+    match event:
+        case e.GoalApproved() if goal.planning.draft:
+            return replace(grading, staged=None, outcomes=(), deferrals=0)
+        case e.ReplyReceived() if not goal.planning.requests:
+            return replace(grading, deferrals=0)
+        case e.BaselineRecorded():
+            return replace(grading, baseline=event)
+        case e.CompletionStaged():
+            return replace(grading, staged=event, deferrals=0)
+        case e.OutcomesObserved():
+            return replace(grading, outcomes=event.outcomes)
+        case e.GoalBlocked() if event.outcomes:
+            return replace(grading, outcomes=event.outcomes)
+        case e.VerdictDeferred():
+            return replace(grading, outcomes=event.outcomes, deferrals=grading.deferrals + 1)
+        case e.DeficiencyReported() if goal.approved:
+            failed_ids = {outcome.id for outcome in event.outcomes if outcome.outcome == "fail"}
+            failed = {
+                criterion.id: criterion for criterion in goal.approved.criteria if criterion.id in failed_ids
             }
+            return replace(
+                grading,
+                staged=None,
+                outcomes=event.outcomes,
+                failed_criteria=grading.failed_criteria | failed,
+            )
+        case e.GoalComplete():
+            return replace(grading, staged=None, outcomes=event.criteria, completion=event)
         case e.GoalRegressed():
-            return {"regression": event}
+            return replace(grading, regression=event)
         case e.GoalRecovered():
-            return {"regression": None}
+            return replace(grading, regression=None)
         case e.WatchEnded():
-            return {"watch_ended": True}
-    return {}
+            return replace(grading, watch_ended=True)
+        case e.OfferDecided() if _accepts_undo(goal, event):
+            return replace(grading, watch_ended=True)
+    return grading
+
+
+def _offers(goal: Goal, event: e.Event) -> Offers:
+    offers = goal.offers
+    match event:
+        case e.UndoRequested():
+            return replace(
+                _closed(offers), undo_requested=True, undo_overrides=event.override, conclusion=None
+            )
+        case e.ChangesOffered():
+            return replace(_closed(offers), current=event, count=event.offer)
+        case e.OfferDecided(accepted=True):
+            return replace(offers, accepted=True)
+        case e.OfferConcluded():
+            is_undone = (
+                offers.accepted and event.succeeded and not (goal.offer and goal.offer.purpose == "chat")
+            )
+            return replace(_closed(offers), conclusion=event, undone=offers.undone or is_undone)
+        case e.GoalApproved() if goal.planning.draft:
+            return _closed(offers)
+        case e.ReplyReceived() if not goal.planning.requests:
+            return _closed(offers)
+        case _ if isinstance(event, _CLOSE_THE_OFFER):
+            return _closed(offers)
+    return offers
+
+
+def _closed(offers: Offers) -> Offers:
+    return replace(offers, undo_requested=False, current=None, accepted=False)

@@ -14,18 +14,18 @@ class PendingWork(NamedTuple):
 
 
 def for_planner(goal: Goal) -> PendingWork | None:
-    return PendingWork("draft", (goal.requests_made,)) if goal.status == "drafting" else None
+    return PendingWork("draft", (goal.planning.requests_made,)) if goal.status == "drafting" else None
 
 
 def for_worker(goal: Goal) -> PendingWork | None:
-    if goal.offer and goal.offer_accepted:
+    if goal.offer and goal.offers.accepted:
         return PendingWork("carry_out", (goal.offer.offer,))
-    if goal.undo_requested:
+    if goal.offers.undo_requested:
         return PendingWork("offer_undo", (goal.epoch,))
-    if goal.awaits_agent:
-        return PendingWork("chat", (goal.offers,))
-    if goal.status == "active" and goal.approved and goal.has_baseline and not goal.staged:
-        return PendingWork("work", (goal.approved.revision, goal.attempts))
+    if goal.work.awaits_agent:
+        return PendingWork("chat", (goal.offers.count,))
+    if goal.status == "active" and goal.approved and goal.has_baseline and not goal.grading.staged:
+        return PendingWork("work", (goal.approved.revision, goal.work.attempts))
     if goal.open_batch and not goal.block:
         return PendingWork("resolve")
     return None
@@ -36,9 +36,9 @@ def for_grader(goal: Goal) -> PendingWork | None:
         return None
     if not goal.has_baseline:
         return PendingWork("baseline", (goal.approved.revision,))
-    return PendingWork("grade", (goal.staged.attempt, goal.epoch)) if goal.staged else None
+    return PendingWork("grade", (goal.grading.staged.attempt, goal.epoch)) if goal.grading.staged else None
 
 
 def for_watcher(goal: Goal, now: datetime) -> PendingWork | None:
-    watched = goal.completion and not goal.watch_ended and now < goal.completion.watched_until
+    watched = goal.completion and not goal.grading.watch_ended and now < goal.completion.watched_until
     return PendingWork("watch") if watched else None

@@ -69,11 +69,11 @@ class GoalSummary(QueryResponse):
             labels={name: value[:200] for name, value in list(goal.opened.labels.items())[:8]},
             submitted_at=goal.opened.at,
             updated_at=goal.updated_at,
-            revision=goal.revisions,
-            attempts=goal.attempts,
+            revision=goal.planning.revisions,
+            attempts=goal.work.attempts,
             passed=sum(outcome.outcome == "pass" for outcome in _current(goal).values()),
             total=len(goal.latest.criteria) if goal.latest else 0,
-            regressed=goal.regression is not None,
+            regressed=goal.grading.regression is not None,
             reason=goal.blocker.reason[:1000] if goal.blocker else "",
             **more,
         )
@@ -107,8 +107,12 @@ class GoalReport(GoalSummary):
 
 def _current(goal: Goal) -> dict[str, Outcome]:
     """The approved revision's outcomes say nothing about a newer one, and a regression overrides a pass."""
-    regressed = goal.regression.criteria if goal.regression else ()
-    return {} if goal.draft else {outcome.id: outcome for outcome in (*goal.outcomes, *regressed)}
+    regressed = goal.grading.regression.criteria if goal.grading.regression else ()
+    return (
+        {}
+        if goal.planning.draft
+        else {outcome.id: outcome for outcome in (*goal.grading.outcomes, *regressed)}
+    )
 
 
 def report(goal: Goal) -> GoalReport:
@@ -126,7 +130,9 @@ def report(goal: Goal) -> GoalReport:
         "labels": goal.opened.labels,
         "reason": goal.blocker.reason if goal.blocker else "",
     }
-    return GoalReport.of(goal, criteria=criteria, checklist=goal.checklist, **more).model_copy(update=whole)
+    return GoalReport.of(goal, criteria=criteria, checklist=goal.work.checklist, **more).model_copy(
+        update=whole
+    )
 
 
 class TextPage(QueryResponse):

@@ -12,18 +12,22 @@ def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
     """Verdicts are not among these: only `verdicts.decide` makes one."""
     match event:
         case e.GoalProposed():
-            fresh = goal.status == "drafting" and event.answers == goal.requests_made
-            return fresh and event.revision == goal.revisions + 1 and bool(event.criteria)
+            fresh = goal.status == "drafting" and event.answers == goal.planning.requests_made
+            return fresh and event.revision == goal.planning.revisions + 1 and bool(event.criteria)
         case e.GoalAnswered():
-            return goal.status == "drafting" and event.answers == goal.requests_made and not goal.approved
+            return (
+                goal.status == "drafting"
+                and event.answers == goal.planning.requests_made
+                and not goal.approved
+            )
         case e.BaselineRecorded():
             return pending.for_grader(goal) == pending.PendingWork("baseline", (event.revision,))
         case e.OutcomesObserved():
             return is_being_graded(goal, event.revision, event.attempt)
         case e.GoalRegressed():
-            return bool(pending.for_watcher(goal, now)) and not goal.regression
+            return bool(pending.for_watcher(goal, now)) and not goal.grading.regression
         case e.GoalRecovered():
-            return bool(pending.for_watcher(goal, now) and goal.regression)
+            return bool(pending.for_watcher(goal, now) and goal.grading.regression)
         case e.WatchEnded():
             return bool(pending.for_watcher(goal, now))
         case e.StepFailed():
@@ -33,7 +37,7 @@ def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
                 return False
             return event.epoch == goal.epoch and _is_owed_anything(goal)
         case e.WorkClaimed():
-            free = goal.claim is None or goal.claim.until <= now or _holds(goal, event.worker)
+            free = goal.work.claim is None or goal.work.claim.until <= now or _holds(goal, event.worker)
             return free and pending.for_worker(goal) is not None
         case e.ChangeStarted() if goal.lease_expired(now):
             return False
@@ -45,7 +49,7 @@ def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
 
 
 def is_being_graded(goal: Goal, revision: int, attempt: int) -> bool:
-    staged = goal.staged
+    staged = goal.grading.staged
     return (
         goal.status == "active"
         and staged is not None
@@ -64,7 +68,7 @@ def _is_owed_anything(goal: Goal) -> bool:
 
 
 def _holds(goal: Goal, worker: str) -> bool:
-    return goal.claim is not None and goal.claim.worker == worker
+    return goal.work.claim is not None and goal.work.claim.worker == worker
 
 
 def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
@@ -72,13 +76,17 @@ def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
     doing = duty.name if duty else None
     match event:
         case e.ChangeStarted():
-            return not goal.open_batch and event.batch == len(goal.batches) + 1 and _is_approved(goal, event)
+            return (
+                not goal.open_batch
+                and event.batch == len(goal.work.batches) + 1
+                and _is_approved(goal, event)
+            )
         case e.ChangeFinished():
             return goal.open_batch is not None and goal.open_batch.batch == event.batch
         case e.CompletionStaged():
             return (
                 _is_working_on(goal, event.revision)
-                and event.attempt == goal.attempts + 1
+                and event.attempt == goal.work.attempts + 1
                 and not goal.open_batch
             )
         case e.PreviewOutdated():
@@ -86,7 +94,7 @@ def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
         case e.ChangesOffered():
             return (
                 doing == ("chat" if event.purpose == "chat" else "offer_undo")
-                and event.offer == goal.offers + 1
+                and event.offer == goal.offers.count + 1
             )
         case e.OfferConcluded():
             return doing == "offer_undo" or (
@@ -98,14 +106,14 @@ def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
 
 
 def _is_working_on(goal: Goal, revision: int) -> bool:
-    return pending.for_worker(goal) == pending.PendingWork("work", (revision, goal.attempts))
+    return pending.for_worker(goal) == pending.PendingWork("work", (revision, goal.work.attempts))
 
 
 def _is_approved(goal: Goal, event: e.ChangeStarted) -> bool:
     if event.offer is None:
         within = not needed_by(event.changes).beyond(scope_for(goal, supplied=event.supplied))
-        return within and not goal.via_git and _is_working_on(goal, event.revision)
-    if not (goal.offer and goal.offer_accepted and goal.offer.offer == event.offer):
+        return within and not goal.work.via_git and _is_working_on(goal, event.revision)
+    if not (goal.offer and goal.offers.accepted and goal.offer.offer == event.offer):
         return False
     confirmed = {(change.verb, change.ref) for change in goal.offer.changes}
     return all((change.verb, change.ref) in confirmed for change in event.changes)

@@ -1,4 +1,4 @@
-"""A goal, as the fold of its events."""
+"""A goal's state, which `evolve` builds from its events."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -25,34 +25,23 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Goal:
-    opened: e.OpeningEvent
-    updated_at: datetime
-    position: int = 1
-    ending: Ending | None = None
-    paused: bool = False
-    lease: Lease | None = None
-    superseded: e.GoalSuperseded | None = None
-    block: e.GoalBlocked | None = None
-    # Counts people's orders, so that a report made before the latest one can be told apart.
-    epoch: int = 0
-    # Who gave each order, the event that it became, and its id.
-    request_ids: frozenset[tuple[str, str, str]] = frozenset()
-    usage: tuple[Usage, ...] = ()
-    failures: int = 0
-    retry: e.StepFailed | e.VerdictDeferred | None = None
+class Planning:
+    """Requests to the planner, and the revisions that it has proposed."""
 
-    # Planning
+    # What the next revision has to answer.
     requests: tuple[e.Event, ...] = ()
     requests_made: int = 0
-    draft_block: e.GoalBlocked | None = None
+    block: e.GoalBlocked | None = None
     revisions: int = 0
     draft: e.GoalProposed | None = None
     approved: e.GoalProposed | None = None
     approval: e.GoalApproved | None = None
-    answer: str = ""
 
-    # Working
+
+@dataclass(frozen=True)
+class Work:
+    """The worker's progress on the approved revision, or in a chat."""
+
     via_git: bool = False
     claim: e.WorkClaimed | None = None
     checklist: tuple[e.ChecklistItem, ...] = ()
@@ -60,11 +49,17 @@ class Goal:
     transcript: str | None = None
     # All that the agent is to be told, in order.
     inputs: tuple[e.Event, ...] = ()
+    # In a chat: whether it is the agent's turn.
+    awaits_agent: bool = False
     attempts: int = 0
     # Since a person last approved or replied.
     failed_attempts: int = 0
 
-    # Grading
+
+@dataclass(frozen=True)
+class Grading:
+    """The grader's findings, during the work and after completion."""
+
     baseline: e.BaselineRecorded | None = None
     staged: e.CompletionStaged | None = None
     outcomes: tuple[Outcome, ...] = ()
@@ -74,15 +69,44 @@ class Goal:
     regression: e.GoalRegressed | None = None
     watch_ended: bool = False
 
-    # Changes confirmed one diff at a time
+
+@dataclass(frozen=True)
+class Offers:
+    """Changes that a person confirms one diff at a time, in a chat or an undo."""
+
+    count: int = 0
+    current: e.ChangesOffered | None = None
+    accepted: bool = False
+    conclusion: e.OfferConcluded | None = None
     undo_requested: bool = False
     undo_overrides: bool = False
     undone: bool = False
-    offers: int = 0
-    offer: e.ChangesOffered | None = None
-    offer_accepted: bool = False
-    conclusion: e.OfferConcluded | None = None
-    awaits_agent: bool = False
+
+
+@dataclass(frozen=True)
+class Goal:
+    opened: e.OpeningEvent
+    updated_at: datetime
+    position: int = 1
+    ending: Ending | None = None
+    paused: bool = False
+    lease: Lease | None = None
+    superseded: e.GoalSuperseded | None = None
+    block: e.GoalBlocked | None = None
+    # The planner's answer to a question, or the agent's latest reply in a chat.
+    answer: str = ""
+    # Counts people's commands, so that a report made before the latest one can be told apart.
+    epoch: int = 0
+    # Who sent each command, the event that it became, and its id.
+    request_ids: frozenset[tuple[str, str, str]] = frozenset()
+    usage: tuple[Usage, ...] = ()
+    failures: int = 0
+    retry: e.StepFailed | e.VerdictDeferred | None = None
+
+    planning: Planning = Planning()
+    work: Work = Work()
+    grading: Grading = field(default_factory=Grading)
+    offers: Offers = Offers()
 
     @property
     def id(self) -> str:
@@ -94,16 +118,16 @@ class Goal:
             return self.ending
         if self.paused:
             return "paused"
-        if self.requests:
-            return "blocked" if self.draft_block else "drafting"
-        if self.draft:
+        if self.planning.requests:
+            return "blocked" if self.planning.block else "drafting"
+        if self.planning.draft:
             return "proposed"
         return "blocked" if self.block else "active"
 
     @property
     def is_busy(self) -> bool:
         """Whether the next move is a service's, and not a person's."""
-        confirming = self.undo_requested or self.offer_accepted or self.awaits_agent
+        confirming = self.offers.undo_requested or self.offers.accepted or self.work.awaits_agent
         return confirming or self.status in ("drafting", "active")
 
     def lease_expired(self, now: datetime) -> bool:
@@ -112,16 +136,30 @@ class Goal:
     @property
     def proposal(self) -> e.GoalProposed | None:
         """The revision that waits for a decision."""
-        return None if self.requests or self.ending else self.draft
+        return None if self.planning.requests or self.ending else self.planning.draft
+
+    @property
+    def approved(self) -> e.GoalProposed | None:
+        """The revision that is worked on and graded."""
+        return self.planning.approved
+
+    @property
+    def offer(self) -> e.ChangesOffered | None:
+        """The diff of a chat or an undo that is on offer."""
+        return self.offers.current
+
+    @property
+    def completion(self) -> e.GoalComplete | None:
+        return self.grading.completion
 
     @property
     def latest(self) -> e.GoalProposed | None:
-        return self.draft or self.approved
+        return self.planning.draft or self.approved
 
     @property
     def blocker(self) -> e.GoalBlocked | None:
         """What the goal, or its chat or undo, is stopped by."""
-        return self.draft_block if self.requests or self.draft else self.block
+        return self.planning.block if self.planning.requests or self.planning.draft else self.block
 
     @property
     def objective(self) -> str:
@@ -135,16 +173,26 @@ class Goal:
 
     @property
     def has_baseline(self) -> bool:
-        return bool(self.approved and self.baseline and self.baseline.revision == self.approved.revision)
+        return bool(
+            self.approved
+            and self.grading.baseline
+            and self.grading.baseline.revision == self.approved.revision
+        )
 
     @property
     def open_batch(self) -> e.ChangeStarted | None:
-        return self.batches[-1].started if self.batches and not self.batches[-1].finished else None
+        return (
+            self.work.batches[-1].started
+            if self.work.batches and not self.work.batches[-1].finished
+            else None
+        )
 
     @property
     def written(self) -> dict[Ref, e.WriteResult]:
         """The last write to each object that this goal changed, or may have. A release is not an object."""
-        results = (result for batch in self.batches if batch.finished for result in batch.finished.results)
+        results = (
+            result for batch in self.work.batches if batch.finished for result in batch.finished.results
+        )
         return {
             result.ref: result
             for result in results

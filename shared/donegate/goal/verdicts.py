@@ -31,8 +31,8 @@ def decide(
     graded: dict[str, Any] = {"outcomes": tuple(outcomes), "usage": tuple(usage)}
     if result == "fail":
         return e.DeficiencyReported(revision=staged.revision, attempt=staged.attempt, **graded)
-    if goal.deferrals < MAX_DEFERRALS:
-        retry_at = now + timedelta(seconds=retry_delay * 4**goal.deferrals)
+    if goal.grading.deferrals < MAX_DEFERRALS:
+        retry_at = now + timedelta(seconds=retry_delay * 4**goal.grading.deferrals)
         return e.VerdictDeferred(
             revision=staged.revision, attempt=staged.attempt, retry_at=retry_at, **graded
         )
@@ -59,7 +59,7 @@ def _complete(
     now: datetime,
     usage: tuple[Usage, ...],
 ) -> e.GoalComplete:
-    assert goal.approved and goal.approval
+    assert goal.approved and goal.planning.approval
     kept = {criterion.id for criterion in goal.approved.criteria}
     spent = merged(goal.usage + usage)
     return e.GoalComplete(
@@ -69,11 +69,15 @@ def _complete(
         cluster=goal.opened.cluster,
         namespace=goal.opened.namespace,
         criteria=with_sentences(goal.approved.criteria, outcomes),
-        waived=tuple(criterion for criterion in goal.failed_criteria.values() if criterion.id not in kept),
-        overrides=tuple(change for batch in goal.batches for change in batch.started.changes if change.owner),
+        waived=tuple(
+            criterion for criterion in goal.grading.failed_criteria.values() if criterion.id not in kept
+        ),
+        overrides=tuple(
+            change for batch in goal.work.batches for change in batch.started.changes if change.owner
+        ),
         objects=tuple({version.ref: version for outcome in outcomes for version in outcome.objects}.values()),
         submitted_by=goal.opened.by,
-        approved_by=goal.approval.by,
+        approved_by=goal.planning.approval.by,
         jurors=tuple(
             sorted({f"{vote.juror} ({vote.model})" for outcome in outcomes for vote in outcome.votes})
         ),

@@ -17,6 +17,8 @@ def appended(before: Goal | None, event: e.Event, goal: Goal) -> None:
     )
     if before is None or before.status != goal.status:
         telemetry.measure("goals", 1, {"status": goal.status})
-    if (result := _RESULTS.get(type(event))) and before and before.staged:
+    if (result := _RESULTS.get(type(event))) and before and before.grading.staged:
         telemetry.measure("attempts", 1, {"result": result})
-        telemetry.measure("verdict", (event.at - before.staged.at).total_seconds(), {"result": result})
+        telemetry.measure(
+            "verdict", (event.at - before.grading.staged.at).total_seconds(), {"result": result}
+        )

@@ -7,12 +7,12 @@ from donegate.goal.state import Goal
 
 
 def baseline_of(goal: Goal) -> Baseline | None:
-    return Baseline.model_validate(goal.baseline.baseline) if goal.baseline else None
+    return Baseline.model_validate(goal.grading.baseline.baseline) if goal.grading.baseline else None
 
 
 def context_of(goal: Goal) -> GoalContext:
     written = goal.written
-    changes = [change for batch in goal.batches for change in batch.started.changes]
+    changes = [change for batch in goal.work.batches for change in batch.started.changes]
     first_verbs = {change.ref: change.verb for change in reversed(changes)}
     versions = (
         Version(ref=ref, uid=write.uid, resource_version=write.resource_version)
@@ -27,13 +27,13 @@ def context_of(goal: Goal) -> GoalContext:
         reconfigured=frozenset(one.ref for one in changes if one.reconfigures and one.ref in written),
         at_least=(*versions, *map(_after, awaited)),
         outgoing={change.uid: change.edition for change in awaited if change.edition},
-        earlier=goal.outcomes,
+        earlier=goal.grading.outcomes,
     )
 
 
 def _awaited_from_git(goal: Goal) -> list[PreviewedChange]:
     """No check sees a Secret's new value or a removed field, so the previewed version cannot pass."""
-    previewed = goal.approved.changes if goal.via_git and goal.approved else ()
+    previewed = goal.approved.changes if goal.work.via_git and goal.approved else ()
     return [one for one in previewed if one.uid and one.resource_version.isdecimal() and not one.restart]
 
 

@@ -50,7 +50,7 @@ def watch(start: str, as_json: bool) -> int:
     async def run() -> int:
         async with session(role="subscriber", services=("planner",)) as client:
             goal = await find(client, start)
-            since = goal.approval.position - 1 if goal.approval else 0
+            since = goal.planning.approval.position - 1 if goal.planning.approval else 0
             return await Driver(client, Choices(as_json=as_json, only_watch=True)).follow(
                 goal.id, since=since
             )
@@ -142,10 +142,10 @@ def undo(start: str, allow: list[str], yes: bool, cluster: ClusterOptions) -> in
                     say("note", "Nothing was undone.")
                     return 1
                 goal = await client.wait(goal.id)
-            if goal.conclusion is None:
+            if goal.offers.conclusion is None:
                 raise Refused(goal.block.reason if goal.block else "the undo was called off")
-            say("pass" if goal.conclusion.succeeded else "fail", goal.conclusion.summary)
-            return 0 if goal.conclusion.succeeded else 1
+            say("pass" if goal.offers.conclusion.succeeded else "fail", goal.offers.conclusion.summary)
+            return 0 if goal.offers.conclusion.succeeded else 1
 
     return run_until_signal(run())
 

@@ -126,7 +126,7 @@ class Driver:
             return False
         if goal.block:
             say("fail", goal.block.reason)
-        elif not goal.inputs:
+        elif not goal.work.inputs:
             say(
                 "note",
                 "Dismissed. You can go on without a goal: you confirm each write, and nothing is verified.",

@@ -96,17 +96,17 @@ def _for_people(goal: Goal) -> Iterator[Text]:
         yield from views.proposal(goal, goal.proposal)
     else:
         yield views.heading(plain(goal.objective))
-        if goal.approval:
+        if goal.planning.approval:
             yield views.paragraph(
-                f"Revision {goal.approval.revision}, approved by {goal.approval.by}",
+                f"Revision {goal.planning.approval.revision}, approved by {goal.planning.approval.by}",
                 "dim",
             )
-        if goal.checklist:
+        if goal.work.checklist:
             yield views.heading("Checklist")
-            yield from (marked(ITEM_MARKS[item.status], item.text, indent=2) for item in goal.checklist)
+            yield from (marked(ITEM_MARKS[item.status], item.text, indent=2) for item in goal.work.checklist)
         if goal.approved:
             yield views.heading("Criteria")
-            yield from views.outcomes(goal.approved.criteria, goal.outcomes)
+            yield from views.outcomes(goal.approved.criteria, goal.grading.outcomes)
         if goal.answer:
             yield views.paragraph(goal.answer)
         yield from views.offer(goal, goal.offer) if goal.offer else [Text()]

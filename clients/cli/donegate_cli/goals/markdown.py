@@ -18,14 +18,18 @@ def _sections(goal: Goal) -> Iterator[str]:
     yield f"# {_text(goal.objective)}\n"
     facts = {
         "Goal": goal.id,
-        "Status": goal.status + ", then regressed" * bool(goal.regression) + ", then undone" * goal.undone,
+        "Status": goal.status
+        + ", then regressed" * bool(goal.grading.regression)
+        + ", then undone" * goal.offers.undone,
         "Cluster": f"{opened.cluster.name} ({opened.cluster.server})",
         "User": opened.user or "",
         "Namespace": opened.namespace,
         "Submitted": f"{opened.at:%Y-%m-%d %H:%M:%S} UTC by {opened.by}",
-        "Approved": f"revision {goal.approval.revision} by {goal.approval.by}" if goal.approval else "",
+        "Approved": f"revision {goal.planning.approval.revision} by {goal.planning.approval.by}"
+        if goal.planning.approval
+        else "",
         "Verified": f"{done.at:%Y-%m-%d %H:%M:%S} UTC" if done else "",
-        "Attempts": str(goal.attempts),
+        "Attempts": str(goal.work.attempts),
         "Jurors": ", ".join(done.jurors) if done else "",
         "Models": "; ".join(spending(goal.usage)) or "none",
         "Labels": ", ".join(f"{name}={value}" for name, value in opened.labels.items()),

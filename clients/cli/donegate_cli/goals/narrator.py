@@ -32,8 +32,8 @@ class Narrator:
                 say("step", f"Revision {event.revision} approved by {event.by}")
             case e.TurnRecorded() if event.tools:
                 say("note", f"agent: {', '.join(event.tools)}", indent=2)
-            case e.ChangeFinished() if not goal.batches[event.batch - 1].started.supplied:
-                self._changes(goal.batches[event.batch - 1].started, event)
+            case e.ChangeFinished() if not goal.work.batches[event.batch - 1].started.supplied:
+                self._changes(goal.work.batches[event.batch - 1].started, event)
             case e.CompletionStaged():
                 self._waiting_for.clear()
                 say("step", f"Attempt {event.attempt} is with the graders")

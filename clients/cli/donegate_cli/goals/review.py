@@ -21,7 +21,9 @@ def beyond_yes(goal: Goal, proposal: GoalProposed, allowed: Scope, via_git: bool
     supplied = needed_by(proposal.changes)
     # An approval through Git wrote nothing, so it granted nothing.
     earlier = (
-        goal.approved.agent_scope if goal.approved and goal.approval and not goal.approval.via_git else None
+        goal.approved.agent_scope
+        if goal.approved and goal.planning.approval and not goal.planning.approval.via_git
+        else None
     )
     granted = Scope.union(
         [allowed, earlier or Scope(), Scope(namespaces=(goal.opened.namespace, *supplied.namespaces))]

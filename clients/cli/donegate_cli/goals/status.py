@@ -19,23 +19,23 @@ def standing(goal: Goal) -> tuple[str, str]:
     if done := goal.completion:
         more = [f"Waived after it failed: {criterion.text}" for criterion in done.waived]
         more += [f"Overrode {change.owner} on {change.ref}, until it next syncs" for change in done.overrides]
-        more += ["It has since been undone."] * goal.undone
+        more += ["It has since been undone."] * goal.offers.undone
         more += (
-            [f"Regressed since: {one.text}: {one.reason}" for one in goal.regression.criteria]
-            if goal.regression
+            [f"Regressed since: {one.text}: {one.reason}" for one in goal.grading.regression.criteria]
+            if goal.grading.regression
             else []
         )
         count = "its one criterion" if len(done.criteria) == 1 else f"all {len(done.criteria)} criteria"
-        return "fail" if goal.regression else "pass", "\n".join(
+        return "fail" if goal.grading.regression else "pass", "\n".join(
             [f"Complete: graders confirmed {count}.", *more]
         )
-    if goal.is_chat and goal.inputs:
+    if goal.is_chat and goal.work.inputs:
         return "note", f"Nothing here was verified. To go on: donegate reply {goal.id} TEXT"
     return {
         "answered": ("pass", "Answered. Nothing was changed."),
         "proposed": (
             "waiting",
-            f"Waiting for approval: donegate approve {goal.id} --revision {goal.revisions}",
+            f"Waiting for approval: donegate approve {goal.id} --revision {goal.planning.revisions}",
         ),
         "paused": ("waiting", f"Paused: donegate resume {goal.id}"),
         "active": ("waiting", f"Under way: donegate watch {goal.id}"),

@@ -84,7 +84,7 @@ def _diff(goal: Goal) -> str:
 async def _manifests(context: PlannerContext, goal: Goal) -> str:
     """Each object as it was last applied. One that was patched is given whole, as the patch left it."""
     documents: dict[str, str] = {}
-    for batch in goal.batches:
+    for batch in goal.work.batches:
         done = (
             {result.ref for result in batch.finished.results if result.result != "failed"}
             if batch.finished

@@ -74,7 +74,9 @@ def _changed_configs(preview: Preview) -> list[Ref]:
 
 def _removed(goal: Goal, preview: Preview, wanted: set[str]) -> dict[Ref, None]:
     """What the chart drops, or dropped in an earlier revision. Unasked for, that would count as harm."""
-    made = (change for batch in goal.batches if batch.started.supplied for change in batch.started.changes)
+    made = (
+        change for batch in goal.work.batches if batch.started.supplied for change in batch.started.changes
+    )
     return dict.fromkeys(
         change.ref
         for change in (*made, *preview.changes)

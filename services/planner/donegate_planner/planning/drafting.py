@@ -42,7 +42,7 @@ async def _response(context: PlannerContext, goal: Goal) -> e.Event:
 
 def _without_proposal(goal: Goal, ending: Exit) -> e.Event:
     if ending.name == "answered":
-        return e.GoalAnswered(answers=goal.requests_made, answer=ending.value, usage=ending.usages)
+        return e.GoalAnswered(answers=goal.planning.requests_made, answer=ending.value, usage=ending.usages)
     if ending.name == "asked":
         return e.GoalBlocked(code="question", reason=ending.value, epoch=goal.epoch, usage=ending.usages)
     why = "it would not use its tools, and said" if ending.name == "reply" else ending.name

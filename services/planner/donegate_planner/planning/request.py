@@ -38,7 +38,7 @@ async def gather(context: PlannerContext, goal: Goal) -> PlanRequest:
         await context.private.load(goal.id, base.order, WorkOrder) if base else WorkOrder(), Scope()
     )
     refusal = ""
-    for request in goal.requests:
+    for request in goal.planning.requests:
         if (name := getattr(request, "materials", None)) is not None:
             materials = (await context.private.load(goal.id, name, Submission)).materials
             await _add(brief, materials, goal, refusal)
@@ -96,7 +96,7 @@ async def _add(brief: PlanRequest, materials: Materials, goal: Goal, refusal: st
     brief.order = WorkOrder(
         manifests=(*kept, *new),
         chart=materials.chart or old.chart,
-        chart_since=goal.revisions + 1 if materials.chart else old.chart_since,
+        chart_since=goal.planning.revisions + 1 if materials.chart else old.chart_since,
         files={name: text for name, text in old.files.items() if name not in outdated} | materials.files,
         workspace=materials.workspace or old.workspace,
     )

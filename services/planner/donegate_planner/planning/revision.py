@@ -61,8 +61,8 @@ class RevisionBuilder:
             criteria.append(derived.unharmed_criterion(agent_scope.namespaces))
         doubted, usage = await criteria_review.about(context, criteria, base, brief, self.draft)
         return GoalProposed(
-            revision=goal.revisions + 1,
-            answers=goal.requests_made,
+            revision=goal.planning.revisions + 1,
+            answers=goal.planning.requests_made,
             objective=descriptions.objective(goal, brief, self.draft, order),
             plan=descriptions.plan(goal, brief, self.draft),
             instructions=descriptions.instructions(goal, brief, order) if context.worker_model else "",

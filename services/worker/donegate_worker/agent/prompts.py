@@ -16,12 +16,12 @@ PROMPTS = load_prompts("donegate_worker.agent")
 def news(goal: Goal, order: WorkOrder, heard: int, batches_seen: int) -> str:
     parts = [
         _told(goal, order, event, first=index == 0)
-        for index, event in enumerate(goal.inputs)
+        for index, event in enumerate(goal.work.inputs)
         if index >= heard
     ]
     made = [
         result.ref
-        for batch in goal.batches[batches_seen:]
+        for batch in goal.work.batches[batches_seen:]
         if batch.finished and batch.started.offer is None
         for result in batch.finished.results
         if result.result != "failed"

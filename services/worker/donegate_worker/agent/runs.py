@@ -44,7 +44,7 @@ async def work_on_goal(context: WorkerContext, claim: WorkerLease, order: WorkOr
         partial(writes.under_goal, context, claim, protected, chart),
     )
     # Every tool is sent on every turn, so those for Helm and Prometheus are offered only where they come up.
-    told = news(goal, order, 0, len(goal.batches))
+    told = news(goal, order, 0, len(goal.work.batches))
     helm = bool(order.chart or re.search(r"(?i)helm|chart", told))
     metrics = context.settings.prometheus_url or re.search(r"(?i)prom|metric|monitor|alert|scrap", told)
     tools = [tool for tool in _reading(context, claim, order, helm) if metrics or tool.name != "promql"]
@@ -84,13 +84,15 @@ async def _run(
 ) -> Exit:
     goal, model = claim.goal, require_model("worker", context.settings)
     saved = Transcript(messages=[{"role": "system", "content": system}])
-    if goal.transcript:
-        saved = await context.private.load(goal.id, goal.transcript, Transcript)
+    if goal.work.transcript:
+        saved = await context.private.load(goal.id, goal.work.transcript, Transcript)
     told = news(goal, order, saved.heard, saved.batches)
     if not told and saved.messages[-1]["role"] == "assistant":
         told = PROMPTS["go_on"]
     # A person's word renews the limits.
-    renewed = any(isinstance(event, e.ReplyReceived | e.GoalProposed) for event in goal.inputs[saved.heard :])
+    renewed = any(
+        isinstance(event, e.ReplyReceived | e.GoalProposed) for event in goal.work.inputs[saved.heard :]
+    )
     before = Spent() if renewed else saved.spent
     paid: list[Usage] = []
     started = time.monotonic()
@@ -99,7 +101,7 @@ async def _run(
         paid.extend(usage)
         spent = before.plus(paid, time.monotonic() - started)
         transcript = Transcript(
-            messages=messages, heard=len(goal.inputs), batches=len(claim.goal.batches), spent=spent
+            messages=messages, heard=len(goal.work.inputs), batches=len(claim.goal.work.batches), spent=spent
         )
         name = await context.private.save(goal.id, transcript)
         await claim.report(e.TurnRecorded(transcript=name, usage=usage, tools=_last_calls(messages)))

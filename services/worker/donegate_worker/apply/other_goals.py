@@ -28,7 +28,7 @@ async def require_sole_writer(
     if not existing:
         return
     await writers.catch_up()
-    replied = max((event.at for event in goal.inputs if isinstance(event, ReplyReceived)), default=None)
+    replied = max((event.at for event in goal.work.inputs if isinstance(event, ReplyReceived)), default=None)
     others = {
         other_id: ref
         for ref in existing
@@ -75,4 +75,8 @@ def _is_stopped(goal: Goal, temporary: bool) -> bool:
 
 
 def _was_approved_before(other: Goal, goal: Goal) -> bool:
-    return bool(other.approval and goal.approval and other.approval.at < goal.approval.at)
+    return bool(
+        other.planning.approval
+        and goal.planning.approval
+        and other.planning.approval.at < goal.planning.approval.at
+    )

@@ -97,7 +97,7 @@ class WritePath:
     async def _batch(self, plans: Sequence[PlannedWrite], authority: dict[str, Any]) -> list[WriteResult]:
         record = WriteRecord(writes=tuple(plan.write for plan in plans), salt=secrets.token_hex(16))
         started = ChangeStarted(
-            batch=len(self.claim.goal.batches) + 1,
+            batch=len(self.claim.goal.work.batches) + 1,
             changes=tuple(change.change for plan in plans for change in plan.changes),
             record=await self.private.save(self.claim.goal.id, record),
             **authority,

@@ -52,7 +52,7 @@ def _overwritten_through_helm(goal: Goal) -> list[str]:
     """A rollback restores a manifest, and not what someone had changed in the live objects."""
     through_helm = [
         batch.started
-        for batch in goal.batches
+        for batch in goal.work.batches
         if any(one.ref.api_version == RELEASE for one in batch.started.changes)
     ]
     return [
@@ -67,7 +67,7 @@ class _Undo:
     def __init__(self, context: WorkerContext, claim: WorkerLease, histories: dict[Ref, list[Step]]) -> None:
         self._context = context
         self._path = context.path(claim)
-        self._override = claim.goal.undo_overrides
+        self._override = claim.goal.offers.undo_overrides
         self._histories = histories
         self._plans: dict[Ref, PlannedWrite] = {}
         # What is left as it is, and why.
