@@ -13,7 +13,7 @@ def outcome_lines(text: str, outcome: Outcome) -> Iterator[Text]:
     if outcome.outcome != "pass":
         yield _detail(outcome.reason)
     for finding in outcome.findings:
-        yield _detail(f"{finding.object} {finding.field}".strip(), "dim")
+        yield _detail(finding.heading, "dim")
         for label, value in (("wanted", finding.wanted), ("found", finding.found), ("cause", finding.cause)):
             if value:
                 yield _detail(f"  {label:<7}" + value.replace("\n", "\n" + " " * 9))

@@ -19,6 +19,13 @@ class Finding(Data):
     wanted: str = ""
     found: str = ""
     cause: str = Field("", description="Warning events and last log lines")
+    rule: str = Field("", description="The id of the rule that reported it, such as wired/service-port")
+
+    @property
+    def heading(self) -> str:
+        """The object, the field and the rule id, on one line."""
+        rule = f"[{self.rule}]" if self.rule else ""
+        return " ".join(filter(None, (self.object, self.field, rule)))
 
 
 class Version(Data):
