@@ -45,6 +45,13 @@ async def live(bus: Bus, goal_id: str) -> AsyncIterator[asyncio.Queue[ReceivedEv
             await subscription.unsubscribe()
 
 
+async def receive(live: asyncio.Queue[ReceivedEvent], timeout: float) -> ReceivedEvent | None:
+    """Returns the next live event, or None after the timeout."""
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(live.get(), timeout)
+    return None
+
+
 async def declare(bus: Bus, name: str, events: Iterable[str], start: Literal["new", "all"] | int) -> None:
     """`start` counts only the first time. After that, the subscription goes on from where it was."""
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
