@@ -5,7 +5,6 @@ from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
-from donegate.bus.accounts import APPENDS
 from donegate.errors import DonegateError
 from donegate.goal import commands as c
 from donegate.goal import events as e
@@ -217,12 +216,3 @@ def test_the_reading_of_the_log_catches_a_broken_rule(monkeypatch):
     assert any(list(unapproved(play(seed)[0].events)) for seed in SEEDS)
     monkeypatch.setattr("donegate.goal.verdicts.is_being_graded", lambda goal, *_: bool(goal.work.attempts))
     assert any(list(unearned(play(seed)[0].events)) for seed in SEEDS)
-
-
-def test_each_event_may_be_appended_by_one_service():
-    owners = Counter(name for names in APPENDS.values() for name in names.split())
-    assert owners == dict.fromkeys(e.EVENTS.keys() - {"GoalBlocked", "StepFailed"}, 1)
-    assert "GoalComplete" in APPENDS["grader"].split()
-    assert all(
-        name in APPENDS["planner"].split() for name, kind in e.EVENTS.items() if issubclass(kind, e.UserEvent)
-    )

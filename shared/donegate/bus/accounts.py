@@ -13,6 +13,7 @@ from donegate.bus.client_consumers import GATE
 from donegate.bus.connection import INSIDE_API as API
 from donegate.bus.layout import APPEND, COMMAND, DEAD, GOAL, OUTSIDE_API, QUERY, Consumer
 from donegate.bus.provision import SHARES
+from donegate.goal.events import EVENTS
 
 HOME_ACCOUNT = "DONEGATE"
 SERVICES = ("planner", "worker", "grader", "rubric-gen")
@@ -20,15 +21,6 @@ ROLES = ("subscriber", "submitter", "approver")
 # The dashboard and the chat bot approve on behalf of people whom they have identified.
 FRONT_ENDS = ("web", "slack")
 
-APPENDS = {
-    "planner": "GoalSubmitted ChatOpened GoalProposed GoalAnswered GoalApproved EditRequested "
-    "ProposalRejected AmendmentRequested GoalDismissed ReplyReceived GoalPaused GoalResumed GoalCleared "
-    "UndoRequested OfferDecided LeaseRenewed",
-    "worker": "WorkClaimed WorkReleased ChecklistUpdated TurnRecorded ChangeStarted ChangeFinished "
-    "PreviewOutdated CompletionStaged ChangesOffered OfferConcluded AgentReplied GoalSuperseded",
-    "grader": "BaselineRecorded OutcomesObserved VerdictDeferred DeficiencyReported GoalComplete "
-    "GoalRegressed GoalRecovered WatchEnded",
-}
 _ANNOUNCED = (f"{GOAL}.>", "donegate.rubrics.event.>")
 _PUBLIC = ("GOALS", "RUBRIC_EVENTS")
 _PREVIEWS = f"{layout.PREVIEW}.*"
@@ -123,7 +115,7 @@ def _manages(stream: str, name: str = "*") -> list[str]:
 
 
 def _on_goals(service: str, *consumers: Consumer) -> list[str]:
-    events = [*APPENDS[service].split(), "GoalBlocked", "StepFailed"]
+    events = [name for name, event in EVENTS.items() if service in event.authors]
     return [
         *(f"{APPEND}.*.{event}" for event in events),
         *(subject for consumer in consumers for subject in _pulls(consumer.stream, consumer.name)),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from donegate.goal.events import EVENTS, ConsumerName
+
 # A payload just under 1 MB passes the client's check, and with its headers resets the connection.
 MAX_MESSAGE = 900_000
 MAX_PAYLOAD = MAX_MESSAGE - 4_000
@@ -52,23 +54,15 @@ class Consumer:
     subjects: tuple[str, ...]
 
 
-def _woken_by(name: str, events: str) -> Consumer:
-    return Consumer("GOALS", name, tuple(f"{GOAL}.*.{event}" for event in events.split()))
+def _goal_consumer(name: ConsumerName) -> Consumer:
+    subjects = [f"{GOAL}.*.{event.__name__}" for event in EVENTS.values() if name in event.wakes]
+    return Consumer("GOALS", name, tuple(subjects))
 
 
-_CARRY_ON = "GoalResumed GoalDismissed ReplyReceived"
-# These bring no draft, but may start a lease, which the planner watches.
-_LEASED = "GoalApproved ChatOpened UndoRequested OfferDecided"
-PLANNER = _woken_by(
-    "planner",
-    f"GoalSubmitted EditRequested ProposalRejected AmendmentRequested PreviewOutdated {_CARRY_ON} {_LEASED}",
-)
-WORKER = _woken_by(
-    "worker",
-    f"BaselineRecorded DeficiencyReported ChatOpened UndoRequested OfferDecided GoalCleared {_CARRY_ON}",
-)
-GRADER = _woken_by("grader", f"GoalApproved CompletionStaged {_CARRY_ON}")
-WATCHER = _woken_by("watcher", "GoalComplete")
+PLANNER = _goal_consumer("planner")
+WORKER = _goal_consumer("worker")
+GRADER = _goal_consumer("grader")
+WATCHER = _goal_consumer("watcher")
 INTAKE = Consumer("TASKS", "intake", (TASKS,))
 GOAL_CONSUMERS = (PLANNER, WORKER, GRADER, WATCHER)
 

@@ -1,7 +1,10 @@
-"""Everything that can happen to a goal. Each is published on `donegate.goal.<id>.<its name>`."""
+"""The events of a goal. Each is published on `donegate.goal.<id>.<class name>`.
+
+NATS permissions, consumer filters, timelines and AsyncAPI derive from what each class declares.
+"""
 
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -15,11 +18,26 @@ from donegate.goal.usage import Usage
 FORMAT = 1
 EVENTS: dict[str, type[Event]] = {}
 
+Author = Literal["planner", "worker", "grader"]
+# The watcher is the grader's second consumer. It looks for regressions after completion.
+ConsumerName = Literal[Author, "watcher"]
+
 
 class Event(Data):
-    """The log fills in the first four fields as it appends."""
+    """A fact in a goal's log. The first four fields are set when it is appended."""
 
     model_config = ConfigDict(extra="ignore")
+
+    # The services whose NATS users may append it.
+    authors: ClassVar[tuple[Author, ...]]
+    # The consumers that receive it, because it may give them work.
+    wakes: ClassVar[tuple[ConsumerName, ...]] = ()
+    # Whether it can cancel running work. Every replica listens for such events.
+    interrupts: ClassVar[bool] = False
+    # Whether it stops the goal, so that losing it must be detected. See bus/integrity.py.
+    checkpointed: ClassVar[bool] = False
+    # The summary, as a format string over the fields. Empty for bookkeeping.
+    template: ClassVar[str] = ""
 
     goal_id: str = ""
     event_id: str = ""
@@ -36,11 +54,16 @@ class Event(Data):
     def type(self) -> str:
         return self.__class__.__name__
 
+    def summarize(self) -> str:
+        """Says in one line what happened. Timelines leave out an event whose summary is empty."""
+        return self.template.format_map(vars(self))
 
-# What people did
+
+# People's commands. One that can start a lease wakes the planner, which watches for its expiry.
 
 
 class UserEvent(Event, abstract=True):
+    authors = ("planner",)
     by: str
     request_id: str | None = None
     lease: LeaseRequest | None = Field(None, description="Set by a command that stays with the goal")
@@ -66,66 +89,110 @@ class OpeningEvent(UserEvent, abstract=True):
 
 
 class GoalSubmitted(OpeningEvent):
-    pass
+    wakes = ("planner",)
+    template = "{by} submitted the task"
 
 
 class ChatOpened(OpeningEvent):
     """A conversation with no goal: each write is confirmed, and nothing is verified."""
 
+    wakes = ("planner", "worker")
+    template = "{by} started a chat"
+
 
 class GoalApproved(UserEvent):
+    wakes = ("planner", "grader")
+    template = "{by} approved revision {revision}"
     revision: int
     via_git: bool = False
 
+    def summarize(self) -> str:
+        return super().summarize() + (", through Git" if self.via_git else "")
+
 
 class EditRequested(UserEvent):
+    wakes = ("planner",)
+    template = "{by} edited the criteria"
     materials: str
 
 
 class ProposalRejected(UserEvent):
+    wakes = ("planner",)
+    template = "{by} rejected the proposal"
     feedback: str
 
 
 class AmendmentRequested(UserEvent):
+    wakes = ("planner",)
+    interrupts = True
+    checkpointed = True
+    template = "{by} asked for an amendment"
     text: str = ""
     materials: str | None = None
     allow: Scope = Scope()
 
 
 class GoalDismissed(UserEvent):
-    pass
+    wakes = ("planner", "worker", "grader")
+    interrupts = True
+    checkpointed = True
+    template = "{by} dismissed the proposal"
 
 
 class ReplyReceived(UserEvent):
+    wakes = ("planner", "worker", "grader")
     text: str = ""
     via_git: bool = False
 
+    def summarize(self) -> str:
+        return f"{self.by} replied, through Git" if self.via_git else f"{self.by} replied"
+
 
 class GoalPaused(UserEvent):
+    interrupts = True
+    checkpointed = True
     lease_expired: bool = Field(False, description="Nobody ordered it: the command that ran the goal is gone")
+
+    def summarize(self) -> str:
+        if self.lease_expired:
+            return "Paused, because the command that ran it is gone"
+        return f"{self.by} paused the goal"
 
 
 class GoalResumed(UserEvent):
-    pass
+    wakes = ("planner", "worker", "grader")
+    template = "{by} resumed the goal"
 
 
 class GoalCleared(UserEvent):
-    pass
+    wakes = ("worker",)
+    interrupts = True
+    checkpointed = True
+    template = "{by} cleared the goal"
 
 
 class UndoRequested(UserEvent):
+    wakes = ("planner", "worker")
+    template = "{by} asked for an undo"
     override: bool = Field(False, description="Also revert what others have changed since")
 
 
 class OfferDecided(UserEvent):
+    wakes = ("planner", "worker")
+    interrupts = True
     offer: int
     accepted: bool
+
+    def summarize(self) -> str:
+        return f"{self.by} confirmed the change" if self.accepted else f"{self.by} declined the change"
 
 
 # What the planner did
 
 
 class GoalProposed(Event):
+    authors = ("planner",)
+    template = "Planner proposed revision {revision}"
     revision: int
     answers: int = Field(description="How many requests for a draft had been made")
     objective: str
@@ -146,12 +213,16 @@ class GoalProposed(Event):
 
 
 class GoalAnswered(Event):
+    authors = ("planner",)
+    template = "Planner answered"
     answers: int
     answer: str
 
 
 class LeaseRenewed(Event):
     """The command that runs the goal is still there."""
+
+    authors = ("planner",)
 
 
 # What the worker did
@@ -176,6 +247,7 @@ class WriteResult(Data):
 
 
 class WorkerEvent(Event, abstract=True):
+    authors = ("worker",)
     worker: str = ""
     checklist: tuple[ChecklistItem, ...] | None = Field(
         None, description="The whole checklist, if it changed"
@@ -198,6 +270,9 @@ class TurnRecorded(WorkerEvent):
     transcript: str
     tools: tuple[str, ...] = ()
 
+    def summarize(self) -> str:
+        return f"Agent used {', '.join(dict.fromkeys(self.tools))}" if self.tools else ""
+
 
 class ChangeStarted(WorkerEvent):
     batch: int
@@ -212,13 +287,25 @@ class ChangeFinished(WorkerEvent):
     batch: int
     results: tuple[WriteResult, ...]
 
+    def summarize(self) -> str:
+        failed = sum(write.result != "done" for write in self.results)
+        if failed:
+            return f"{failed} of {len(self.results)} writes did not go through"
+        if len(self.results) == 1:
+            return f"Changed {self.results[0].ref}"
+        return f"Changed {len(self.results):,} objects"
+
 
 class PreviewOutdated(WorkerEvent):
+    wakes = ("planner",)
+    template = "The approval no longer holds"
     revision: int
     reason: str
 
 
 class CompletionStaged(WorkerEvent):
+    wakes = ("grader",)
+    template = "Attempt {attempt} went to the graders"
     revision: int
     attempt: int
     summary: str = ""
@@ -232,14 +319,19 @@ class ChangesOffered(WorkerEvent):
     warnings: tuple[str, ...] = ()
     record: str
 
+    def summarize(self) -> str:
+        return "Undo was previewed" if self.purpose == "undo" else "Agent offered a change"
+
 
 class OfferConcluded(WorkerEvent):
+    template = "{summary}"
     offer: int
     succeeded: bool
     summary: str
 
 
 class AgentReplied(WorkerEvent):
+    template = "Agent replied"
     heard: int = Field(description="How many of the goal's inputs this answers")
     text: str
 
@@ -247,6 +339,8 @@ class AgentReplied(WorkerEvent):
 class GoalSuperseded(Event):
     """Nobody was running this goal, and a newer one changes the same object. It ends as cleared."""
 
+    authors = ("worker",)
+    template = "Superseded by goal {by_goal}"
     by_goal: str
     ref: Ref
 
@@ -255,11 +349,14 @@ class GoalSuperseded(Event):
 
 
 class BaselineRecorded(Event):
+    authors = ("grader",)
+    wakes = ("worker",)
     revision: int
     baseline: dict[str, Any]
 
 
 class GradingEvent(Event, abstract=True):
+    authors = ("grader",)
     revision: int
     attempt: int
     outcomes: tuple[Outcome, ...]
@@ -272,11 +369,13 @@ class OutcomesObserved(GradingEvent):
 class VerdictDeferred(GradingEvent):
     """Something could not be verified. That costs the worker no attempt."""
 
+    template = "Could not verify everything; trying again"
     retry_at: datetime
 
 
 class DeficiencyReported(GradingEvent):
-    pass
+    wakes = ("worker",)
+    template = "Graders sent attempt {attempt} back"
 
 
 class GradedCriterion(Outcome):
@@ -286,6 +385,9 @@ class GradedCriterion(Outcome):
 class GoalComplete(Event):
     """Stands alone: a program that reacts to it needs no other event."""
 
+    authors = ("grader",)
+    wakes = ("watcher",)
+    template = "Graders confirmed attempt {attempt}"
     revision: int
     attempt: int
     objective: str
@@ -305,14 +407,20 @@ class GoalComplete(Event):
 
 
 class GoalRegressed(Event):
+    authors = ("grader",)
+    template = "Regressed"
     criteria: tuple[GradedCriterion, ...] = Field(description="Those that no longer hold")
 
 
 class GoalRecovered(Event):
-    pass
+    authors = ("grader",)
+    template = "Recovered"
 
 
 class WatchEnded(Event):
+    authors = ("grader",)
+    interrupts = True
+    template = "The watch ended"
     reason: str
 
 
@@ -320,6 +428,8 @@ class WatchEnded(Event):
 
 
 class StepFailed(Event):
+    authors = ("planner", "worker", "grader")
+    template = "The {service} will try again"
     service: str
     error: str
     retry_at: datetime
@@ -331,6 +441,9 @@ BlockCode = Literal[
 
 
 class GoalBlocked(Event):
+    authors = ("planner", "worker", "grader")
+    interrupts = True
+    template = "Blocked"
     code: BlockCode
     reason: str
     needs: Scope | None = Field(None, description="The scope that would let the work go on")
