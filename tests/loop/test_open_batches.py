@@ -9,8 +9,8 @@ from donegate.bus.blobs import Blobs
 from donegate.bus.goal_log import GoalLog
 from donegate.goal.events import ChangeStarted
 from donegate.goal.writes import WriteRecord
-from donegate_worker.apply.managed_fields import handover
-from donegate_worker.apply.objects import applying
+from donegate_worker.apply.managed_fields import takeover
+from donegate_worker.apply.objects import apply_write
 from donegate_worker.lease import hold_lease
 from tests.support.manifests import config_map, files, text
 
@@ -25,7 +25,7 @@ async def begun(stack, wanted, before=None):
     bus = await stack.nats.bus("worker")
     goals = GoalLog(bus, "worker")
     async with hold_lease(goals, await goals.load(goal.id), "earlier", 60) as claim:
-        write = applying(wanted).model_copy(update={"before": before})
+        write = apply_write(wanted).model_copy(update={"before": before})
         record = await Blobs(bus, "PRIVATE").save(goal.id, WriteRecord(writes=(write,), salt="salt"))
         changes = (goal.proposal.changes[0].change,)
         await claim.report(ChangeStarted(batch=1, changes=changes, record=record, revision=1, supplied=True))
@@ -53,7 +53,7 @@ async def test_a_worker_that_froze_after_taking_ownership_cannot_write_late(
     before = kubectl("create", "-f-", input=text(config_map(a="old")))
     wanted = config_map(metadata={"namespace": namespace}, a="new")
     async with begun(stack, wanted, before) as claim:
-        owners = {"metadata": {"managedFields": handover(before, wanted)}}
+        owners = {"metadata": {"managedFields": takeover(before, wanted)}}
         halfway = kubectl("patch", "cm/settings", "--type=merge", "-p", json.dumps(owners))
         kubectl("patch", "cm/settings", "-p", json.dumps(meanwhile))
         await stack.client.pause(claim.goal.id)

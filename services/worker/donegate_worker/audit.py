@@ -1,4 +1,4 @@
-"""Each tool call, redacted, for the rubric generator."""
+"""Publishes each tool call, masked, as an audit row for the rubric generator."""
 
 import logging
 
@@ -25,12 +25,12 @@ async def publish(
     success: bool,
     seconds: float | None = None,
 ) -> None:
-    """The goal's own log is the record of what was done, so a lost row stops no work."""
+    """Publishes one row. A failure is only logged, since the goal log already records the work."""
     row = AuditRow(
         agent=AGENT,
         action=tool,
         tool=tool,
-        arguments={name: _redacted(value) for name, value in mask_values(arguments).items()},
+        arguments={name: _truncated(value) for name, value in mask_values(arguments).items()},
         response=response[:_LONGEST_TEXT],
         success=success,
         time=clock.now(),
@@ -43,7 +43,7 @@ async def publish(
         log.warning("an audit row of goal %s was not stored: %s", goal_id, error)
 
 
-def _redacted(value: object) -> object:
+def _truncated(value: object) -> object:
     if isinstance(value, str):
         return value[:_LONGEST_TEXT]
     return value[:_LONGEST_LIST] if isinstance(value, list) else value

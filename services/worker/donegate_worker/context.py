@@ -1,4 +1,4 @@
-"""What the worker has to hand, for every goal."""
+"""Holds the worker's connections and stores, shared by all goals."""
 
 from functools import cached_property
 

@@ -1,4 +1,4 @@
-"""Changes that no revision approves, in a chat or an undo: the person confirms each diff."""
+"""Offers the diff of a chat or an undo, and makes the changes once the person confirms it."""
 
 import secrets
 from collections.abc import Sequence
@@ -54,21 +54,21 @@ async def carry_out(context: WorkerContext, claim: WorkerLease) -> None:
     assert offered
     record = await context.private.load(claim.goal.id, offered.record, WriteRecord)
 
-    going = {change.ref.key for change in offered.changes if change.verb == "delete"}
+    deleted_keys = {change.ref.key for change in offered.changes if change.verb == "delete"}
 
     async def guard(plans: Sequence[PlannedWrite]) -> None:
         await require_as_approved(context.writer, plans, offered.changes, record.salt)
         for change in guards.changes_in(plans):
             if offered.purpose == "undo" and change.verb == "delete" and change.ref.kind in containers.KINDS:
-                await containers.require_nothing_else_in(context.writer, change.ref, going)
+                await containers.require_nothing_else_in(context.writer, change.ref, deleted_keys)
 
     try:
-        for _, writes in groupby(_still_to_make(claim, offered.offer, record.writes), _together):
+        for _, writes in groupby(_remaining_writes(claim, offered.offer, record.writes), _batch_key):
             await path.commit(await gather_limited(path.plan, writes), guard, offer=offered.offer)
     except Unavailable:
         raise
     except (DonegateError, DiffOutdated) as error:
-        made = len(record.writes) - len(_still_to_make(claim, offered.offer, record.writes))
+        made = len(record.writes) - len(_remaining_writes(claim, offered.offer, record.writes))
         summary = f"Stopped after {made} of {len(record.writes)} changes: {error}"
         return await claim.report(e.OfferConcluded(offer=offered.offer, succeeded=False, summary=summary))
     summary = f"Changed {listed([write.ref for write in record.writes])}."
@@ -78,11 +78,11 @@ async def carry_out(context: WorkerContext, claim: WorkerLease) -> None:
     )
 
 
-def _together(write: Write) -> object:
+def _batch_key(write: Write) -> object:
     return write.ref if isinstance(write, ReleaseWrite) else (wave_of(write.ref), write.restart)
 
 
-def _still_to_make(claim: WorkerLease, number: int, writes: Sequence[Write]) -> list[Write]:
+def _remaining_writes(claim: WorkerLease, number: int, writes: Sequence[Write]) -> list[Write]:
     batches = [
         batch.finished
         for batch in claim.goal.work.batches

@@ -1,4 +1,4 @@
-"""What the supplied files and chart would change. Dry-runs are not writes."""
+"""Dry-runs the supplied files and chart, to give the planner the diff for a proposal."""
 
 from collections.abc import Sequence
 
@@ -41,12 +41,12 @@ async def answer(context: WorkerContext, subject: str, payload: bytes) -> Previe
 
 
 async def supplied_writes(context: WorkerContext, goal: Goal, order: WorkOrder) -> list[list[ObjectWrite]]:
-    """In waves. What the agent may adapt is only ever created, or its work would be taken back."""
+    """Returns the writes in waves. An object that the agent may alter is applied only once."""
     adaptable = {item.source for item in order.manifests if item.adaptable}
     placed = await place_supplied(order.manifests, context.writer.kind, goal.opened)
     written = {ref.key for ref in goal.written}
     wanted = [item for item in placed if not (item.source in adaptable and item.ref.key in written)]
-    return [[objects.applying(item.obj, item.source) for item in wave] for wave in waves(wanted)]
+    return [[objects.apply_write(item.obj, item.source) for item in wave] for wave in waves(wanted)]
 
 
 def chart_write(goal: Goal, order: WorkOrder) -> ReleaseWrite | None:
@@ -58,7 +58,7 @@ def chart_write(goal: Goal, order: WorkOrder) -> ReleaseWrite | None:
 
 
 def was_made(goal: Goal, ref: Ref, since: int, *, restart: bool = False) -> bool:
-    """For the supplied writes that change something each time that they are made. `since` is a revision."""
+    """Whether a restart or a chart was already applied, in revision `since` or later."""
     return any(
         any((change.ref, change.restart) == (ref, restart) for change in batch.started.changes)
         and any((result.ref, result.result) == (ref, "done") for result in batch.finished.results)
@@ -112,4 +112,4 @@ async def _has_namespace(context: WorkerContext, name: str) -> bool:
     try:
         return await context.writer.get(NAMESPACE, None, name) is not None
     except ApiError:
-        return True  # An account that is confined to it may not look at it.
+        return True  # A ServiceAccount that is limited to the namespace may be unable to read it.

@@ -17,7 +17,7 @@ from donegate_worker.apply import guards, objects
 from donegate_worker.apply.approval import DiffOutdated, require_as_approved
 from donegate_worker.apply.objects import PlannedWrite
 from donegate_worker.apply.other_goals import require_sole_writer
-from donegate_worker.apply.stuck_pods import deletions_after
+from donegate_worker.apply.stuck_pods import stuck_pod_deletions
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import WorkerLease
 from donegate_worker.preview import chart_write, restarts_due, supplied_writes, was_made
@@ -41,7 +41,7 @@ class Applier:
     async def apply(self) -> None:
         goal, order = self._claim.goal, self._order
         waves = await supplied_writes(self._context, goal, order)
-        restarts = [objects.restarting(ref, self._revision.at) for ref in restarts_due(goal)]
+        restarts = [objects.restart_write(ref, self._revision.at) for ref in restarts_due(goal)]
         chart = chart_write(goal, order)
         restart_title = f"Restart {listed([write.ref.name for write in restarts])}" if restarts else ""
         chart_title = f"Install the Helm release {chart.release}" if chart else ""
@@ -59,10 +59,10 @@ class Applier:
         if restarts:
             async with self._step(restart_title):
                 await self._commit(await gather_limited(self._path.plan, restarts))
-        await self._commit(await deletions_after(self._path, self._revision.changes))
+        await self._commit(await stuck_pod_deletions(self._context.writer, self._revision.changes))
 
     def _finished_jobs(self) -> set[Ref]:
-        """Once its TTL has removed a migration, applying it again would run it again."""
+        """Returns the Jobs that have succeeded. If a TTL has removed one, it must not run again."""
         goal = self._claim.goal
         uids = succeeded_earlier(self._revision.criteria, goal.grading.outcomes)
         return {ref for ref, write in goal.written.items() if write.uid in uids}
@@ -84,9 +84,7 @@ class Applier:
                 self._context.writer, plans, self._revision.changes, self._order.digest_key
             )
             guards.require_scope(goal, changes, supplied=True)
-            await require_sole_writer(
-                goal, changes, self._context.writers, self._context.goals, self._context.assignment.temporary
-            )
+            await require_sole_writer(self._context, goal, changes)
 
         if made := await self._path.commit(plans, guard, revision=self._revision.revision, supplied=True):
             changed = [f"{change.verb} {change.ref}" for change in guards.changes_in(made)]

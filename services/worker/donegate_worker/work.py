@@ -1,4 +1,4 @@
-"""One attempt at the approved revision. It ends staged or blocked; only a grader can complete it."""
+"""Makes one attempt at the approved revision, and then hands it to the graders or blocks the goal."""
 
 from collections.abc import Sequence
 
@@ -54,15 +54,15 @@ async def _conclude(claim: WorkerLease, ending: Exit) -> None:
         case "staged":
             await _stage(claim, *ending.value)
         case "reply":
-            # Plain words are a claim to be done like any other, and the grader tests it.
+            # A plain reply also means "done", and the grader tests that.
             await _stage(claim, ending.detail)
         case "blocked":
             await claim.block(ending.value.code, ending.value.reason, needs=ending.value.needs)
         case _:
-            await claim.block("limit", stopped(ending))
+            await claim.block("limit", stop_reason(ending))
 
 
-def stopped(ending: Exit) -> str:
+def stop_reason(ending: Exit) -> str:
     return f"The agent stopped ({ending.name}): {ending.detail}"
 
 
@@ -83,7 +83,7 @@ def _not_met(goal: Goal, tried_to_repair: bool) -> str:
     failed = [outcome for outcome in goal.grading.outcomes if outcome.outcome == "fail"]
     count = f"{len(failed)} criterion is" if len(failed) == 1 else f"{len(failed)} criteria are"
     after = f" after {goal.work.failed_attempts} attempts (DONEGATE_MAX_ATTEMPTS)" if tried_to_repair else ""
-    more = f"\nand {len(failed) - _REASONS} more" if len(failed) > _REASONS else ""
-    return (
-        f"{count} not met{after}:" + "".join(f"\n- {outcome.reason}" for outcome in failed[:_REASONS]) + more
-    )
+    lines = [f"{count} not met{after}:", *(f"- {outcome.reason}" for outcome in failed[:_REASONS])]
+    if len(failed) > _REASONS:
+        lines.append(f"and {len(failed) - _REASONS} more")
+    return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Lengths of time as kubectl takes them: 90s, 5m, 1h30m. A bare number is seconds."""
+"""Parses durations as kubectl does: 90s, 5m, 1h30m. A bare number is seconds."""
 
 import re
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Kubernetes objects are plain dicts, spelt as the API server spells them."""
+"""Base types: Kubernetes objects as plain dicts, references to them, and the identity of a cluster."""
 
 from typing import Any, Self
 

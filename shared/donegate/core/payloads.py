@@ -1,4 +1,4 @@
-"""JSON from outside becomes a typed value, or an error that names the field and never quotes its value."""
+"""Validates JSON from outside. An error names the field, and never quotes its value."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Phrases that several messages share."""
+"""Formats lists and counts for messages."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""YAML and JSON as kubectl reads them, within limits, remembering where each field was.
+"""Parses YAML and JSON as kubectl does, within limits, and records the line of each field.
 
 Values are built from libyaml's events: its own loader recurses, and knows no limits.
 Messages never quote the text, which may be a Secret's.

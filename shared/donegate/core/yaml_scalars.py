@@ -1,4 +1,4 @@
-"""What an unquoted YAML scalar means to kubectl, which is neither YAML 1.1 nor 1.2.
+"""Resolves unquoted YAML scalars as kubectl does, which is neither YAML 1.1 nor 1.2.
 
 `on` and `n` are booleans, `0644` is octal and `1e3` a number, but `12:30` and dates stay text.
 """

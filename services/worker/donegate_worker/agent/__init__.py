@@ -1,1 +1,1 @@
-"""The model at work: what it is told, its tools, and its transcript."""
+"""The agent: its prompts, its tools and its transcript."""

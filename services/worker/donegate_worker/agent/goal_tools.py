@@ -1,4 +1,4 @@
-"""Tools for the goal itself: waiting, checking, the checklist, and the two ways to end a turn of work."""
+"""Gives the agent tools to wait, run checks, keep a checklist, and finish or ask for help."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What the agent is told of the goal, and of everything that has happened to it since its last turn."""
+"""Builds the messages that tell the agent about the goal, and what has happened since its last turn."""
 
 from collections.abc import Iterator
 
@@ -13,9 +13,9 @@ from donegate.tools.outcomes import shortfalls
 PROMPTS = load_prompts("donegate_worker.agent")
 
 
-def news(goal: Goal, order: WorkOrder, heard: int, batches_seen: int) -> str:
+def new_input(goal: Goal, order: WorkOrder, heard: int, batches_seen: int) -> str:
     parts = [
-        _told(goal, order, event, first=index == 0)
+        _message_for(goal, order, event, first=index == 0)
         for index, event in enumerate(goal.work.inputs)
         if index >= heard
     ]
@@ -31,7 +31,7 @@ def news(goal: Goal, order: WorkOrder, heard: int, batches_seen: int) -> str:
     return "\n\n".join(parts)
 
 
-def _told(goal: Goal, order: WorkOrder, event: e.Event, *, first: bool) -> str:
+def _message_for(goal: Goal, order: WorkOrder, event: e.Event, *, first: bool) -> str:
     match event:
         case e.GoalProposed():
             return "\n".join([*([] if first else [PROMPTS["revised"]]), *_revision(goal, order, event)])
@@ -40,17 +40,17 @@ def _told(goal: Goal, order: WorkOrder, event: e.Event, *, first: bool) -> str:
         case e.OfferConcluded():
             return f"The person confirmed. {event.summary}"
         case e.ChatOpened():
-            return "\n".join([*_setting(goal, order), event.task])
+            return "\n".join([*_background(goal, order), event.task])
         case e.ReplyReceived() if first:
             return "\n".join(
-                [*_setting(goal, order), f"Earlier the person asked: {goal.opened.task}", event.text]
+                [*_background(goal, order), f"Earlier the person asked: {goal.opened.task}", event.text]
             )
         case e.ReplyReceived():
             return f"The person says: {event.text}" if event.text else PROMPTS["go_on"]
     raise ValueError(f"{event.type} is not for the agent")
 
 
-def _setting(goal: Goal, order: WorkOrder) -> Iterator[str]:
+def _background(goal: Goal, order: WorkOrder) -> Iterator[str]:
     yield f"Default namespace: {goal.opened.namespace}"
     if order.chart and goal.approved:
         yield f"The attached chart {order.chart.name} is already installed as release {order.chart.release}."
@@ -62,7 +62,7 @@ def _revision(goal: Goal, order: WorkOrder, revision: e.GoalProposed) -> Iterato
     yield f"Task: {revision.instructions or revision.objective}"
     if revision.plan:
         yield f"Approved plan: {revision.plan}"
-    yield from _setting(goal, order)
+    yield from _background(goal, order)
     yield f"Scope: {', '.join(revision.agent_scope.flags() if revision.agent_scope else ())}"
     derived = set(revision.derived)
     yield "Criteria:"

@@ -1,6 +1,5 @@
 """Runs the agent from its saved transcript, so that any worker can continue where another stopped."""
 
-import re
 import time
 from functools import partial
 
@@ -15,7 +14,7 @@ from donegate.tools.read import read_tools
 from donegate_worker import audit
 from donegate_worker.agent import writes
 from donegate_worker.agent.goal_tools import GoalTools
-from donegate_worker.agent.prompts import PROMPTS, news
+from donegate_worker.agent.prompts import PROMPTS, new_input
 from donegate_worker.agent.write_tools import WriteTools
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import WorkerLease
@@ -41,40 +40,41 @@ async def work_on_goal(context: WorkerContext, claim: WorkerLease, order: WorkOr
         context,
         goal.opened.namespace,
         order.chart,
-        partial(writes.under_goal, context, claim, protected, chart),
+        partial(writes.write_for_goal, context, claim, protected, chart),
     )
-    # Every tool is sent on every turn, so those for Helm and Prometheus are offered only where they come up.
-    told = news(goal, order, 0, len(goal.work.batches))
-    helm = bool(order.chart or re.search(r"(?i)helm|chart", told))
-    metrics = context.settings.prometheus_url or re.search(r"(?i)prom|metric|monitor|alert|scrap", told)
-    tools = [tool for tool in _reading(context, claim, order, helm) if metrics or tool.name != "promql"]
-    tools += write_tools.tools(helm=helm) + GoalTools(context, claim, write_tools).for_goal()
+    tools = (
+        _read_tools(context, claim, order)
+        + write_tools.tools()
+        + GoalTools(context, claim, write_tools).for_goal()
+    )
     return await _run(context, claim, order, PROMPTS["goal"], tools)
 
 
-async def talk(context: WorkerContext, claim: WorkerLease) -> Exit:
+async def continue_chat(context: WorkerContext, claim: WorkerLease) -> Exit:
     opened = claim.goal.opened
     given = await context.private.load(claim.goal.id, opened.materials, Submission)
     order = WorkOrder(
         files=given.materials.files, workspace=given.materials.workspace, chart=given.materials.chart
     )
-    write_tools = WriteTools(context, opened.namespace, order.chart, partial(writes.in_chat, context, claim))
+    write_tools = WriteTools(
+        context, opened.namespace, order.chart, partial(writes.offer_in_chat, context, claim)
+    )
     tools = (
-        _reading(context, claim, order, True)
-        + write_tools.tools(helm=True)
+        _read_tools(context, claim, order)
+        + write_tools.tools()
         + GoalTools(context, claim, write_tools).for_chat()
     )
     return await _run(context, claim, order, PROMPTS["chat"], tools)
 
 
-def _reading(context: WorkerContext, claim: WorkerLease, order: WorkOrder, helm: bool) -> list[Tool]:
+def _read_tools(context: WorkerContext, claim: WorkerLease, order: WorkOrder) -> list[Tool]:
     return read_tools(
         context.link.reader,
         claim.goal.opened.namespace,
         files=order.files | (order.chart.values if order.chart else {}),
         workspace=order.workspace,
         prometheus_url=context.settings.prometheus_url,
-        helm=context.helm if helm else None,
+        helm=context.helm,
         charts={order.chart.name: archive_of(order.chart)} if order.chart else {},
     )
 
@@ -86,20 +86,20 @@ async def _run(
     saved = Transcript(messages=[{"role": "system", "content": system}])
     if goal.work.transcript:
         saved = await context.private.load(goal.id, goal.work.transcript, Transcript)
-    told = news(goal, order, saved.heard, saved.batches)
-    if not told and saved.messages[-1]["role"] == "assistant":
-        told = PROMPTS["go_on"]
-    # A person's word renews the limits.
+    message = new_input(goal, order, saved.heard, saved.batches)
+    if not message and saved.messages[-1]["role"] == "assistant":
+        message = PROMPTS["go_on"]
+    # A reply or a new revision resets the limits.
     renewed = any(
         isinstance(event, e.ReplyReceived | e.GoalProposed) for event in goal.work.inputs[saved.heard :]
     )
     before = Spent() if renewed else saved.spent
-    paid: list[Usage] = []
+    usages: list[Usage] = []
     started = time.monotonic()
 
     async def on_turn(messages: list[Message], usage: tuple[Usage, ...]) -> None:
-        paid.extend(usage)
-        spent = before.plus(paid, time.monotonic() - started)
+        usages.extend(usage)
+        spent = before.plus(usages, time.monotonic() - started)
         transcript = Transcript(
             messages=messages, heard=len(goal.work.inputs), batches=len(claim.goal.work.batches), spent=spent
         )
@@ -108,7 +108,7 @@ async def _run(
 
     return await run_tools(
         model,
-        [*saved.messages, {"role": "user", "content": told}] if told else saved.messages,
+        [*saved.messages, {"role": "user", "content": message}] if message else saved.messages,
         tools,
         Limits.of(context.settings),
         spent=before,
@@ -118,5 +118,5 @@ async def _run(
 
 
 def _last_calls(messages: list[Message]) -> tuple[str, ...]:
-    said = next((message for message in reversed(messages) if message["role"] != "tool"), {})
-    return tuple(call["function"]["name"][:40] for call in said.get("tool_calls") or ())
+    last_reply = next((message for message in reversed(messages) if message["role"] != "tool"), {})
+    return tuple(call["function"]["name"][:40] for call in last_reply.get("tool_calls") or ())

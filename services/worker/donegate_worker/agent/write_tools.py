@@ -1,4 +1,4 @@
-"""Tools that change the cluster. Each only says what to write; `change` decides what becomes of it."""
+"""Gives the agent tools that change the cluster. Each builds a write, and passes it to `change`."""
 
 import secrets
 from base64 import urlsafe_b64encode
@@ -19,7 +19,7 @@ from donegate.llm.loop import Stop, Tool
 from donegate.manifests.order import waves
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
-from donegate_worker.apply.objects import applying, restarting
+from donegate_worker.apply.objects import apply_write, restart_write
 from donegate_worker.context import WorkerContext
 
 # Given waves of writes.
@@ -69,16 +69,16 @@ class WriteTools:
     attached: Chart | None
     change: Change
 
-    def tools(self, *, helm: bool) -> list[Tool]:
-        tools = [
+    def tools(self) -> list[Tool]:
+        return [
             Tool("apply", "Server-side apply whole objects.", Apply, self.apply),
             Tool("patch", "Strategic merge patch; a list is a JSON patch.", Patch, self.patch),
             Tool("scale", "Set replicas.", Scale, self.scale),
             Tool("restart", "Roll a workload's pods.", ObjectName, self.restart),
             Tool("delete", "Delete an object.", ObjectName, self.delete),
             Tool("create_secret", "A Secret with random values.", CreateSecret, self.create_secret),
+            Tool("helm", "Change a Helm release.", HelmCall, self.helm),
         ]
-        return [*tools, Tool("helm", "Change a Helm release.", HelmCall, self.helm)] if helm else tools
 
     async def apply(self, call: Apply) -> str | Stop:
         placed = await place(
@@ -86,7 +86,7 @@ class WriteTools:
         )
         if not placed:
             raise BadInput("the YAML holds no objects")
-        return await self.change([[applying(item.obj) for item in wave] for wave in waves(placed)])
+        return await self.change([[apply_write(item.obj) for item in wave] for wave in waves(placed)])
 
     async def patch(self, call: Patch) -> str | Stop:
         style: Literal["json", "strategic"] = "json" if isinstance(call.patch, list) else "strategic"
@@ -98,7 +98,7 @@ class WriteTools:
         return await self.change([[ObjectWrite(action="patch", ref=await self.ref(call), body=body)]])
 
     async def restart(self, call: ObjectName) -> str | Stop:
-        return await self.change([[restarting(await self.ref(call))]])
+        return await self.change([[restart_write(await self.ref(call))]])
 
     async def delete(self, call: ObjectName) -> str | Stop:
         return await self.change([[ObjectWrite(action="delete", ref=await self.ref(call))]])

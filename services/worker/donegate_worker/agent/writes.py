@@ -1,4 +1,4 @@
-"""What becomes of the agent's writes. Scope is enforced here and in the log, never by the prompt."""
+"""Checks and makes the agent's writes. Scope is enforced in code, never by the prompt."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,7 +13,7 @@ from donegate_worker.apply.dry_run import dry_run_all
 from donegate_worker.apply.earlier_goals import with_known_reverts
 from donegate_worker.apply.objects import PlannedWrite
 from donegate_worker.apply.other_goals import require_sole_writer
-from donegate_worker.apply.stuck_pods import deletions_after
+from donegate_worker.apply.stuck_pods import stuck_pod_deletions
 from donegate_worker.apply.write_path import WriteFailed
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import WorkerLease
@@ -21,10 +21,10 @@ from donegate_worker.lease import WorkerLease
 Waves = Sequence[Sequence[Write]]
 
 
-async def under_goal(
+async def write_for_goal(
     context: WorkerContext, claim: WorkerLease, protected: set[str], chart: ReleaseWrite | None, waves: Waves
 ) -> str | Stop:
-    """`protected` holds the keys of what the person supplied, and `chart` is their chart."""
+    """Makes writes within the approved scope. `protected` has the keys of the person's own objects."""
     if chart and any(_replaces(write, chart) for wave in waves for write in wave):
         raise Refused(PROMPTS["protected"].format(refs=f"The chart of release {chart.release}"))
     path, revision = context.path(claim), claim.goal.approved
@@ -32,23 +32,21 @@ async def under_goal(
 
     async def guard(plans: Sequence[PlannedWrite]) -> None:
         changes = guards.changes_in(plans)
-        if theirs := [change.ref for change in changes if change.ref.key in protected and not change.restart]:
-            raise Refused(PROMPTS["protected"].format(refs=listed(theirs)))
+        if others := [change.ref for change in changes if change.ref.key in protected and not change.restart]:
+            raise Refused(PROMPTS["protected"].format(refs=listed(others)))
         guards.require_scope(claim.goal, changes, supplied=False)
-        await require_sole_writer(
-            claim.goal, changes, context.writers, context.goals, context.assignment.temporary
-        )
+        await require_sole_writer(context, claim.goal, changes)
 
     made: list[PlannedWrite] = []
     try:
-        planned = await _rehearsed(
-            context, claim, [[_seen(write, revision.at) for write in wave] for wave in waves]
+        planned = await _dry_run(
+            context, claim, [[_with_plan_time(write, revision.at) for write in wave] for wave in waves]
         )
         await guard([plan for wave in planned for plan in wave])
         for wave in planned:
             ready = [await path.plan(plan.write) if _is_deferred(plan) else plan for plan in wave]
             made += await path.commit(ready, guard, revision=revision.revision)
-        stuck = await deletions_after(path, guards.changes_in(made))
+        stuck = await stuck_pod_deletions(context.writer, guards.changes_in(made))
         made += await path.commit(stuck, guard, revision=revision.revision)
     except guards.ApprovalRequired as ask:
         return Stop(
@@ -61,27 +59,27 @@ async def under_goal(
     return "\n".join(f"{change.verb}d {change.ref}" for change in guards.changes_in(made)) or "No change."
 
 
-async def in_chat(context: WorkerContext, claim: WorkerLease, waves: Waves) -> str | Stop:
-    plans = [plan for wave in await _rehearsed(context, claim, waves) for plan in wave if plan.changes]
+async def offer_in_chat(context: WorkerContext, claim: WorkerLease, waves: Waves) -> str | Stop:
+    plans = [plan for wave in await _dry_run(context, claim, waves) for plan in wave if plan.changes]
     return Stop("offer", plans, PROMPTS["offered"]) if plans else "No change."
 
 
-async def _rehearsed(context: WorkerContext, claim: WorkerLease, waves: Waves) -> list[list[PlannedWrite]]:
+async def _dry_run(context: WorkerContext, claim: WorkerLease, waves: Waves) -> list[list[PlannedWrite]]:
     objects = [write for wave in waves for write in wave if isinstance(write, ObjectWrite)]
-    rehearsed = await with_known_reverts(context, claim.goal, await dry_run_all(context.writer, objects))
-    plans = {plan.write.ref: plan for plan in rehearsed}
+    dry_runs = await with_known_reverts(context, claim.goal, await dry_run_all(context.writer, objects))
+    plans = {plan.write.ref: plan for plan in dry_runs}
     return [
         [plans.get(write.ref) or await context.path(claim).plan(write) for write in wave] for wave in waves
     ]
 
 
-def _seen(write: Write, proposed_at: datetime) -> Write:
-    """The approved plan was made from the cluster as it was when the revision was proposed."""
+def _with_plan_time(write: Write, proposed_at: datetime) -> Write:
+    """Records when the plan was made, so that only later changes by others count as conflicts."""
     return write.model_copy(update={"seen_at": proposed_at}) if write.action == "patch" else write
 
 
 def _replaces(write: Write, supplied: ReleaseWrite) -> bool:
-    """A rollback, or another chart, would be a deployed revision too. Other values are the agent's to try."""
+    """Whether the write rolls back or replaces the person's chart. Changing its values is allowed."""
     if not isinstance(write, ReleaseWrite) or write.ref != supplied.ref:
         return False
     return not (write.chart and supplied.chart and write.chart.archive == supplied.chart.archive)

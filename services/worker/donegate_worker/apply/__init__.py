@@ -1,1 +1,1 @@
-"""The one path by which the cluster is written: plan, check, log, write."""
+"""The only code that writes to the cluster: plan, check, log, then write."""

@@ -10,7 +10,7 @@ _TOKEN_VOLUME = "kube-api-access-"
 
 
 def without_allocations(stored: Obj, *sources: Any) -> Obj:
-    """`sources` are the live object and what was sent. A value that one of them has is no allocation."""
+    """Drops allocated values, unless the live object or the request (`sources`) already has them."""
     kind = stored["kind"]
     if (stored["apiVersion"], kind) not in (("v1", "Service"), ("batch/v1", "Job"), ("v1", "Pod")):
         return stored

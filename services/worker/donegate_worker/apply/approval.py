@@ -19,7 +19,7 @@ class DiffOutdated(Exception):
 
 
 async def for_approval(writer: Writer, plans: Sequence[PlannedWrite], key: str) -> list[PreviewedChange]:
-    """The plans' changes, each with its digest and the volumes that it loses."""
+    """Returns the plans' changes, each with its digest and the PersistentVolumeClaims that it deletes."""
     lost = await lost_claims(writer, changes_in(plans))
     return [
         _completed(plan, change, key, [*change.lost_claims, *lost.get(change.ref, [])])
@@ -50,7 +50,7 @@ def _completed(plan: PlannedWrite, change: PreviewedChange, key: str, claims: li
 
 
 def _still_holds(shown: PreviewedChange, now: PreviewedChange) -> bool:
-    """Masks look alike whatever they hide, so the real values are compared, by their digest."""
+    """Whether the change is still the approved one. Masked values are compared by their digest."""
     if (shown.verb, shown.uid) != (now.verb, now.uid) or now.needs.beyond(shown.needs):
         return False
     if not (set(now.lost_claims) <= set(shown.lost_claims) and set(now.reverts) <= set(shown.reverts)):

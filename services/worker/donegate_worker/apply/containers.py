@@ -1,4 +1,4 @@
-"""Deleting a namespace or a CRD takes everything in it along."""
+"""Checks that deleting a namespace or a CRD would not delete someone else's objects."""
 
 from collections.abc import Collection
 
@@ -18,8 +18,8 @@ _DEEPEST_OWNER = 10
 _CANNOT_BE_LISTED = (404, 405)
 
 
-async def require_nothing_else_in(writer: Writer, ref: Ref, going: Collection[str]) -> None:
-    """`going` holds the keys of the objects that are being deleted anyway."""
+async def require_nothing_else_in(writer: Writer, ref: Ref, deleted_keys: Collection[str]) -> None:
+    """Raises Refused if it holds an object that is not being deleted. `deleted_keys` are those that are."""
 
     async def objects(kind: Kind) -> list[Obj]:
         try:
@@ -37,25 +37,29 @@ async def require_nothing_else_in(writer: Writer, ref: Ref, going: Collection[st
     inside = {obj["metadata"]["uid"]: obj for found in await gather_limited(objects, kinds) for obj in found}
     namespaced = {(kind.api_version, kind.kind) for kind in all_kinds if kind.namespaced}
 
-    def goes_anyway(obj: Obj, depth: int = 0) -> bool:
+    def is_deleted_anyway(obj: Obj, depth: int = 0) -> bool:
         """An owned object goes only if all its owners do."""
-        if Ref.of(obj).key in going or _is_incidental(obj):
+        if Ref.of(obj).key in deleted_keys or _is_incidental(obj):
             return True
         owners = dig(obj, "metadata", "ownerReferences", default=[])
-        return bool(owners) and depth < _DEEPEST_OWNER and all(owner_goes(one, obj, depth) for one in owners)
+        return (
+            bool(owners)
+            and depth < _DEEPEST_OWNER
+            and all(is_owner_deleted(one, obj, depth) for one in owners)
+        )
 
-    def owner_goes(owner: Obj, obj: Obj, depth: int) -> bool:
+    def is_owner_deleted(owner: Obj, obj: Obj, depth: int) -> bool:
         if owner["uid"] in inside:
-            return goes_anyway(inside[owner["uid"]], depth + 1)
+            return is_deleted_anyway(inside[owner["uid"]], depth + 1)
         is_namespaced = (owner["apiVersion"], owner["kind"]) in namespaced
         namespace = obj["metadata"].get("namespace") if is_namespaced else None
         named = Ref(
             api_version=owner["apiVersion"], kind=owner["kind"], namespace=namespace, name=owner["name"]
         )
         # A namespaced owner that is not in the namespace has just been deleted.
-        return named.key in going or (is_namespaced and ref.kind == "Namespace")
+        return named.key in deleted_keys or (is_namespaced and ref.kind == "Namespace")
 
-    if others := [Ref.of(obj) for obj in inside.values() if not goes_anyway(obj)]:
+    if others := [Ref.of(obj) for obj in inside.values() if not is_deleted_anyway(obj)]:
         raise Refused(f"{ref} holds {listed(others)}")
 
 

@@ -1,4 +1,4 @@
-"""What a write would change, for a person to approve."""
+"""Builds the masked diff of a write, for a person to approve."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher

@@ -10,6 +10,7 @@ from donegate.goal.writes import ObjectWrite
 from donegate_worker.apply.objects import PlannedWrite, as_creation, plan, read
 from donegate_worker.apply.writer import Writer
 
+# The API server names a missing dependency only in its message.
 _MISSING = re.compile(r'"([^"]+)" not found|no PriorityClass with name (\S+)')
 
 
@@ -20,7 +21,7 @@ async def dry_run_all(writer: Writer, writes: Sequence[ObjectWrite]) -> list[Pla
 def planner_for(
     writer: Writer, writes: Sequence[ObjectWrite]
 ) -> Callable[[ObjectWrite], Awaitable[PlannedWrite]]:
-    """An object that needs another of the set, such as its namespace or CRD, is left until that exists."""
+    """Returns a function that plans one write. One whose namespace or CRD is in the set is deferred."""
     names = {write.ref.name for write in writes}
     groups = {
         dig(write.body, "spec", "group") for write in writes if write.ref.kind == "CustomResourceDefinition"
@@ -35,7 +36,7 @@ def planner_for(
             lacks_namespace = f'namespaces "{write.ref.namespace}" not found' in error.message
             coming = new_namespaces if lacks_namespace else names
             waits = write.ref.group in groups or (isinstance(error, ApiError) and missing & coming)
-            if waits and write.action in ("apply", "replace") and not await exists(writer, write.ref):
+            if waits and write.action in ("apply", "replace") and not await _exists(writer, write.ref):
                 return as_creation(write, deferred=True)
             if lacks_namespace and write.ref.namespace not in new_namespaces:
                 error.message += ". Create the namespace first, or add it to the files."
@@ -44,7 +45,7 @@ def planner_for(
     return one
 
 
-async def exists(writer: Writer, ref: Ref) -> bool:
+async def _exists(writer: Writer, ref: Ref) -> bool:
     try:
         return await read(writer, ref) is not None
     except UnknownKind:

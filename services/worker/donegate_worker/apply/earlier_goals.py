@@ -13,18 +13,18 @@ from donegate_worker.context import WorkerContext
 async def with_known_reverts(
     context: WorkerContext, goal: Goal, plans: Sequence[PlannedWrite]
 ) -> list[PlannedWrite]:
-    """An object that someone deleted and created again no longer shows that we had applied it."""
-    doubtful = {
+    """Plans again, more strictly, each write to an object that an earlier goal has applied."""
+    ambiguous = {
         one.write.ref: one.write
         for one in plans
         if isinstance(one.write, ObjectWrite) and _overwrites_kubectl(one.write)
     }
-    if not doubtful:
+    if not ambiguous:
         return list(plans)
     await context.writers.catch_up()
 
     async def replanned(one: PlannedWrite) -> PlannedWrite:
-        if write := doubtful.get(one.write.ref):
+        if write := ambiguous.get(one.write.ref):
             for other_id in context.writers.others(write.ref, goal.id):
                 other = await context.goals.find_undamaged(other_id)
                 if other and not other.offers.undone and other.opened.cluster.same_as(goal.opened.cluster):

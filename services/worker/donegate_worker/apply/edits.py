@@ -1,4 +1,4 @@
-"""The fields in which two versions of an object differ, with their real values."""
+"""Lists the fields in which two versions of an object differ, with their unmasked values."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Whether someone else has changed an object since we wrote it. Kubernetes' own upkeep does not count."""
+"""Detects whether someone has changed an object since we wrote it. Controllers do not count."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from donegate.k8s.clean import without_noise
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 # Filled in by the scheduler and the volume binder; replicas are compared apart.
-_UPKEEP = ("nodeName", "volumeName", "claimRef", "replicas")
+_SET_BY_CONTROLLERS = ("nodeName", "volumeName", "claimRef", "replicas")
 _BINDER_MARKS = ("pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kubernetes.io/")
 
 
@@ -22,7 +22,7 @@ def fingerprint(obj: Obj, salt: str) -> str:
         if not key.startswith(_BINDER_MARKS)
     }
     if isinstance(spec := content.get("spec"), dict):
-        content["spec"] = {key: value for key, value in spec.items() if key not in _UPKEEP}
+        content["spec"] = {key: value for key, value in spec.items() if key not in _SET_BY_CONTROLLERS}
     text = json.dumps([salt, obj["metadata"]["uid"], metadata.get("labels"), notes, content], sort_keys=True)
     return f"{hashlib.sha256(text.encode()).hexdigest()[:24]}:{dig(obj, 'spec', 'replicas', default='')}"
 
@@ -44,10 +44,10 @@ def _before_any_restart(obj: Obj) -> Obj:
     return obj
 
 
-def with_upkeep_of(live: Obj, earlier: Obj) -> Obj:
+def with_controller_fields(live: Obj, earlier: Obj) -> Obj:
     """A copy of an earlier version, with what the scheduler and the volume binder have filled in since."""
     merged = deepcopy(earlier)
-    for key in _UPKEEP:
+    for key in _SET_BY_CONTROLLERS:
         if key != "replicas" and dig(live, "spec", key) and isinstance(merged.get("spec"), dict):
             merged["spec"].setdefault(key, live["spec"][key])
     for key, value in dig(live, "metadata", "annotations", default={}).items():

@@ -1,4 +1,4 @@
-"""Reasons to stop before a write and ask the person."""
+"""Stops a write that is outside the approved scope, and asks the person."""
 
 from collections.abc import Iterable, Sequence
 
@@ -21,7 +21,7 @@ def changes_in(plans: Iterable[PlannedWrite]) -> list[PreviewedChange]:
 
 
 def require_scope(goal: Goal, changes: Sequence[PreviewedChange], *, supplied: bool) -> None:
-    """The log would refuse these too. Here the person is told why, and how to allow them."""
+    """Asks the person for more scope if a change needs it. `ChangeStarted` would be rejected anyway."""
     granted = scope_for(goal, supplied=supplied)
     if not (needs := needed_by(changes).beyond(granted)):
         return

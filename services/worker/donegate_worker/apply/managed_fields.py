@@ -29,8 +29,8 @@ PREDECESSORS = {
 _KEY_DEFAULTS = {"protocol": "TCP"}
 
 
-def handover(live: Obj, wanted: Obj) -> list[Obj] | None:
-    """The managedFields that make us the owner, or None if we already are."""
+def takeover(live: Obj, wanted: Obj) -> list[Obj] | None:
+    """Returns the managedFields that make us the manager, or None if we already are."""
     entries = dig(live, "metadata", "managedFields", default=[])
     inherited = [entry for entry in entries if _is_inherited(entry)]
     leftovers = _leftover_defaults(live, wanted)
@@ -50,7 +50,7 @@ def handover(live: Obj, wanted: Obj) -> list[Obj] | None:
     return [ours | {"fieldsV1": fields}, *(entry for entry in entries if not _is_inherited(entry))]
 
 
-def handed_back(live: Obj, original: Obj) -> list[Obj] | None:
+def original_managers(live: Obj, original: Obj) -> list[Obj] | None:
     """The managedFields of a restored object as they first were, or None if only we had set anything."""
     ours = (MANAGER, OPERATOR)
     earlier, now = (dig(obj, "metadata", "managedFields", default=[]) for obj in (original, live))
@@ -66,7 +66,7 @@ def _identity(entry: Obj) -> tuple[str | None, ...]:
 
 
 def with_live_replicas(live: Obj, wanted: Obj) -> Obj:
-    """A file leaves `replicas` out to hand it to an autoscaler. The server would scale to 1 meanwhile."""
+    """Keeps the live `replicas` if the file leaves it to an autoscaler. The server would set it to 1."""
     if live["apiVersion"] != "apps/v1" or dig(wanted, "spec", "replicas") is not None:
         return wanted
     entries = dig(live, "metadata", "managedFields", default=[])
@@ -86,7 +86,7 @@ def _is_ours(entry: Obj) -> bool:
 
 
 def _leftover_defaults(live: Obj, wanted: Obj) -> Obj:
-    """A defaulted rollingUpdate has no owner, and the server refuses it beside any other strategy."""
+    """Finds a defaulted rollingUpdate, which has no manager and is refused beside another strategy."""
     for field in ("strategy", "updateStrategy"):
         leaving = dig(wanted, "spec", field, "type") in ("Recreate", "OnDelete")
         if leaving and live["apiVersion"] == "apps/v1" and dig(live, "spec", field, "rollingUpdate"):
@@ -99,21 +99,21 @@ def _union(left: Obj, right: Obj) -> Obj:
 
 
 def as_applied(live: Obj, wanted: Obj, entries: list[Obj]) -> Obj:
-    """What applying would give after the handover, before the server fills in defaults."""
+    """Computes the result of applying after the takeover, before the server fills in defaults."""
     ours, *others = (entry.get("fieldsV1", {}) for entry in entries)
     merged: Obj = _merge(live, wanted, ours, reduce(_union, others, {}))
     return merged
 
 
-def _merge(live: Any, wanted: Any, ours: Obj, theirs: Obj) -> Any:
+def _merge(live: Any, wanted: Any, ours: Obj, others: Obj) -> Any:
     if isinstance(live, list) and isinstance(wanted, list):
-        return _merge_items(live, wanted, ours, theirs)
+        return _merge_items(live, wanted, ours, others)
     if not (isinstance(live, dict) and isinstance(wanted, dict)):
         return wanted
     merged = {}
     for name in live | wanted:
         field, value = f"f:{name}", wanted.get(name)
-        mine, other = ours.get(field), theirs.get(field)
+        mine, other = ours.get(field), others.get(field)
         # A map that is owned as a whole, such as a selector, is replaced as a whole.
         whole = name != "metadata" and not mine and not other and (mine, other) != (None, None)
         if value is not None:
@@ -126,8 +126,8 @@ def _merge(live: Any, wanted: Any, ours: Obj, theirs: Obj) -> Any:
     return merged
 
 
-def _merge_items(live: list[Any], wanted: list[Any], ours: Obj, theirs: Obj) -> list[Any]:
-    sample = next((field for field in ours | theirs if field != "."), None)
+def _merge_items(live: list[Any], wanted: list[Any], ours: Obj, others: Obj) -> list[Any]:
+    sample = next((field for field in ours | others if field != "."), None)
     if sample is None:
         return wanted
     keys = list(json.loads(sample[2:])) if sample.startswith("k:") else None
@@ -138,7 +138,7 @@ def _merge_items(live: list[Any], wanted: list[Any], ours: Obj, theirs: Obj) -> 
         return json.dumps(item, sort_keys=True)
 
     mine, other = (
-        {identity(json.loads(f[2:])): sub for f, sub in s.items() if f != "."} for s in (ours, theirs)
+        {identity(json.loads(f[2:])): sub for f, sub in s.items() if f != "."} for s in (ours, others)
     )
     existing, given = ({identity(item): item for item in items} for items in (live, wanted))
     merged, upcoming = [], iter(given)

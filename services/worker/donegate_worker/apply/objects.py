@@ -22,7 +22,7 @@ from donegate_worker.apply.stale_pods import is_disposable
 from donegate_worker.apply.volumes import scaled_away_claims
 from donegate_worker.apply.writer import Writer
 
-_RACES = 8
+_CONFLICT_RETRIES = 8
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,18 @@ class PlannedWrite:
     versions: Mapping[Ref, tuple[Obj, Obj | None]] = field(default_factory=dict)
 
 
-def applying(obj: Obj, source: str = "") -> ObjectWrite:
+def apply_write(obj: Obj, source: str = "") -> ObjectWrite:
     return ObjectWrite(action="apply", ref=Ref.of(obj), body=obj, source=source)
 
 
-def restarting(ref: Ref, at: datetime | None = None) -> ObjectWrite:
-    """With the same `at`, a repeat changes nothing."""
+def restart_write(ref: Ref, at: datetime | None = None) -> ObjectWrite:
+    """Builds the patch of `kubectl rollout restart`. With the same `at`, a repeat changes nothing."""
     stamp = {RESTARTED_AT: (at or clock.now()).isoformat()}
     body = {"spec": {"template": {"metadata": {"annotations": stamp}}}}
     return ObjectWrite(action="patch", ref=ref, body=body, restart=True)
 
 
-def described(
+def describe_change(
     ref: Ref, before: Obj | None, after: Obj | None, reverted: Sequence[str] = (), **marks: bool
 ) -> tuple[PreviewedChange, ...]:
     if not (diff := object_diff(before, after)):
@@ -81,23 +81,23 @@ def _alters(before: Obj | None, after: Obj | None, *path: str) -> bool:
 
 
 def as_creation(write: ObjectWrite, **marks: bool) -> PlannedWrite:
-    """Without asking the server. The write only creates, so it fails if the object is there after all."""
-    return PlannedWrite(write, described(write.ref, None, write.body, (), **marks))
+    """Plans a create with no dry-run. It fails if the object exists after all."""
+    return PlannedWrite(write, describe_change(write.ref, None, write.body, (), **marks))
 
 
 async def plan(writer: Writer, write: ObjectWrite) -> PlannedWrite:
     """Reads the object and dry-runs the write."""
-    for _ in range(_RACES):
+    for _ in range(_CONFLICT_RETRIES):
         try:
             return await _plan(writer, write)
         except Conflict:
             continue
         except ApiError as error:
-            raise type(error)(f"{located(write)}: {error.message}", error.status) from None
+            raise type(error)(f"{with_source(write)}: {error.message}", error.status) from None
     raise Unavailable(f"{write.ref} keeps changing")
 
 
-def located(write: ObjectWrite) -> str:
+def with_source(write: ObjectWrite) -> str:
     return f"{write.source}: {write.ref}" if write.source else str(write.ref)
 
 
@@ -120,18 +120,18 @@ async def _plan(writer: Writer, write: ObjectWrite) -> PlannedWrite:
     after = await make(writer, write, dry_run=True)
     after = after and without_allocations(after, before, write.body)
     if before is None:
-        return PlannedWrite(write, described(ref, None, after))
+        return PlannedWrite(write, describe_change(ref, None, after))
     disposable = after is None and await is_disposable(writer, before)
     is_ours = reverts.for_files(before, applied_before=write.applied_before)
     if write.seen_at:
         is_ours = reverts.for_patch(write.seen_at)
     reverted = reverts.reverted(before, after, is_ours) if after and not write.restart else []
-    changes = described(ref, before, after, reverted, disposable=disposable, restart=write.restart)
+    changes = describe_change(ref, before, after, reverted, disposable=disposable, restart=write.restart)
     return PlannedWrite(write.model_copy(update={"after": after}), changes, {ref: (before, after)})
 
 
 async def make(writer: Writer, write: ObjectWrite, *, dry_run: bool = False) -> Obj | None:
-    """Returns the object as it then is."""
+    """Sends the write, and returns the stored object, or None for a deletion."""
     kind = await writer.kind(write.ref.kind, write.ref.api_version)
     if write.action in ("apply", "create"):
         return await writer.apply(kind, write.body, before=write.before, dry_run=dry_run)

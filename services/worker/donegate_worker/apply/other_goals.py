@@ -5,25 +5,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from donegate.bus.goal_log import EventRejected, GoalLog
-from donegate.bus.writers import Writers
 from donegate.core import clock
 from donegate.core.objects import Ref
 from donegate.goal.events import GoalSuperseded, ReplyReceived
 from donegate.goal.scope import PreviewedChange
 from donegate.goal.state import Goal
 from donegate_worker.apply.guards import ApprovalRequired
+from donegate_worker.context import WorkerContext
 
 # A lease that is longer than this is taken to be held, without waiting for a renewal.
 _LONGEST_WAIT = 30
 
 
-async def require_sole_writer(
-    goal: Goal, changes: Sequence[PreviewedChange], writers: Writers, goals: GoalLog, temporary: bool
-) -> None:
-    """A reply that comes after the other goal's write says that the person knows of it.
-
-    `temporary` says that this is a temporary stack, in which nobody runs the goals that have no lease.
-    """
+async def require_sole_writer(context: WorkerContext, goal: Goal, changes: Sequence[PreviewedChange]) -> None:
+    """Asks the person if another goal has written one of these objects, unless they have replied since."""
+    writers, goals = context.writers, context.goals
     existing = [change.ref for change in changes if change.verb != "create"]
     if not existing:
         return
@@ -38,7 +34,7 @@ async def require_sole_writer(
     for other_id, ref in others.items():
         other = await goals.find_undamaged(other_id)
         if other and other.opened.cluster.same_as(goal.opened.cluster):
-            await _resolve_conflict(goal, other, ref, goals, temporary)
+            await _resolve_conflict(goal, other, ref, goals, context.assignment.temporary)
 
 
 async def _resolve_conflict(goal: Goal, other: Goal, ref: Ref, goals: GoalLog, temporary: bool) -> None:
@@ -58,7 +54,7 @@ async def _resolve_conflict(goal: Goal, other: Goal, ref: Ref, goals: GoalLog, t
 
 
 async def _after_renewal_or_expiry(other: Goal, goals: GoalLog) -> Goal:
-    """A command that was killed a moment ago still seems to hold its lease."""
+    """Waits until its lease is renewed or expires, since its command may just have been killed."""
     lease = other.lease
     while lease and other.lease == lease and other.status == "active":
         if not 0 < clock.until(lease.expires_at) < _LONGEST_WAIT:
@@ -70,6 +66,7 @@ async def _after_renewal_or_expiry(other: Goal, goals: GoalLog) -> Goal:
 
 def _is_stopped(goal: Goal, temporary: bool) -> bool:
     if goal.lease is None:
+        # A temporary stack runs no goal that has no lease.
         return goal.status == "active" and temporary
     return goal.status == "paused" or (goal.status == "active" and goal.lease_expired(clock.now()))
 

@@ -1,4 +1,4 @@
-"""Which objects give their author more than a namespace: the node, or other people's rights."""
+"""Detects objects that need the `privilege` scope: access to the node, or RBAC grants."""
 
 from donegate.core.objects import Obj, dig
 from donegate.k8s.host_access import host_access

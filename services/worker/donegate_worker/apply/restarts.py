@@ -1,4 +1,4 @@
-"""A changed ConfigMap or Secret takes effect only once the pods that read it at start have restarted."""
+"""Plans restarts for the workloads that read a changed ConfigMap or Secret only at start."""
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
@@ -7,16 +7,16 @@ from donegate.core.concurrency import gather_limited
 from donegate.core.objects import Obj, Ref, dig
 from donegate.goal.scope import Change
 from donegate.manifests.references import readers_of_each, workloads_near
-from donegate_worker.apply.objects import PlannedWrite, plan, restarting
+from donegate_worker.apply.objects import PlannedWrite, plan, restart_write
 from donegate_worker.apply.writer import Writer
 
 
 async def restarts_after(
     writer: Writer, changes: Sequence[Change], due: Iterable[Ref] = (), earlier: Collection[Ref] = ()
 ) -> list[PlannedWrite]:
-    """None for a workload that a later one of these changes rolls, or that goes.
+    """Plans the restarts, except for workloads that these changes roll or delete anyway.
 
-    `earlier` are configs that the goal has changed before. To a grader, any write to one is another change.
+    `earlier` are ConfigMaps and Secrets that the goal changed before. Any write to one needs a new restart.
     """
     configs = {
         one.ref: at
@@ -34,9 +34,9 @@ async def restarts_after(
         if rolled.get(ref, -1) < configs[config]
         and not (ref in idle and changes[configs[config]].verb == "create")
     ]
-    going = {one.ref for one in changes if one.verb == "delete"}
+    deleted_keys = {one.ref for one in changes if one.verb == "delete"}
     return await gather_limited(
-        partial(plan, writer), [restarting(ref) for ref in dict.fromkeys(stale) if ref not in going]
+        partial(plan, writer), [restart_write(ref) for ref in dict.fromkeys(stale) if ref not in deleted_keys]
     )
 
 

@@ -21,7 +21,7 @@ _DONEGATE = (MANAGER, OPERATOR)
 
 
 def reverted(before: Obj, after: Obj, is_ours: IsOurs) -> list[str]:
-    """Each field that changes and that only others have set, with its manager."""
+    """Lists each changed field that only others have set, with its manager."""
     old, new = content_of(before), content_of(after)
     entries = [entry for entry in _entries(before) if entry.get("subresource") != "status"]
     ours = [entry.get("fieldsV1", {}) for entry in entries if is_ours(entry)]
@@ -39,7 +39,7 @@ def reverted(before: Obj, after: Obj, is_ours: IsOurs) -> list[str]:
 
 
 def brought_back(applied: Obj, before: Obj, after: Obj) -> list[str]:
-    """Each field that was applied, then removed by someone else, and would return. No manager shows that."""
+    """Lists each field that was applied, was removed by someone else, and would come back."""
     earlier = content_of(applied)
     added = [edit.path for edit in edits_between(before, after) if edit.old is None]
     removed = [path for path in added if value_at(earlier, path) is not None]
@@ -53,14 +53,14 @@ def brought_back(applied: Obj, before: Obj, after: Obj) -> list[str]:
 
 
 def for_files(live: Obj, *, applied_before: bool) -> IsOurs:
-    """What kubectl applied is an earlier version of the files, but only until we have applied them."""
+    """Counts `kubectl apply` as an earlier version of the files, but only until we have applied them."""
     managers = _DONEGATE if applied_before or _was_applied_by_us(live) else (*_DONEGATE, *PREDECESSORS)
     # `kubectl scale` has the manager of `kubectl apply --server-side`.
     return lambda entry: entry.get("manager") in managers and not entry.get("subresource")
 
 
 def for_patch(seen_at: datetime) -> IsOurs:
-    """A patch names the very fields to change, after a look at them. Only a later change is unknown."""
+    """Counts every change up to `seen_at` as known, since a patch is made after a look at the object."""
     return lambda entry: (
         entry.get("manager") in _DONEGATE
         or not entry.get("time")
@@ -69,7 +69,7 @@ def for_patch(seen_at: datetime) -> IsOurs:
 
 
 def for_release(live: Obj, helm: str) -> IsOurs:
-    """Whatever marked the object as the release's is Helm, under any name."""
+    """Counts as Helm any manager that has set the release's annotation."""
     mark = ("fieldsV1", "f:metadata", "f:annotations", "f:meta.helm.sh/release-name")
     marking = {entry["manager"] for entry in _entries(live) if dig(entry, *mark) is not None}
     managers = {helm, "helm", *_DONEGATE, *(marking - PREDECESSORS)}
@@ -91,19 +91,19 @@ def _was_applied_by_us(live: Obj) -> bool:
 
 
 def _changed(
-    path: tuple[str, ...], old: Any, new: Any, theirs: Obj, ours: Sequence[Obj]
+    path: tuple[str, ...], old: Any, new: Any, others: Obj, ours: Sequence[Obj]
 ) -> Iterator[tuple[str, ...]]:
     if old == new or old in (None, {}):
         return
-    if not theirs:
+    if not others:
         # With no fields of its own it is owned as a whole, or it was empty when they set it.
         if not ours:
             yield path
         return
-    if "." in theirs and new is None and not ours:
+    if "." in others and new is None and not ours:
         yield path
         return
-    for field, inner in theirs.items():
+    for field, inner in others.items():
         if field != ".":
             mine = [fields[field] for fields in ours if field in fields]
             yield from _changed((*path, _step(field)), _child(old, field), _child(new, field), inner, mine)

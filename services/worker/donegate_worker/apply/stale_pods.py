@@ -1,4 +1,4 @@
-"""A controller's own unready pods of an old revision. Deleting one loses nothing."""
+"""Finds unready pods of an old revision. Their controller replaces them, so they may be deleted."""
 
 import asyncio
 
@@ -8,7 +8,7 @@ from donegate.k8s.kinds import POD
 from donegate_worker.apply.writer import Writer
 
 _REVISION = "deployment.kubernetes.io/revision"
-_CONTROLLER_PATIENCE = 60
+_CONTROLLER_TIMEOUT = 60
 
 
 async def is_disposable(writer: Writer, obj: Obj) -> bool:
@@ -26,11 +26,11 @@ async def is_disposable(writer: Writer, obj: Obj) -> bool:
     return False
 
 
-async def holding_up(writer: Writer, ref: Ref) -> list[Ref]:
-    """The pods that keep a StatefulSet's rolling update from going on."""
+async def pods_blocking_rollout(writer: Writer, ref: Ref) -> list[Ref]:
+    """Returns the pods that block a StatefulSet's rolling update."""
     kind = await writer.kind(ref.kind, ref.api_version)
     # Until its controller has seen the new template, no pod looks outdated.
-    for _ in range(_CONTROLLER_PATIENCE * 10):
+    for _ in range(_CONTROLLER_TIMEOUT * 10):
         owner = await writer.get(kind, ref.namespace, ref.name)
         strategy = dig(owner, "spec", "updateStrategy", default={})
         if not owner or strategy.get("type") == "OnDelete" or dig(strategy, "rollingUpdate", "partition"):

@@ -11,7 +11,7 @@ from donegate_worker.apply.writer import Writer
 
 
 def scaled_away_claims(before: Obj | None, after: Obj | None) -> tuple[Ref, ...]:
-    """A StatefulSet may delete the claims of the pods that it no longer has."""
+    """Returns the PersistentVolumeClaims that a StatefulSet deletes when it is scaled down."""
     if (
         not (before and after)
         or dig(after, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete"
@@ -37,7 +37,7 @@ def _ordinals(stateful_set: Obj) -> range:
 
 
 async def lost_claims(writer: Writer, changes: Iterable[Change]) -> dict[Ref, list[Ref]]:
-    """By the object whose deletion loses them, through ownerReferences at any depth."""
+    """Maps each deleted object to the PersistentVolumeClaims that it owns, at any depth."""
     deleted = [one for one in changes if (one.verb == "delete" and not one.disposable) or one.recreates]
     if not deleted:
         return {}
@@ -79,7 +79,7 @@ class _Owners:
         """The keys of its owners, of theirs, and of their CRDs."""
         keys = []
         for owner in dig(obj, "metadata", "ownerReferences", default=()):
-            # A pod's own claim is scratch space.
+            # A pod's own volume is ephemeral.
             if (owner["apiVersion"], owner["kind"]) == ("v1", "Pod"):
                 continue
             if owner["uid"] not in self._above:

@@ -1,4 +1,4 @@
-"""The one write path. A write begins when ChangeStarted is stored, so the log decides whether it may."""
+"""Logs and makes writes. A write is sent only after its `ChangeStarted` is stored."""
 
 import asyncio
 import secrets
@@ -24,10 +24,10 @@ from donegate_worker.lease import WorkerLease
 
 # A pause stops the next batch, so one is small.
 _BATCH = 50
-_RACES = 6
-_MOVED_ON = "it changed before the write"
+_CONFLICT_RETRIES = 6
+_CONFLICT = "it changed before the write"
 # For a moment, a new namespace has no default ServiceAccount.
-_NOT_YET = 'serviceaccount "default" not found'
+_NO_SERVICE_ACCOUNT_YET = 'serviceaccount "default" not found'
 
 # Raises to stop writes that must not be made. It sees every plan, also one made again after a race.
 Guard = Callable[[Sequence[PlannedWrite]], Awaitable[None]]
@@ -50,18 +50,18 @@ class WritePath:
         return await objects.plan(self.writer, write)
 
     async def commit(
-        self, plans: Sequence[PlannedWrite], guard: Guard, **authority: Any
+        self, plans: Sequence[PlannedWrite], guard: Guard, **approval: Any
     ) -> list[PlannedWrite]:
-        """Makes writes that do not depend on each other. `authority` tells the log what approves them."""
+        """Makes writes that do not depend on each other. `approval` tells the log what approves them."""
         made: list[PlannedWrite] = []
-        for race in range(_RACES):
+        for race in range(_CONFLICT_RETRIES):
             plans = [plan for plan in plans if plan.changes]
             await guard(plans)
             raced: list[Write] = []
             for start in range(0, len(plans), _BATCH):
                 batch = plans[start : start + _BATCH]
-                results = await run_shielded(self._batch(batch, authority), timeout=10)
-                if errors := [result.error for result in results if result.error not in ("", _MOVED_ON)]:
+                results = await run_shielded(self._batch(batch, approval), timeout=10)
+                if errors := [result.error for result in results if result.error not in ("", _CONFLICT)]:
                     raise WriteFailed("\n".join(errors))
                 made += [plan for plan, result in zip(batch, results, strict=True) if not result.error]
                 raced += [plan.write for plan, result in zip(batch, results, strict=True) if result.error]
@@ -72,19 +72,19 @@ class WritePath:
         raise Unavailable(f"{plans[0].write.ref} keeps changing")
 
     async def resolve(self) -> None:
-        """Settles a batch whose worker died or froze. Afterwards its own late writes can only fail."""
+        """Finishes a batch whose worker died or froze. After that, that worker's late writes fail."""
         if started := self.claim.goal.open_batch:
             record = await self.private.load(self.claim.goal.id, started.record, WriteRecord)
             results = await gather_limited(lambda write: self._finish(write, record.salt), record.writes)
             unsure = {"result": "uncertain", "error": ""}
-            results = [one.model_copy(update=unsure) if one.error == _MOVED_ON else one for one in results]
+            results = [one.model_copy(update=unsure) if one.error == _CONFLICT else one for one in results]
             await self._report(started, results, record.salt)
 
     async def _finish(self, write: Write, salt: str) -> WriteResult:
-        """An apply may first take ownership. After that step, the frozen worker holds the newest version."""
+        """Repeats a write, also if the frozen worker got as far as taking over the field managers."""
         result = await self._make(write, salt)
         if (
-            result.error == _MOVED_ON
+            result.error == _CONFLICT
             and isinstance(write, ObjectWrite)
             and write.action == "apply"
             and write.before
@@ -94,13 +94,13 @@ class WritePath:
                 return await self._make(write.model_copy(update={"before": live}), salt)
         return result
 
-    async def _batch(self, plans: Sequence[PlannedWrite], authority: dict[str, Any]) -> list[WriteResult]:
+    async def _batch(self, plans: Sequence[PlannedWrite], approval: dict[str, Any]) -> list[WriteResult]:
         record = WriteRecord(writes=tuple(plan.write for plan in plans), salt=secrets.token_hex(16))
         started = ChangeStarted(
             batch=len(self.claim.goal.work.batches) + 1,
             changes=tuple(change.change for plan in plans for change in plan.changes),
             record=await self.private.save(self.claim.goal.id, record),
-            **authority,
+            **approval,
         )
         await self.claim.report(started)
         # An outage leaves the batch open, since nobody knows what arrived. `resolve` settles it.
@@ -109,7 +109,7 @@ class WritePath:
         return results
 
     async def _report(self, started: ChangeStarted, results: list[WriteResult], salt: str) -> None:
-        """A release's objects share its result."""
+        """Stores `ChangeFinished`. A release's objects share the release's result."""
 
         async def through_helm(ref: Ref) -> WriteResult:
             live = None
@@ -136,14 +136,14 @@ class WritePath:
         except Unavailable:
             raise
         except Conflict:
-            return WriteResult(ref=write.ref, result="failed", error=_MOVED_ON)
+            return WriteResult(ref=write.ref, result="failed", error=_CONFLICT)
         except DonegateError as error:
-            if _NOT_YET in error.message:
+            if _NO_SERVICE_ACCOUNT_YET in error.message:
                 raise Unavailable(error.message) from None
             if isinstance(write, ReleaseWrite):
                 # Helm may have got part of the way.
                 return WriteResult(ref=write.ref, result="uncertain", error=error.message)
-            return WriteResult(ref=write.ref, result="failed", error=f"{objects.located(write)}: {error}")
+            return WriteResult(ref=write.ref, result="failed", error=f"{objects.with_source(write)}: {error}")
 
     async def _make_object(self, write: ObjectWrite, salt: str) -> WriteResult:
         after = await objects.make(self.writer, write)

@@ -19,8 +19,8 @@ from donegate_worker.apply.managed_fields import (
     MANAGER,
     OPERATOR,
     as_applied,
-    handed_back,
-    handover,
+    original_managers,
+    takeover,
     with_live_replicas,
 )
 
@@ -34,7 +34,7 @@ _PATCHES = {
 }
 # No stored object has this version, and the server ignores it when it creates one.
 _NO_VERSION = {"resourceVersion": "1"}
-_HAND_BACK_TRIES = 10
+_RESTORE_TRIES = 10
 _OPERATIONS = {"/spec/replicas", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt"}
 
 
@@ -69,11 +69,11 @@ class Writer:
 
     async def apply(self, kind: Kind, obj: Obj, *, before: Obj | None, dry_run: bool = False) -> Obj:
         """Server-side apply. `before` is the object as `get` returned it; None only creates."""
-        _admit(obj, obj)
+        _require_unmasked(obj, obj)
         wanted = with_encoded_data(without_noise(obj, keep_status=not kind.has_status))
         if before:
             wanted = with_live_replicas(before, wanted)
-        if before and (owners := handover(before, wanted)):
+        if before and (owners := takeover(before, wanted)):
             # Also before the real write, so that an invalid object leaves the owners as they were.
             preview = await self._write("PUT", kind, before, as_applied(before, wanted, owners), JSON, True)
             if dry_run:
@@ -97,13 +97,13 @@ class Writer:
             raise Invalid(f"A {type} patch is {'a list of operations' if type == 'json' else 'an object'}")
         version = _version(before)
         if isinstance(patch, list):
-            _admit(before, patch)
+            _require_unmasked(before, patch)
             body: Any = [
                 *patch,
                 *({"op": "add", "path": f"/metadata/{k}", "value": v} for k, v in version.items()),
             ]
         else:
-            _admit(before, {"kind": kind.kind} | patch)
+            _require_unmasked(before, {"kind": kind.kind} | patch)
             body = patch | {"metadata": dig(patch, "metadata", default={}) | version}
         manager = OPERATOR if _paths(patch) <= _OPERATIONS else MANAGER
         try:
@@ -116,7 +116,7 @@ class Writer:
 
     async def replace(self, kind: Kind, obj: Obj, before: Obj | None, dry_run: bool = False) -> Obj:
         """Puts back an earlier version with its field owners. With no `before`, creates it again."""
-        _admit(obj, obj)
+        _require_unmasked(obj, obj)
         gone = (
             "uid",
             "resourceVersion",
@@ -128,14 +128,16 @@ class Writer:
         body = obj | {"metadata": metadata | (_version(before) if before else {})}
         method = "PUT" if before else "POST"
         restored = await self._write(method, kind, before or obj, body, JSON, dry_run, creating=not before)
-        return restored if dry_run else await self._hand_back(kind, restored, obj)
+        return restored if dry_run else await self._restore_managers(kind, restored, obj)
 
-    async def _hand_back(self, kind: Kind, restored: Obj, original: Obj) -> Obj:
-        """The server makes us the manager of what we restored. Someone else's change has to stay theirs."""
+    async def _restore_managers(self, kind: Kind, restored: Obj, original: Obj) -> Obj:
+        """Gives restored fields back to their earlier managers. The server has just made them ours."""
         live: Obj | None = restored
-        for _ in range(_HAND_BACK_TRIES):
+        for _ in range(_RESTORE_TRIES):
             if not (
-                live and content_of(live) == content_of(restored) and (owners := handed_back(live, original))
+                live
+                and content_of(live) == content_of(restored)
+                and (owners := original_managers(live, original))
             ):
                 break
             body = {"metadata": {"managedFields": owners, **_version(live)}}
@@ -146,7 +148,7 @@ class Writer:
         return restored
 
     async def delete(self, kind: Kind, before: Obj, dry_run: bool = False) -> None:
-        """An object that is already gone is no error."""
+        """Deletes the object. It is no error if it is already gone."""
         # With a body, the server ignores dryRun in the query and really deletes.
         options = {
             "preconditions": _version(before),
@@ -233,7 +235,7 @@ class Writer:
         return written
 
 
-def _admit(target: Obj, body: Any) -> None:
+def _require_unmasked(target: Obj, body: Any) -> None:
     if contains_mask(body):
         raise Refused(f"{Ref.of(target)} holds {MASK} in place of a secret value, and cannot be written")
     # The server may quote a value in its refusal.

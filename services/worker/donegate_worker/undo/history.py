@@ -1,4 +1,4 @@
-"""What a goal wrote to each object and release, and whether anyone has changed it since."""
+"""Reads what a goal wrote to each object and release, and checks whether it has changed since."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

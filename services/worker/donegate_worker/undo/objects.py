@@ -1,18 +1,18 @@
-"""The write that restores one object."""
+"""Builds the write that restores one object."""
 
 from collections.abc import Sequence
 
 from donegate.core.objects import Obj, dig
 from donegate.goal.writes import ObjectWrite
 from donegate.k8s.clean import content_of
-from donegate_worker.apply.fingerprint import is_autoscaled, with_upkeep_of
+from donegate_worker.apply.fingerprint import is_autoscaled, with_controller_fields
 from donegate_worker.apply.objects import read
 from donegate_worker.apply.writer import Writer
 from donegate_worker.undo.history import ChangedSince, Step
 
 
-async def restoring(writer: Writer, steps: Sequence[Step], *, override: bool) -> ObjectWrite | None:
-    """None if it is already as it was."""
+async def plan_restore(writer: Writer, steps: Sequence[Step], *, override: bool) -> ObjectWrite | None:
+    """Returns the write, or None if the object is already as it was."""
     writes = [step.write for step in steps if isinstance(step.write, ObjectWrite)]
     ref, original = writes[0].ref, writes[0].before
     live = await read(writer, ref)
@@ -35,7 +35,7 @@ async def restoring(writer: Writer, steps: Sequence[Step], *, override: bool) ->
 
 def _restored(original: Obj, live: Obj, writes: Sequence[ObjectWrite]) -> Obj:
     """The original, with what controllers have set since."""
-    restored = with_upkeep_of(live, original)
+    restored = with_controller_fields(live, original)
     for field in ("finalizers", "ownerReferences"):
         now = dig(live, "metadata", field, default=[])
         for write in reversed(writes):

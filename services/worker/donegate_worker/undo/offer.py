@@ -27,7 +27,10 @@ _CANNOT_RESTORE = {
     ("create", "PersistentVolume"): "{} comes back, but its data may not.",
     ("create", "Namespace"): "{} comes back empty.",
     ("create", "CustomResourceDefinition"): "{} comes back without its objects.",
-    ("delete", "StatefulSet"): "The claims that {} made follow its retention policy: by default they stay.",
+    (
+        "delete",
+        "StatefulSet",
+    ): "The PersistentVolumeClaims of {} follow its retention policy: by default they stay.",
     ("delete", "Job"): "Whatever {} did when it ran stays done.",
     ("create", "Job"): "{} will run again.",
 }
@@ -49,7 +52,7 @@ async def offer_undo(context: WorkerContext, claim: WorkerLease) -> None:
 
 
 def _overwritten_through_helm(goal: Goal) -> list[str]:
-    """A rollback restores a manifest, and not what someone had changed in the live objects."""
+    """Names the manual changes that a chart reverted. A rollback does not restore them."""
     through_helm = [
         batch.started
         for batch in goal.work.batches
@@ -86,26 +89,26 @@ class _Undo:
         return sorted((self._plans[ref] for ref in refs if ref in self._plans), key=_order)
 
     async def _plan_objects(self, refs: list[Ref]) -> None:
-        async def restoring(ref: Ref) -> ObjectWrite | None:
-            with self._or_leave(ref):
-                return await objects.restoring(
+        async def write_for(ref: Ref) -> ObjectWrite | None:
+            with self._skip_on_error(ref):
+                return await objects.plan_restore(
                     self._context.writer, self._histories[ref], override=self._override
                 )
             return None
 
-        writes = [write for write in await gather_limited(restoring, refs) if write]
+        writes = [write for write in await gather_limited(write_for, refs) if write]
         planned = planner_for(self._context.writer, writes)
 
         async def plan(write: ObjectWrite) -> None:
-            with self._or_leave(write.ref):
+            with self._skip_on_error(write.ref):
                 if (found := await planned(write)).changes:
                     self._plans[write.ref] = found
 
         await gather_limited(plan, writes)
 
     async def _plan_release(self, ref: Ref) -> None:
-        with self._or_leave(ref):
-            plan = await releases.restoring(
+        with self._skip_on_error(ref):
+            plan = await releases.plan_restore(
                 self._path, self._histories[ref], self._histories, override=self._override
             )
             if plan is None:
@@ -121,15 +124,17 @@ class _Undo:
         deleted = [change.ref for change in self._plans[ref].changes if change.verb == "delete"]
         if not (emptied := [one for one in deleted if one.kind in containers.KINDS]):
             return
-        going = {change.ref.key for change in changes_in(self._plans.values()) if change.verb == "delete"}
+        deleted_keys = {
+            change.ref.key for change in changes_in(self._plans.values()) if change.verb == "delete"
+        }
         plan = self._plans.pop(ref)
-        with self._or_leave(ref):
+        with self._skip_on_error(ref):
             for container in emptied:
-                await containers.require_nothing_else_in(self._context.writer, container, going)
+                await containers.require_nothing_else_in(self._context.writer, container, deleted_keys)
             self._plans[ref] = plan
 
     @contextmanager
-    def _or_leave(self, ref: Ref) -> Iterator[None]:
+    def _skip_on_error(self, ref: Ref) -> Iterator[None]:
         try:
             yield
         except ChangedSince as why:
@@ -139,7 +144,7 @@ class _Undo:
 
 
 def _order(plan: PlannedWrite) -> int:
-    """A container comes back first and goes last. Settings come back before pods start."""
+    """Sorts writes: namespaces and CRDs are restored first and deleted last, settings before pods."""
     write = plan.write
     if write.ref.kind in containers.KINDS:
         return 0 if write.action == "replace" else 3

@@ -1,4 +1,4 @@
-"""The rollback or uninstall that restores a Helm release."""
+"""Plans the rollback or uninstall that restores a Helm release."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,10 +13,10 @@ from donegate_worker.apply.write_path import WritePath
 from donegate_worker.undo.history import ChangedSince, Step
 
 
-async def restoring(
+async def plan_restore(
     path: WritePath, steps: Sequence[Step], own_writes: Mapping[Ref, Sequence[Step]], *, override: bool
 ) -> PlannedWrite | None:
-    """Helm restores all of a release or nothing. `own_writes` are the goal's writes to single objects."""
+    """Plans to restore the whole release. `own_writes` are the goal's writes to single objects."""
     first, last = steps[0].write, steps[-1]
     assert isinstance(first, ReleaseWrite) and isinstance(last.write, ReleaseWrite)
     history = await path.helm.history(first.release, first.namespace)
@@ -44,7 +44,7 @@ async def restoring(
 
 
 async def _is_back_at(helm: Helm, write: ReleaseWrite, revision: int, history: Sequence[Revision]) -> bool:
-    """As after a later goal that was undone in its turn."""
+    """Whether the release has the objects of that revision again, as after a later goal was undone."""
     if history[-1].status != "deployed" or revision < history[0].revision:
         return False
     then, now = [
@@ -54,7 +54,7 @@ async def _is_back_at(helm: Helm, write: ReleaseWrite, revision: int, history: S
 
 
 def _last_deployed(first: ReleaseWrite, history: Sequence[Revision]) -> int:
-    """A later revision may have failed, and so never have run."""
+    """Returns the revision that was deployed before the goal. A later one may have failed."""
     revision = first.deployed
     if revision is None:
         ran = [one.revision for one in history if one.status in ("deployed", "superseded")]

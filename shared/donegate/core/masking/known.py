@@ -1,4 +1,4 @@
-"""The secret values of one goal or request, in each spelling in which they turn up in text."""
+"""Tracks the secret values of one goal or request, in each encoding in which they appear in text."""
 
 import json
 import re

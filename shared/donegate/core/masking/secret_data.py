@@ -1,4 +1,4 @@
-"""What a Secret's entries and other files of credentials hold."""
+"""Extracts the secret values from a Secret's entries and from credential files."""
 
 import json
 import re

@@ -22,7 +22,7 @@ def has_crds(archive: bytes) -> bool:
 
 
 def pinned(archive: bytes, rendering: Rendering) -> bytes:
-    """The same chart, with the rendered text in place of its templates. Its values and CRDs stay."""
+    """Repacks the chart with the rendered text in place of its templates. Its values and CRDs stay."""
     files = {path: content for path, content in _files(archive) if not _TEMPLATE.fullmatch(path)}
     root = next(iter(files)).partition("/")[0]
     texts = {"NOTES.txt": rendering.notes}
@@ -41,7 +41,7 @@ def pinned(archive: bytes, rendering: Rendering) -> bytes:
 
 
 def _files(archive: bytes, folder: str = "") -> Iterator[tuple[str, bytes]]:
-    """By path. A packed subchart is unpacked in place."""
+    """Yields each file's path and content. A packed subchart is unpacked in place."""
     size = 0
     try:
         with tarfile.open(fileobj=BytesIO(archive), mode="r:gz") as tar:

@@ -1,4 +1,4 @@
-"""The patches that Helm sends when it applies on the client's side, as Helm 3 always does."""
+"""Builds the patches that Helm sends with client-side apply, which Helm 3 always uses."""
 
 from typing import Any
 

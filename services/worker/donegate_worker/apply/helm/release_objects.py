@@ -1,4 +1,4 @@
-"""What Helm would do to one object of a release, found by sending Helm's own request as a dry-run."""
+"""Finds what Helm would do to each object of a release, by sending Helm's request as a dry-run."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from donegate.manifests.place import Placed
 from donegate_worker.apply import reverts
 from donegate_worker.apply.allocations import without_allocations
 from donegate_worker.apply.helm.patches import merge_patch, strategic_patch
-from donegate_worker.apply.objects import described
+from donegate_worker.apply.objects import describe_change
 from donegate_worker.apply.writer import Writer
 
 _UNSUPPORTED_MEDIA_TYPE = 415
@@ -63,7 +63,7 @@ class ReleaseObjects:
         return self._changed(old.ref, live, None, [])
 
     async def hook(self, item: Placed) -> tuple[PreviewedChange, ...]:
-        """Helm deletes a hook's earlier object, and creates it again."""
+        """Plans a hook. Helm deletes its earlier object, and creates it again."""
         live = await self._live(item)
         if live is None:
             return await self._created(item, item.obj)
@@ -75,7 +75,7 @@ class ReleaseObjects:
             note = f"# {item.ref} is a hook: Helm deletes the earlier one, and runs it again.\n"
             return tuple(
                 one.model_copy(update={"diff": note + one.diff})
-                for one in described(item.ref, None, item.obj)
+                for one in describe_change(item.ref, None, item.obj)
             )
         after = item.obj
         with suppress(ApiError):
@@ -88,7 +88,7 @@ class ReleaseObjects:
         return changes or self._recreated(item.ref, live)
 
     async def crd(self, item: Placed) -> tuple[PreviewedChange, ...]:
-        """An install creates what `crds/` holds. With server-side apply it also updates what is there."""
+        """Plans a CRD from `crds/` on install. Only server-side apply updates one that exists."""
         live = await self._live(item)
         if live is None:
             return await self._created(item, item.obj)
@@ -98,7 +98,7 @@ class ReleaseObjects:
         return self._changed(item.ref, live, after, self._reverted(live, after))
 
     async def crd_note(self, item: Placed) -> str:
-        """An upgrade leaves `crds/` out, which matters where the cluster differs."""
+        """Returns a note for the diff if an upgrade skips a CRD that is missing or out of date."""
         with suppress(ApiError):
             live = await self._live(item)
             if live is None:
@@ -116,8 +116,8 @@ class ReleaseObjects:
             stored = await self.writer.dry_run_as(self.manager, item.kind, wanted, wanted, "apply")
         except ApiError, UnknownKind:
             # It may need another object of the release first. If it is wrong, Helm will say so.
-            return described(item.ref, None, wanted, reverted, deferred=True)
-        return described(item.ref, None, without_allocations(stored, wanted), reverted)
+            return describe_change(item.ref, None, wanted, reverted, deferred=True)
+        return describe_change(item.ref, None, without_allocations(stored, wanted), reverted)
 
     async def _patched(self, item: Placed, live: Obj, old: Obj, wanted: Obj) -> Obj:
         if self.write.server_side:
@@ -150,7 +150,7 @@ class ReleaseObjects:
         own = f"Helm ({self.write.release})"
         return tuple(
             change.model_copy(update={"owner": ""}) if change.owner == own else change
-            for change in described(ref, live, after, reverted, **marks)
+            for change in describe_change(ref, live, after, reverted, **marks)
         )
 
     def _recreated(self, ref: Ref, live: Obj) -> tuple[PreviewedChange, ...]:
@@ -159,7 +159,7 @@ class ReleaseObjects:
         return (PreviewedChange(verb="update", ref=ref, recreates=True, diff=diff, **version),)
 
     def _marked(self, obj: Obj) -> Obj:
-        """With the label and annotations that Helm adds."""
+        """Adds the label and annotations that Helm adds."""
         metadata = obj["metadata"]
         labels = (metadata.get("labels") or {}) | {"app.kubernetes.io/managed-by": "Helm"}
         annotations = (metadata.get("annotations") or {}) | {

@@ -24,9 +24,9 @@ from donegate_worker.apply.writer import Writer
 async def plan(
     writer: Writer, helm: Helm, write: ReleaseWrite, beside: Sequence[Manifest] = ()
 ) -> tuple[PlannedWrite, list[Placed]]:
-    """Also returns the objects that the release will have, without its hooks.
+    """Plans the write, and also returns the release's objects without its hooks.
 
-    `beside` are CRDs that will be applied first.
+    `beside` are objects that will be applied first, and may hold its CRDs.
     """
     history = await helm.history(write.release, write.namespace)
     write = await _prepared(helm, write, history)
@@ -64,23 +64,26 @@ async def plan(
 
 
 async def make(helm: Helm, write: ReleaseWrite) -> int:
-    """Returns the release's revision. Helm takes no precondition, so this looks just before it runs."""
+    """Runs Helm, and returns the revision. Helm takes no precondition, so the revision is checked first."""
     history = await helm.history(write.release, write.namespace)
     if (history[-1].revision if history else 0) != write.before:
         raise Conflict(f"release {write.release} has changed since it was read")
-    applying: Flags = {}
+    apply_flags: Flags = {}
     if write.server_side is not None:
-        applying = {"server-side": str(write.server_side).lower(), "force-conflicts": write.force_conflicts}
+        apply_flags = {
+            "server-side": str(write.server_side).lower(),
+            "force-conflicts": write.force_conflicts,
+        }
     if write.action == "install":
-        return await helm.install(_chart(write), write.namespace, write.rendering, applying)
+        return await helm.install(_chart(write), write.namespace, write.rendering, apply_flags)
     if write.action == "rollback":
-        return await helm.rollback(write.release, write.namespace, _target(write), applying)
+        return await helm.rollback(write.release, write.namespace, _target(write), apply_flags)
     await helm.uninstall(write.release, write.namespace, keep_history=write.keep_history)
     return write.before
 
 
 async def _prepared(helm: Helm, write: ReleaseWrite, history: list[Revision]) -> ReleaseWrite:
-    """With the release's state, and the rendered chart. A chart that is already rendered stays so."""
+    """Adds the release's state and the rendered chart. An existing rendering is kept."""
     if not history and write.action != "install":
         raise Refused(f"there is no release {write.release} in {write.namespace}")
     installed = bool(history) and history[-1].status != "uninstalled"
@@ -104,7 +107,7 @@ async def _prepared(helm: Helm, write: ReleaseWrite, history: list[Revision]) ->
 
 
 async def _current(helm: Helm, write: ReleaseWrite) -> list[Rendered]:
-    """An upgrade starts from the deployed revision, and a rollback or uninstall from the latest."""
+    """Returns the objects that Helm compares with: the deployed revision for an upgrade, else the latest."""
     if not write.was_installed:
         return []
     revision = write.deployed if write.action == "install" and write.deployed else write.before
@@ -131,7 +134,7 @@ def _chart(write: ReleaseWrite) -> Chart:
 
 
 def _phase(write: ReleaseWrite) -> str:
-    """As the names of hooks spell it."""
+    """Returns the action as hook names spell it."""
     if write.action == "install":
         return "upgrade" if write.was_installed else "install"
     return "rollback" if write.action == "rollback" else "delete"
@@ -155,7 +158,7 @@ async def _placed(
 
 
 def _named(item: Rendered) -> Rendered:
-    """A hook may leave its name to the server."""
+    """Uses `generateName` as the name of a hook that has none."""
     metadata = item.obj["metadata"]
     name = metadata.get("name") or metadata.get("generateName", "")
     return replace(item, obj=item.obj | {"metadata": metadata | {"name": name}})

@@ -20,11 +20,11 @@ class Helm(HelmReader):
     _is_version_3: bool | None = None
 
     async def field_manager(self) -> str:
-        """Helm takes its program's name."""
+        """Returns Helm's field manager, which is the name of its program."""
         return (await self._binary()).name
 
     async def history(self, name: str, namespace: str) -> list[Revision]:
-        """Oldest first. Empty where there is no such release."""
+        """Lists the revisions, oldest first. Empty if there is no such release."""
         try:
             rows = await self._helm.run("history", [name], {"namespace": namespace, "output": "json"})
         except HelmFailed as error:
@@ -42,7 +42,7 @@ class Helm(HelmReader):
         return rendered_in(await self._helm.run("get hooks", [name], flags))
 
     async def applies_server_side(self, name: str, namespace: str, *, installed: bool) -> bool | None:
-        """Helm 4 does, unless the release began with client-side apply. None for Helm 3, which cannot."""
+        """Whether Helm 4 uses server-side apply for this release. None for Helm 3, which cannot."""
         if self._is_version_3 is None:
             self._is_version_3 = (await self._helm.run("version", [], {"short": True})).startswith("v3")
         if self._is_version_3:
@@ -53,7 +53,7 @@ class Helm(HelmReader):
         return bool(json.loads(about).get("applyMethod") == "ssa")
 
     async def render(self, chart: Chart, namespace: str, *, installed: bool) -> Rendering:
-        """What `helm upgrade --install` would make on this cluster."""
+        """Renders what `helm upgrade --install` would apply on this cluster."""
         _, files = inputs_of(chart)
         mask_values(values_of(chart))  # Learns them, since a template's error may quote one.
         served = await self._served()
@@ -81,18 +81,20 @@ class Helm(HelmReader):
         manifests = await self._template(chart, namespace, installed, served | coming)
         return Rendering(manifests=manifests, crds=crds, repeatable=False)
 
-    async def install(self, chart: Chart, namespace: str, approved: Rendering | None, applying: Flags) -> int:
+    async def install(
+        self, chart: Chart, namespace: str, approved: Rendering | None, apply_flags: Flags
+    ) -> int:
         """Installs or upgrades, and returns the revision. A random value stays the one that was approved."""
         values, files = inputs_of(chart)
         if approved and not await self._renders_the_same(chart, namespace, approved):
             files[ARCHIVE] = pinned(files[ARCHIVE], approved)
-        flags: Flags = {**values, **_upgrading(chart, namespace), **applying}
+        flags: Flags = {**values, **_upgrading(chart, namespace), **apply_flags}
         return int(
             json.loads(await self._helm.run("upgrade", [chart.release, ARCHIVE], flags, files))["version"]
         )
 
-    async def rollback(self, name: str, namespace: str, revision: int, applying: Flags) -> int:
-        await self._helm.run("rollback", [name, str(revision)], {"namespace": namespace, **applying})
+    async def rollback(self, name: str, namespace: str, revision: int, apply_flags: Flags) -> int:
+        await self._helm.run("rollback", [name, str(revision)], {"namespace": namespace, **apply_flags})
         return (await self.history(name, namespace))[-1].revision
 
     async def uninstall(self, name: str, namespace: str, *, keep_history: bool = False) -> None:
