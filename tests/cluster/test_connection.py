@@ -103,6 +103,14 @@ async def test_a_rotated_token_file_is_read_again(tmp_path, echo):
         assert await shown(api) == "Bearer new"
 
 
+async def test_an_empty_token_file_is_never_anonymous(tmp_path, echo):
+    (tmp_path / "token").touch()
+    async with await connect(kubeconfig(tmp_path / "config", echo.url, {"tokenFile": "token"})) as api:
+        with pytest.raises(BadInput, match="is empty"):
+            await shown(api)
+    assert echo.seen == []
+
+
 async def test_an_oidc_provider_is_used_without_rewriting_the_file(tmp_path, echo):
     token = f"e30.{urlsafe_b64encode(b'{}').decode().rstrip('=')}.sig"
     path = kubeconfig(

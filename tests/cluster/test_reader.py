@@ -164,4 +164,5 @@ async def test_a_secret_in_a_log_is_masked_wherever_it_is_cut(tmp_path):
         return response
 
     async with serving(handle) as url, await connect(kubeconfig(tmp_path / "config", url)) as api:
-        assert await Reader(api).logs("a", "p", limit_bytes=12) == f"got {MASK}"
+        options = {"container": "app", "previous": False, "tail_lines": 10, "limit_bytes": 12}
+        assert await Reader(api).logs("a", "p", **options) == f"got {MASK}"

@@ -54,6 +54,12 @@ async def test_a_known_model_has_a_price(model_server):
     assert usage.cost > 0
 
 
+async def test_a_price_of_zero_is_unknown(model_server):
+    model_server.script({"replicas": 3})
+    _, [usage] = await worker("ollama_chat/scripted").ask(QUESTION, Count)
+    assert usage.cost is None
+
+
 async def test_violations_go_back_to_the_model(model_server):
     async def at_least_two(reply):
         return ["replicas must be at least 2"] if reply.replicas < 2 else []
@@ -119,6 +125,13 @@ async def test_a_missing_key_is_clear(model_server, monkeypatch, name):
     model_server.always(Failure(401))
     with pytest.raises(ModelRejected, match="API_KEY"):
         await worker(name).ask(QUESTION, Count)
+
+
+async def test_a_server_error_of_a_keyless_server_is_an_outage(model_server, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    model_server.always(Failure(500))
+    with pytest.raises(Unavailable):
+        await worker(model_api_base=model_server.url, model_retries=0).ask(QUESTION, Count)
 
 
 async def test_an_unknown_provider_is_clear_and_prints_nothing(model_server, capsys):

@@ -9,7 +9,7 @@ from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
 from donegate.core.objects import MASK
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.tools import read_tools
+from donegate.tools.read import read_tools
 from donegate.tools.results import PAGE_CHARS, paged
 from tests.cluster.objects import deployment, kubeconfig, obj, serving
 

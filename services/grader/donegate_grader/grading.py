@@ -2,13 +2,11 @@
 
 import asyncio
 import json
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 
-from donegate import telemetry
 from donegate.bus.connection import Bus
 from donegate.bus.goal_log import EventRejected, GoalLog
 from donegate.checks.context import GoalContext
@@ -24,7 +22,6 @@ from donegate.goal.state import Goal
 from donegate.goal.usage import Usage
 from donegate.jury.panel import Jury
 from donegate.settings import Settings
-from donegate.telemetry import Attributes
 from donegate.verify.goal_context import baseline_of, context_of
 from donegate.verify.verifier import Verifier
 from donegate_grader.evidence import gather
@@ -106,17 +103,11 @@ class Grader:
     async def _settle(
         self, goal: Goal, staged: e.CompletionStaged, criteria: list[Criterion], context: GoalContext
     ) -> list[Outcome]:
-        timeout, began = goal.opened.timeout, time.time_ns()
+        timeout = goal.opened.timeout
         async with self._progress(goal, staged) as observe:
             if goal.work.via_git:
                 timeout = await self._await_sync(criteria, context, timeout, observe)
-            outcomes = await self.verifier.settle(criteria, context, timeout, observe)
-        # Checks wait together, so each span lasts as long as they all did.
-        for criterion, outcome in zip(criteria, outcomes, strict=True):
-            about: Attributes = {"donegate.criterion.id": criterion.id, "donegate.outcome": outcome.outcome}
-            with telemetry.span(f"check {criterion.check and criterion.check.type}", about, began=began):
-                pass
-        return outcomes
+            return await self.verifier.settle(criteria, context, timeout, observe)
 
     async def _await_sync(
         self,

@@ -53,6 +53,8 @@ class Credentials:
         identity = [pem(user, "client-certificate"), pem(user, "client-key")]
         if user.get("tokenFile"):
             token = Path(user["tokenFile"]).read_text().strip()
+            if not token:
+                raise ValueError(f"the token file {user['tokenFile']} is empty")
         elif user.get("auth-provider"):
             token = await _provider_token(self._context)
         elif user.get("exec") and not token:

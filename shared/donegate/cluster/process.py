@@ -22,7 +22,6 @@ async def run_program(
     *,
     env: Mapping[str, str | None],
     timeout: float,
-    stdin: bytes = b"",
     cwd: Path | None = None,
 ) -> Finished:
     """`env` is laid over our own environment, and None removes a variable."""
@@ -32,7 +31,7 @@ async def run_program(
     )
     try:
         async with asyncio.timeout(timeout):
-            output, errors = await process.communicate(stdin)
+            output, errors = await process.communicate(b"")
     except TimeoutError:
         raise Unavailable(f"{Path(command[0]).name} did not finish in {timeout:g} s") from None
     finally:

@@ -85,35 +85,17 @@ class Reader:
         return [["NAMESPACE"] * spans + [name.upper() for name in columns.values()], *rows]
 
     def watch(
-        self,
-        kind: Kind,
-        namespace: str | None,
-        *,
-        selector: str | None = None,
-        field_selector: str | None = None,
+        self, kind: Kind, namespace: str | None, *, field_selector: str | None = None
     ) -> AsyncGenerator[WatchEvent]:
-        return watch(self._api, kind, namespace, selector, field_selector)
+        return watch(self._api, kind, namespace, None, field_selector)
 
     async def logs(
-        self,
-        namespace: str,
-        pod: str,
-        *,
-        container: str | None = None,
-        previous: bool = False,
-        tail_lines: int | None = None,
-        since_seconds: int | None = None,
-        limit_bytes: int | None = None,
+        self, namespace: str, pod: str, *, container: str, previous: bool, tail_lines: int, limit_bytes: int
     ) -> str:
         # The limit is applied after masking: the server could cut a secret value in two.
         text = bytearray()
         blocks = self.stream_logs(
-            namespace,
-            pod,
-            container=container,
-            previous=previous,
-            tail_lines=tail_lines,
-            since_seconds=since_seconds,
+            namespace, pod, container=container, previous=previous, tail_lines=tail_lines
         )
         async with aclosing(blocks):
             async for block in blocks:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel
@@ -133,10 +134,8 @@ class Jury:
 
 def _matters(task: Task, criteria: Mapping[str, str], evidence: Evidence) -> list[VoteRequest]:
     items = [(id, mask_text(text)) for id, text in criteria.items()]
-    return [
-        VoteRequest(task=task, criteria=dict(items[start : start + _CRITERIA_ON_A_BALLOT]), evidence=evidence)
-        for start in range(0, len(items), _CRITERIA_ON_A_BALLOT)
-    ]
+    batches = batched(items, _CRITERIA_ON_A_BALLOT, strict=False)
+    return [VoteRequest(task=task, criteria=dict(batch), evidence=evidence) for batch in batches]
 
 
 def _explained(check: BaseModel) -> str:

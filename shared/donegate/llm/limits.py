@@ -15,10 +15,6 @@ class Spent(Data):
     cost: float = 0  # Of the calls with a known price. The token limit bounds the others.
     seconds: float = 0
 
-    @classmethod
-    def of(cls, usages: Iterable[Usage], seconds: float = 0) -> Spent:
-        return cls().plus(usages, seconds)
-
     def plus(self, usages: Iterable[Usage], seconds: float = 0) -> Spent:
         added = list(usages)
         return Spent(

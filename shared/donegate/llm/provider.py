@@ -7,6 +7,7 @@ import re
 import time
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -16,7 +17,7 @@ from donegate.core.masking import mask_text
 from donegate.core.objects import Obj
 from donegate.goal.usage import Usage
 from donegate.llm.errors import ContextFull, ModelRejected, Outage
-from donegate.llm.names import provider
+from donegate.llm.names import family, provider
 from donegate.llm.wire import Message, incoming, outgoing
 from donegate.settings.models import ModelSettings
 from donegate.telemetry import Attributes
@@ -66,13 +67,12 @@ async def complete(
 async def _request(
     role: str, model: str, messages: Sequence[Message], tools: Sequence[str], settings: ModelSettings
 ) -> Completion:
-    litellm = _litellm()
-    max_tokens = min(settings.max_output_tokens, _facts(model).get("max_output_tokens") or 1 << 30)
+    max_tokens = _max_output_tokens(model, settings)
     try:
         async with asyncio.timeout(settings.model_timeout):
-            response = await litellm.acompletion(
+            response = await _litellm().acompletion(
                 model=model,
-                messages=outgoing(messages, cache_marks="claude" in model.lower()),
+                messages=outgoing(messages, cache_marks=family(model) == "anthropic"),
                 tools=[json.loads(tool) for tool in tools] or None,
                 max_tokens=max_tokens,
                 timeout=settings.model_timeout,
@@ -83,7 +83,7 @@ async def _request(
     except TimeoutError:
         raise Outage(f"{model} did not answer in {settings.model_timeout:g}s") from None
     except Exception as error:
-        raise _explained(litellm, model, error) from None
+        raise _convert_error(model, error, settings) from None
     message = incoming(choice.message.model_dump(exclude_none=True))
     usage = _usage(role, model, response)
     # With a tool call, litellm drops Ollama's reason for stopping. The token count still shows it.
@@ -93,10 +93,8 @@ async def _request(
 
 def _stopped_early(choice: Any) -> bool:
     """With a tool call, litellm reports Gemini's reason as `tool_calls`, and keeps the real one aside."""
-    from litellm.litellm_core_utils.core_helpers import map_finish_reason
-
     native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
-    reasons = {choice.finish_reason, map_finish_reason(native or "stop")}
+    reasons = {choice.finish_reason, _litellm().map_finish_reason(native or "stop")}
     return not reasons.isdisjoint({"length", "content_filter"})
 
 
@@ -118,10 +116,11 @@ def _litellm() -> Any:
     return litellm
 
 
-@cache
-def _facts(model: str) -> Obj:
-    prices = _litellm().model_cost
-    return dict(prices.get(model) or prices.get(model.partition("/")[2]) or {})
+def _max_output_tokens(model: str, settings: ModelSettings) -> int:
+    # litellm.get_model_info would block the event loop while it asks Ollama or Hugging Face.
+    known = _litellm().model_cost
+    entry = known.get(model) or known.get(model.partition("/")[2]) or {}
+    return min(settings.max_output_tokens, entry.get("max_output_tokens") or settings.max_output_tokens)
 
 
 def _address(model: str, settings: ModelSettings) -> Obj:
@@ -140,25 +139,38 @@ def _usage(role: str, model: str, response: Any) -> Usage:
         calls=1,
         input_tokens=response.usage.prompt_tokens,
         output_tokens=response.usage.completion_tokens,
-        # litellm gives 0.0 for some models whose price it does not know.
-        cost=response._hidden_params.get("response_cost") or None,
+        cost=_cost(model, response),
     )
 
 
-def _explained(litellm: Any, model: str, error: Exception) -> Exception:
+def _cost(model: str, response: Any) -> float | None:
+    """Return the cost in US dollars, or None if the price is unknown."""
+    # For a model without a price, litellm raises or returns 0.0, depending on the provider.
+    with suppress(Exception):
+        return float(_litellm().completion_cost(response, model=model)) or None
+    return None
+
+
+def _convert_error(model: str, error: Exception, settings: ModelSettings) -> Exception:
     status = getattr(error, "status_code", 500)
+    served_by = getattr(error, "llm_provider", None)
     text = re.sub(r"^(litellm\.\w+: )+", "", str(error)).partition("Traceback (most recent")[0]
-    said = " ".join(mask_text(text).split())[:400]
-    if isinstance(error, litellm.ContextWindowExceededError):
-        return ContextFull(f"the request is too long for {model}: {said}")
-    # For OpenAI and Gemini, litellm reports a missing key as an outage.
-    if status in (401, 403) or re.search(r"Missing (credentials|\w+ API key)", said):
-        return ModelRejected(f"{model} has no valid key; check the provider's *_API_KEY variable: {said}")
-    if status == 404 or "Provider NOT provided" in said:
-        return ModelRejected(f"{model} is not a known model; name it as litellm does, provider/model: {said}")
+    detail = " ".join(mask_text(text).split())[:400]
+    if isinstance(error, _litellm().ContextWindowExceededError):
+        return ContextFull(f"the request is too long for {model}: {detail}")
+    # For OpenAI and Gemini, litellm reports a missing key as a server error.
+    maybe_no_key = status == 500 and served_by in ("openai", "gemini")
+    if status in (401, 403) or (maybe_no_key and not _has_key(model, settings)):
+        return ModelRejected(f"{model} has no valid key; check the provider's *_API_KEY variable: {detail}")
+    if status == 404 or (status == 400 and not served_by):
+        return ModelRejected(f"{model} is not a known model; use litellm's name, provider/model: {detail}")
     if 400 <= status < 500 and status not in (408, 409, 429):
-        return ModelRejected(f"{model} refused the request: {said}")
-    return Outage(f"{model} is out of reach: {said}", _retry_after(error))
+        return ModelRejected(f"{model} refused the request: {detail}")
+    return Outage(f"{model} is out of reach: {detail}", _retry_after(error))
+
+
+def _has_key(model: str, settings: ModelSettings) -> bool:
+    return bool(_litellm().validate_environment(model, **_address(model, settings))["keys_in_environment"])
 
 
 def _retry_after(error: Exception) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from donegate.core import text
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.selectors import format_selector
@@ -73,6 +74,8 @@ def valid(obj: Obj, title: str) -> str:
     return f"{title} holds files that parse, and so do any queries in them"
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+def listed(names: Sequence[str]) -> str:
+    """Join names as "a, b and c"."""
+    if len(names) == 1 or len(names) > 5:
+        return text.listed(names)
+    return f"{text.listed(names[:-1])} and {names[-1]}"

@@ -1,13 +1,14 @@
 """What deriving criteria needs to know of the cluster. Only what the input gives cause for is read."""
 
-import asyncio
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from donegate.checks.types.wired.monitoring import GROUP, watched_namespaces
 from donegate.cluster.errors import ApiError, Forbidden
+from donegate.core.concurrency import gather_limited
 from donegate.core.objects import Obj, Ref
 from donegate.errors import BadInput, Unavailable
 from donegate.k8s.field_path import FieldPath
@@ -21,9 +22,8 @@ if TYPE_CHECKING:
 
 # The operator puts this Service in front of the Prometheus servers of a namespace.
 PROMETHEUS_SERVICE, PROMETHEUS_PORT = "prometheus-operated", 9090
-_AT_ONCE = 16
 
-Place = tuple[str, str, str | None]
+ListQuery = tuple[str, str, str | None]
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,12 @@ class ClusterFacts:
 async def gather_facts(
     reader: Reader, placed: Sequence[Placed], changed: Collection[Ref], settings: CheckSettings
 ) -> ClusterFacts:
-    source = _Source(reader)
-    places = dict.fromkeys(place for item in placed for place in _bears_on(item, changed))
-    objects = [obj for found in await asyncio.gather(*map(source.list, places)) for obj in found]
+    queries = dict.fromkeys(query for item in placed for query in _queries_for(item, changed))
+    objects = [obj for found in await gather_limited(partial(_list, reader), queries) for obj in found]
     custom = {item.kind for item in placed if item.kind.has_status and not item.is_built_in}
-    schemas = await asyncio.gather(*map(source.schema, custom))
+    schemas = await gather_limited(partial(_schema, reader), custom)
     servers = [obj for obj in objects if obj["kind"] == "Prometheus"]
-    answering = await asyncio.gather(*map(source.answers, servers))
+    answering = await gather_limited(partial(_answers_queries, reader), servers)
     return ClusterFacts(
         objects=objects,
         changed=changed,
@@ -60,7 +59,7 @@ async def gather_facts(
     )
 
 
-def _bears_on(item: Placed, changed: Collection[Ref]) -> Iterable[Place]:
+def _queries_for(item: Placed, changed: Collection[Ref]) -> Iterable[ListQuery]:
     kind, namespace = item.ref.kind, item.ref.namespace
     spec = FieldPath(item.obj)["spec"]
     if spec["replicas"].text:
@@ -80,28 +79,23 @@ def _bears_on(item: Placed, changed: Collection[Ref]) -> Iterable[Place]:
             yield from (("v1", "Service", watched) for watched in watched_namespaces(spec, namespace))
 
 
-class _Source:
-    """What is not installed, or may not be read, is not known."""
+async def _list(reader: Reader, query: ListQuery) -> list[Obj]:
+    """List objects, or none if the kind is not installed or RBAC forbids the list."""
+    api_version, kind, namespace = query
+    with suppress(Forbidden, BadInput):
+        return await reader.list(await reader.kind(kind, api_version), namespace)
+    return []
 
-    def __init__(self, reader: Reader) -> None:
-        self.reader = reader
-        self.slots = asyncio.Semaphore(_AT_ONCE)
 
-    async def list(self, place: Place) -> Sequence[Obj]:
-        api_version, kind, namespace = place
-        async with self.slots:
-            with suppress(Forbidden, BadInput):
-                return await self.reader.list(await self.reader.kind(kind, api_version), namespace)
-        return []
+async def _schema(reader: Reader, kind: Kind) -> Obj:
+    with suppress(ApiError, BadInput):
+        return await reader.schema(kind)
+    return {}
 
-    async def schema(self, kind: Kind) -> Obj:
-        with suppress(ApiError, BadInput):
-            return await self.reader.schema(kind)
-        return {}
 
-    async def answers(self, prometheus: Obj) -> bool:
-        where = (prometheus["metadata"]["namespace"], PROMETHEUS_SERVICE, PROMETHEUS_PORT)
-        with suppress(ApiError, Unavailable):
-            status, _ = await self.reader.proxy_get(*where, "/api/v1/query", {"query": "1"})
-            return status == 200
-        return False
+async def _answers_queries(reader: Reader, prometheus: Obj) -> bool:
+    service = (prometheus["metadata"]["namespace"], PROMETHEUS_SERVICE, PROMETHEUS_PORT)
+    with suppress(ApiError, Unavailable):
+        status, _ = await reader.proxy_get(*service, "/api/v1/query", {"query": "1"})
+        return status == 200
+    return False

@@ -4,10 +4,8 @@ import asyncio
 from pathlib import Path
 from typing import Any, Protocol
 
-from pydantic import ValidationError
-
 from donegate.core.objects import Data
-from donegate.core.payloads import format_validation_errors
+from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.rubrics.invariants import Invariant
 from donegate.rubrics.messages import (
@@ -129,10 +127,7 @@ class RubricClient:
 
 
 def checked_options(**options: Any) -> Options:
-    try:
-        return Options(**options)
-    except ValidationError as error:
-        raise BadInput(format_validation_errors(error)) from None
+    return build(Options, options)
 
 
 def summarise(

@@ -8,8 +8,8 @@ from donegate.cluster.helm.chart import ChartSource
 from donegate.cluster.helm.reader import HelmReader
 from donegate.core.objects import Obj, dig
 from donegate.core.yaml import dump, parse
-from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.tools.results import Arguments, paged
+from donegate.errors import BadInput
+from donegate.tools.results import Arguments, outage_as_tool_error, paged
 
 
 class ShowValues(Arguments):
@@ -31,11 +31,9 @@ def chart_named(
 
 
 async def show_values(helm: HelmReader, attached: Mapping[str, ChartSource], request: ShowValues) -> str:
-    try:
+    # The model may have invented the repository, so a retry would not help.
+    with outage_as_tool_error():
         text = await helm.show_values(chart_named(request.chart, request.repo, request.version, attached))
-    except Unavailable as error:
-        # The model may have made the repository up, so waiting would not help.
-        raise DonegateError(error.message) from None
     if request.path:
         values: Obj = next((document.value for document in parse(text, "values.yaml")), {})
         part = dig(values, *request.path.split("."))

@@ -6,8 +6,7 @@ from contextlib import aclosing
 from pydantic import Field
 
 from donegate.cluster.reader import Reader
-from donegate.errors import DonegateError, Unavailable
-from donegate.tools.results import Arguments, paged, shortened, word_pattern
+from donegate.tools.results import Arguments, outage_as_tool_error, paged, shortened, word_pattern
 
 _WIDTH = 1000
 
@@ -32,7 +31,8 @@ async def logs(reader: Reader, namespace: str, request: Logs) -> str:
         # One more than wanted shows whether there is more.
         tail_lines=None if request.grep else request.tail + 1,
     )
-    try:
+    # An unreachable node is something that the model can diagnose.
+    with outage_as_tool_error():
         async with aclosing(blocks):
             async for block in blocks:
                 for line in block.splitlines() if pattern.search(block) else ():
@@ -40,9 +40,6 @@ async def logs(reader: Reader, namespace: str, request: Logs) -> str:
                         start = max(0, hit.start() - _WIDTH // 2)
                         kept.append("…" * bool(start) + shortened(line[start:], _WIDTH))
                         total += 1
-    except Unavailable as error:
-        # A node that does not answer is a finding, and no reason to suspend the run.
-        raise DonegateError(error.message) from None
     result = paged("\n".join(kept), request.page, newest_first=True)
     counted = f"{total} lines match. " if request.grep else ""
     more = f"These are the last {len(kept)}; raise tail for earlier ones." if total > len(kept) else ""

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Obj
-from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.tools.results import Arguments, paged, shortened
+from donegate.errors import BadInput
+from donegate.tools.results import Arguments, outage_as_tool_error, paged, shortened
 
 _QUERY = "/api/v1/query"
 
@@ -21,22 +21,17 @@ class QueryThroughService(Query):
 
 
 async def query_address(reader: Reader, url: str, request: Query) -> str:
-    try:
+    with outage_as_tool_error():
         return _result(*await reader.fetch(url.rstrip("/") + _QUERY, {"query": request.query}), request.page)
-    except Unavailable as error:
-        # The model can go on without metrics.
-        raise DonegateError(error.message) from None
 
 
 async def query_service(reader: Reader, namespace: str, request: QueryThroughService) -> str:
     scope, _, address = request.service.rpartition("/")
     name, _, port = address.partition(":")
-    try:
+    with outage_as_tool_error():
         answer = await reader.proxy_get(
             scope or namespace, name, port or 9090, _QUERY, {"query": request.query}
         )
-    except Unavailable as error:
-        raise DonegateError(error.message) from None
     return _result(*answer, request.page)
 
 

@@ -1,10 +1,13 @@
 """Every result is masked, cut into pages, and marked as data."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from pydantic import BaseModel, ConfigDict
 
 from donegate.core.masking import mask_text
+from donegate.errors import DonegateError, Unavailable
 
 PAGE_CHARS = 12_000
 _TAG = "untrusted-data"
@@ -43,6 +46,15 @@ def _pages(text: str, newest_first: bool) -> list[str]:
         pages[-1].append(piece)
         size += len(piece) + 1
     return ["\n".join(page[::step]) for page in pages]
+
+
+@contextmanager
+def outage_as_tool_error() -> Iterator[None]:
+    """Report an outage to the model, where Unavailable would suspend the run."""
+    try:
+        yield
+    except Unavailable as error:
+        raise DonegateError(error.message) from None
 
 
 def shortened(line: str, width: int = 500) -> str:

@@ -130,7 +130,7 @@ class Generation:
         return rubric.noting(jury_score=trial.score, objections=trial.objections, usage=usage)
 
     def _ceiling(self) -> str | None:
-        spent, settings = Spent.of(self._usage), self.settings
+        spent, settings = Spent().plus(self._usage), self.settings
         if spent.tokens >= settings.rubric_max_tokens:
             return f"reached {settings.rubric_max_tokens:,} tokens; DONEGATE_RUBRIC_MAX_TOKENS raises it"
         if spent.cost >= settings.rubric_max_cost:

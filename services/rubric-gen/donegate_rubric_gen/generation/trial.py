@@ -2,12 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass
+from typing import Any
 
 from donegate.criteria.criterion import Criterion
 from donegate.goal.usage import Usage
 from donegate.jury.candidates import Evaluation, judge_candidate
 from donegate.jury.panel import Jury
-from donegate.rubrics.mining.mutations import hollow, with_error
 from donegate.rubrics.mining.sampling import evenly
 from donegate.rubrics.mining.summary import RowCluster
 from donegate.rubrics.rubric import Score
@@ -40,10 +40,15 @@ def invariant_objections(cluster: RowCluster) -> tuple[str, ...]:
 async def try_text(jury: Jury, criteria: tuple[Criterion, ...], cluster: RowCluster, rows: int) -> Trial:
     """The text stands trial alone: with its invariants, a text that kills nothing would go unnoticed."""
     good = evenly(cluster.held_back or cluster.samples, rows)
-    failed = cluster.held_back_failures[0] if cluster.held_back_failures else with_error(good[-1])
+    if cluster.held_back_failures:
+        failed = cluster.held_back_failures[0]
+    else:
+        # This copy still claims success, so the rubric must read the response.
+        failed = good[-1].model_copy(update={"response": "Error: the request could not be completed"})
     cases = [("a good call", "PASS", row) for row in good] + [("a failed call", "KILL", failed)]
-    if damaged := hollow(good[0]):
-        cases.append(("a call with emptied arguments", "KILL", damaged))
+    emptied = good[0].model_copy(update={"arguments": _emptied(good[0].arguments)})
+    if emptied.arguments != good[0].arguments:
+        cases.append(("a call with emptied arguments", "KILL", emptied))
     judgements = await asyncio.gather(*(judge_candidate(jury, row, criteria) for _, _, row in cases))
     right = [found.verdict == wanted for (_, wanted, _), found in zip(cases, judgements, strict=True)]
     return Trial(
@@ -61,6 +66,12 @@ async def try_text(jury: Jury, criteria: tuple[Criterion, ...], cluster: RowClus
         ),
         tuple(usage for found in judgements for usage in found.usages),
     )
+
+
+def _emptied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _emptied(child) for key, child in value.items()}
+    return type(value)() if isinstance(value, str | list) else value
 
 
 def _unanswered(found: Evaluation) -> bool:

@@ -18,22 +18,5 @@ def damaged_arguments(row: AuditRow, names: Iterable[str]) -> Iterator[AuditRow]
         yield row.model_copy(update={"arguments": others | {name: _retyped(row.arguments[name])}})
 
 
-def hollow(row: AuditRow) -> AuditRow | None:
-    """The same arguments, of the same types, saying nothing."""
-    arguments = _emptied(row.arguments)
-    return None if arguments == row.arguments else row.model_copy(update={"arguments": arguments})
-
-
-def with_error(row: AuditRow) -> AuditRow:
-    """It still claims success: the rubric must read the response."""
-    return row.model_copy(update={"response": "Error: the request could not be completed"})
-
-
 def _retyped(value: Any) -> Any:
     return {"value": value} if isinstance(value, list) else [value]
-
-
-def _emptied(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _emptied(child) for key, child in value.items()}
-    return type(value)() if isinstance(value, str | list) else value
