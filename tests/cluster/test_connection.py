@@ -156,7 +156,7 @@ async def test_an_untrusted_or_stopped_server_is_unavailable(sandbox, tmp_path):
 @pytest.mark.parametrize(
     ("modules", "heavy"),
     [
-        ("cluster.kinds, donegate.cluster.errors, donegate.tools.workspace", {"aiohttp", "yaml"}),
+        ("k8s.kinds, donegate.cluster.errors, donegate.tools.workspace", {"aiohttp", "yaml"}),
         ("cluster.reader", {"kubernetes"}),
     ],
 )

@@ -38,7 +38,22 @@ async def test_concurrent_misses_share_discovery(api):
 
     discovery = Discovery(counted)
     await asyncio.gather(*(discovery.kind(name) for name in ["po", "nothing"] * 50), return_exceptions=True)
-    assert requests.count("/apis") == 2
+    assert requests.count("/apis") == 1
+
+
+async def test_miss_during_discovery_does_not_repeat_it(api):
+    requests, late = [], []
+
+    async def request(method, path, **options):
+        requests.append(path)
+        if not late:
+            late.append(asyncio.create_task(discovery.kind("svc")))
+        return await api.request(method, path, **options)
+
+    discovery = Discovery(request)
+    await discovery.kind("po")
+    assert (await late[0]).kind == "Service"
+    assert requests.count("/apis") == 1
 
 
 async def test_lists_are_paged_masked_and_typed(reader, writer, namespace, monkeypatch):

@@ -172,8 +172,8 @@ async def test_a_known_secret_never_leaves(model_server, name):
 
 FIRST_CALL = """
 import asyncio, os, sys, threading
-from donegate.models.loop import run_tools
-from donegate.models.model import require_model
+from donegate.llm.loop import run_tools
+from donegate.llm.model import require_model
 from donegate.settings import Settings
 assert "litellm" not in sys.modules
 

@@ -20,6 +20,7 @@ from donegate.cluster.kubeconfig import KubeContext, resolve_context
 from donegate.cluster.proxies import environment_proxy
 from donegate.core.masking import mask_text
 from donegate.core.objects import Obj
+from donegate.core.retry import Retry
 from donegate.errors import DonegateError, Unavailable
 from donegate.k8s.kinds import Kind
 from donegate.telemetry import Attributes
@@ -109,9 +110,8 @@ class Api:
     async def _send(
         self, method: str, url: URL, headers: list[tuple[str, str]], data: bytes | None, silence: float
     ) -> aiohttp.ClientResponse:
-        rejected, attempt = None, 0
+        rejected, retry = None, Retry(attempts=_ATTEMPTS)
         while True:
-            attempt += 1
             credential = await self._credentials.current(rejected=rejected)
             response = await self._session.request(
                 method,
@@ -124,15 +124,16 @@ class Api:
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=silence),
             )
-            # Both refusals come before the server acts, so a write is safe to send again.
+            # The server sends 401 and 429 before it acts, so a write is safe to retry.
             if response.status == 401 and rejected is None:
                 rejected = credential
                 response.release()
-            elif response.status == 429 and attempt < _ATTEMPTS:
-                response.release()
-                delay = response.headers.get("Retry-After", "")
-                await asyncio.sleep(min(int(delay), 10) if delay.isdecimal() else attempt)
-            else:
+                continue
+            if response.status != 429:
+                return response
+            await response.read()  # Frees the connection, and keeps the body for the error message.
+            delay = response.headers.get("Retry-After", "")
+            if not await retry.wait(min(int(delay), 10) if delay.isdecimal() else 1):
                 return response
 
     async def request(self, method: str, path: str, **options: Any) -> Obj:

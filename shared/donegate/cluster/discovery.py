@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from difflib import get_close_matches
 
 from donegate.cluster.errors import UnknownKind
+from donegate.core.concurrency import SharedRead
 from donegate.core.objects import Obj
 from donegate.errors import DonegateError, Unavailable
 from donegate.k8s.kinds import Kind
@@ -73,32 +74,31 @@ class Discovery:
     def __init__(self, request: Callable[..., Awaitable[Obj]]) -> None:
         self._request = request
         self._catalog = Catalog([])
-        self._lock = asyncio.Lock()
-        self._started = self._finished = 0
+        self._reads: SharedRead[Catalog] = SharedRead()
+        self._missing: list[tuple[str, str | None]] = []
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         if found := self._catalog.find(name, api_version):
             return found
-        missed_at = self._started
-        async with self._lock:
-            # Callers share a reading, but only one begun after their miss shows that a kind is absent.
-            if self._finished <= missed_at and not self._catalog.find(name, api_version):
-                await self._refresh()
-        if found := self._catalog.find(name, api_version):
+        self._missing.append((name, api_version))
+        catalog = await self._reads.get(self._fetch_if_missing)
+        if found := catalog.find(name, api_version):
             return found
-        raise self._catalog.explain_miss(name, api_version)
+        raise catalog.explain_miss(name, api_version)
 
     async def kinds(self) -> set[Kind]:
-        async with self._lock:
-            await self._refresh()
-        return self._catalog.kinds()
+        return (await self._fetch()).kinds()
 
-    async def _refresh(self) -> None:
-        self._started = reading = self._started + 1
+    async def _fetch_if_missing(self) -> Catalog:
+        # The previous request may have found these kinds while their callers waited.
+        missing, self._missing = self._missing, []
+        return self._catalog if all(self._catalog.find(*kind) for kind in missing) else await self._fetch()
+
+    async def _fetch(self) -> Catalog:
         core, named = await asyncio.gather(
             *(self._request("GET", path, accept=_AGGREGATED) for path in ("/api", "/apis"))
         )
         if core.get("kind") != "APIGroupDiscoveryList":
             raise Unavailable("The cluster has no aggregated discovery: Kubernetes 1.27 or newer is needed")
         self._catalog = Catalog(core["items"] + named["items"])
-        self._finished = reading
+        return self._catalog

@@ -11,12 +11,13 @@ from donegate.cluster.api import Api, Params, raise_for_status
 from donegate.cluster.errors import ApiError, error_for
 from donegate.cluster.related_secrets import masked
 from donegate.core.objects import Obj
+from donegate.core.retry import Retry
 from donegate.errors import Unavailable
 from donegate.k8s.kinds import Kind
 
 # The server ends each watch after this long, so a longer silence means a dead connection.
 _WATCH_SECONDS = 60
-_FIRST_DELAY, _LONGEST_DELAY = 0.1, 5.0
+_RECONNECT_DELAY = 0.1
 
 
 class WatchEvent(NamedTuple):
@@ -32,7 +33,7 @@ async def watch(
 ) -> AsyncGenerator[WatchEvent]:
     """Ends only by raising what waiting cannot mend, such as Forbidden."""
     selection = {"labelSelector": selector, "fieldSelector": field_selector}
-    delay, lost = _FIRST_DELAY, False
+    retry, lost = Retry(delay=0.05, max_delay=2.5, jitter=1), False
     while True:
         try:
             objects, version = await api.list(kind, namespace, selector, field_selector)
@@ -42,18 +43,18 @@ async def watch(
             while True:
                 async with aclosing(_changes(api, kind.path(namespace), selection, version)) as changes:
                     async for change in changes:
-                        version, delay = change["object"]["metadata"]["resourceVersion"], _FIRST_DELAY
+                        version = change["object"]["metadata"]["resourceVersion"]
+                        retry.reset()
                         if change["type"] != "BOOKMARK":
                             yield WatchEvent(change["type"], await masked(api, [change["object"]]))
-                await asyncio.sleep(_FIRST_DELAY)
+                await asyncio.sleep(_RECONNECT_DELAY)
         except (ApiError, Unavailable) as error:
             if isinstance(error, ApiError) and error.status != 410:
                 raise
             if not lost:
                 lost = True
                 yield WatchEvent("LOST", [], error.message)
-        await asyncio.sleep(delay * random.uniform(0.5, 1))
-        delay = min(delay * 2, _LONGEST_DELAY)
+        await retry.wait()
 
 
 async def _changes(api: Api, path: str, selection: Params, version: str) -> AsyncGenerator[Obj]:

@@ -1,14 +1,13 @@
 """A role's model: it rides out rate limits and outages, and gives typed replies."""
 
-import asyncio
 import inspect
-import random
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
 
 from donegate.core.payloads import format_validation_errors
+from donegate.core.retry import Retry
 from donegate.errors import BadInput, Unavailable
 from donegate.goal.usage import Usage, merged
 from donegate.llm.errors import InvalidReply, Outage
@@ -40,13 +39,16 @@ class Model:
         raise Unavailable("; ".join(outages))
 
     async def _persist(self, name: str, messages: Sequence[Message], tools: Sequence[str]) -> Completion:
-        for attempt in range(self.settings.model_retries):
+        settings = self.settings
+        retry = Retry(
+            attempts=settings.model_retries + 1, delay=settings.model_retry_delay, max_delay=40, jitter=0.5
+        )
+        while True:
             try:
-                return await complete(self.role, name, messages, tools, self.settings)
+                return await complete(self.role, name, messages, tools, settings)
             except Outage as outage:
-                backoff = self.settings.model_retry_delay * 2**attempt * random.uniform(1, 1.5)
-                await asyncio.sleep(min(max(backoff, outage.retry_after), _LONGEST_WAIT))
-        return await complete(self.role, name, messages, tools, self.settings)
+                if not await retry.wait(min(outage.retry_after, _LONGEST_WAIT)):
+                    raise
 
     async def ask[Reply: BaseModel](
         self,

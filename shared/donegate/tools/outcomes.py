@@ -22,7 +22,7 @@ def _lines(outcome: Outcome) -> Iterator[str]:
     yield f"- {outcome.id} {'not yet' if outcome.waiting else outcome.outcome}: {outcome.reason}"
     for finding in outcome.findings[:_FINDINGS]:
         parts = {"wanted": finding.wanted, "found": finding.found, "cause (cluster data)": finding.cause}
-        yield f"  {finding.object} {finding.field}: " + "; ".join(f"{k} {v}" for k, v in parts.items() if v)
+        yield f"  {finding.heading}: " + "; ".join(f"{k} {v}" for k, v in parts.items() if v)
     for vote in outcome.votes:
         if vote.vote == "KILL":
             yield f"  juror: {vote.reasons}"
