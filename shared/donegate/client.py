@@ -1,30 +1,30 @@
-"""The Python client. It uses nothing but the public contract on the bus."""
+"""The Python client. It uses only the public subjects on the bus."""
 
 import asyncio
 import getpass
 import hashlib
 import logging
 import uuid
-import zlib
-from base64 import b64decode, b64encode
-from collections.abc import AsyncGenerator, Mapping
+from base64 import b64encode
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from donegate.bus import subscriptions, wire
+from donegate.bus import cursor, subscriptions
 from donegate.bus.blobs import CHUNK
 from donegate.bus.connection import Bus
 from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import COMMAND, QUERY
 from donegate.core.payloads import build
+from donegate.core.retry import Retry
 from donegate.errors import BadInput, Refused, Unavailable
 from donegate.goal import commands as c
 from donegate.goal.events import Event
-from donegate.goal.evolve import evolve, fold
+from donegate.goal.evolve import fold
 from donegate.goal.lease import LeaseRequest
-from donegate.goal.queries import EventsPage, GoalPage, Setup, TextPage
+from donegate.goal.queries import GoalPage, Setup, TextPage
 from donegate.goal.state import Goal, Status
 
 if TYPE_CHECKING:
@@ -33,12 +33,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_LOOK_AGAIN = 5
-_TRIES = 4
-
 
 class Client:
-    """`async with await Client.connect(url) as client`. A refusal raises a `DonegateError`."""
+    """Sends commands, runs queries and follows events. A refusal raises a `DonegateError`."""
 
     def __init__(self, bus: Bus, by: str | None = None) -> None:
         self.bus = bus
@@ -51,7 +48,7 @@ class Client:
     async def connect(
         cls, url: str, *, by: str | None = None, creds: Path | None = None, ca: Path | None = None
     ) -> Self:
-        """`by` is the name under which orders are logged. Each order can give another."""
+        """Connects to the bus. `by` is the name that is logged with commands, unless one gives another."""
         return cls(await Bus.open(url, creds=creds, ca=ca), by)
 
     async def __aenter__(self) -> Self:
@@ -63,45 +60,45 @@ class Client:
     async def close(self) -> None:
         await self.bus.close()
 
-    # Orders. `fields` are those of the command with the same name in `donegate.goal.commands`.
+    # Commands. `fields` are those of the command with the same name in `donegate.goal.commands`.
 
     async def submit(self, task: str = "", **fields: Any) -> str:
-        """Returns the goal's id."""
-        return str((await self._send(c.Submit, task=task, **fields))["goal_id"])
+        """Opens a goal, and returns its id."""
+        return str((await self.send(c.Submit, task=task, **fields))["goal_id"])
 
     async def approve(self, goal_id: str, revision: int, **fields: Any) -> None:
-        await self._send(c.Approve, goal_id=goal_id, revision=revision, **fields)
+        await self.send(c.Approve, goal_id=goal_id, revision=revision, **fields)
 
     async def edit(self, goal_id: str, revision: int, **fields: Any) -> None:
-        await self._send(c.Edit, goal_id=goal_id, revision=revision, **fields)
+        await self.send(c.Edit, goal_id=goal_id, revision=revision, **fields)
 
     async def reject(self, goal_id: str, revision: int, feedback: str, **fields: Any) -> None:
-        await self._send(c.Reject, goal_id=goal_id, revision=revision, feedback=feedback, **fields)
+        await self.send(c.Reject, goal_id=goal_id, revision=revision, feedback=feedback, **fields)
 
     async def dismiss(self, goal_id: str, **fields: Any) -> None:
-        await self._send(c.Dismiss, goal_id=goal_id, **fields)
+        await self.send(c.Dismiss, goal_id=goal_id, **fields)
 
     async def amend(self, goal_id: str, text: str = "", **fields: Any) -> None:
-        await self._send(c.Amend, goal_id=goal_id, text=text, **fields)
+        await self.send(c.Amend, goal_id=goal_id, text=text, **fields)
 
     async def reply(self, goal_id: str, text: str = "", **fields: Any) -> None:
-        await self._send(c.Reply, goal_id=goal_id, text=text, **fields)
+        await self.send(c.Reply, goal_id=goal_id, text=text, **fields)
 
     async def pause(self, goal_id: str, **fields: Any) -> None:
-        await self._send(c.Pause, goal_id=goal_id, **fields)
+        await self.send(c.Pause, goal_id=goal_id, **fields)
 
     async def resume(self, goal_id: str, **fields: Any) -> None:
-        await self._send(c.Resume, goal_id=goal_id, **fields)
+        await self.send(c.Resume, goal_id=goal_id, **fields)
 
     async def clear(self, goal_id: str, **fields: Any) -> None:
-        await self._send(c.Clear, goal_id=goal_id, **fields)
+        await self.send(c.Clear, goal_id=goal_id, **fields)
 
     async def undo(self, goal_id: str, **fields: Any) -> None:
-        """Asks for the diff. It comes as the goal's `offer`, to `confirm`."""
-        await self._send(c.Undo, goal_id=goal_id, **fields)
+        """Asks for the diff of an undo. It arrives as the goal's `offer`, which `confirm` applies."""
+        await self.send(c.Undo, goal_id=goal_id, **fields)
 
     async def confirm(self, goal_id: str, offer: int, accept: bool = True, **fields: Any) -> None:
-        await self._send(c.Confirm, goal_id=goal_id, offer=offer, accept=accept, **fields)
+        await self.send(c.Confirm, goal_id=goal_id, offer=offer, accept=accept, **fields)
 
     async def renew(self, goal_id: str) -> None:
         assert self.lease
@@ -109,10 +106,10 @@ class Client:
         await self.request(f"{COMMAND}.renew", payload, self.lease.seconds / 2)
 
     async def delete(self, goal_id: str, **fields: Any) -> None:
-        """Removes its log, files, transcripts and prior values for good. The cluster is not changed."""
-        await self._send(c.Delete, goal_id=goal_id, **fields)
+        """Removes a goal's log, files, transcripts and prior values. The cluster is not changed."""
+        await self.send(c.Delete, goal_id=goal_id, **fields)
 
-    # Questions
+    # Queries
 
     async def setup(self) -> Setup:
         return Setup.model_validate(await self.request(f"{QUERY}.setup", {}))
@@ -129,10 +126,10 @@ class Client:
         return goal
 
     async def events(self, goal_id: str) -> list[Event]:
-        return [event async for _, event in self._stored(goal_id, 0)]
+        return await cursor.EventCursor(self.bus, goal_id).read()
 
     async def manifests(self, goal_id: str) -> str:
-        """What the goal applied, as YAML, with Secrets masked."""
+        """Returns what the goal applied, as YAML, with Secrets masked."""
         pages = [TextPage(text="", next=0)]
         while (offset := pages[-1].next) is not None:
             query = {"goal_id": goal_id, "offset": offset}
@@ -146,42 +143,25 @@ class Client:
         return RubricClient(self.request)
 
     async def load_rubric(self, agent: str, action: str) -> GeneratedRubric | None:
-        """The active rubric for that kind of work."""
+        """Returns the active rubric for that agent and action."""
         return await self.rubrics.load(agent, action)
 
     # Waiting
 
     async def follow(self, goal_id: str) -> AsyncGenerator[tuple[Goal, list[Event]]]:
-        """The goal with all its events so far, then again with each few that follow. None is missed."""
-        async with subscriptions.live(self.bus, goal_id) as live:
-            goal: Goal | None = None
-            sequence = position = 0
-            heard = None
-            while True:
-                news: list[tuple[int, Event]] = []
-                try:
-                    if heard and heard.fields["position"] == position + 1:
-                        news = [(heard.sequence, await self._decoded(heard.fields))]
-                    elif not heard or heard.fields["position"] > position:
-                        news = [stored async for stored in self._stored(goal_id, sequence)]
-                except Unavailable:
-                    if goal is None or self.bus.nc.is_closed:
-                        raise
-                for sequence, event in news:  # noqa: B007
-                    goal, position = evolve(goal, event), event.position
-                if goal and news:
-                    yield goal, [event for _, event in news]
-                try:
-                    async with asyncio.timeout(_LOOK_AGAIN):
-                        heard = await live.get()
-                except TimeoutError:
-                    heard = None
+        """Yields the goal with all its events so far, and then with each batch of new events."""
+        goal = None
+        async with aclosing(cursor.EventCursor(self.bus, goal_id).follow()) as batches:
+            async for events in batches:
+                goal = fold(events, goal)
+                assert goal
+                yield goal, events
 
     async def wait(self, goal_id: str, *status: Status, timeout: float | None = None) -> Goal:
-        """Until the goal has one of these statuses. By default, until it has ended or needs a person."""
+        """Waits for one of these statuses or, by default, until the goal has ended or needs a person."""
         async with asyncio.timeout(timeout), aclosing(self.follow(goal_id)) as updates:
             async for goal, _ in updates:
-                if goal.status in status if status else not goal.is_busy:
+                if goal.status in status or not (status or goal.is_busy):
                     return goal
                 if status and goal.ending:
                     break
@@ -192,25 +172,26 @@ class Client:
     async def subscribe(
         self, name: str, *types: type[Event], start: Literal["new", "all"] | int = "new"
     ) -> AsyncGenerator[Event]:
-        """Events of all goals, in order and at least once, with none missed while the program is down."""
+        """Opens a durable subscription to the events of all goals. They come in order and at least once."""
         await subscriptions.declare(self.bus, name, (kind.__name__ for kind in types), start)
-        return self._durably(name)
+        return self._receive(name)
 
     async def unsubscribe(self, name: str) -> None:
         await subscriptions.remove(self.bus, name)
 
-    async def _durably(self, name: str) -> AsyncGenerator[Event]:
+    async def _receive(self, name: str) -> AsyncGenerator[Event]:
         async with aclosing(subscriptions.durably(self.bus, name)) as messages:
-            async for heard in messages:
+            async for message in messages:
                 try:
-                    event = await self._decoded(heard.fields)
+                    event = await cursor.decode(self.bus, message.fields)
                 except DamagedLog as error:
-                    # It would come again for ever, and hold up the events of every other goal.
+                    # It would be redelivered forever, and hold up the events of every other goal.
                     log.warning("an event is skipped: %s", error)
                     continue
                 yield event
 
-    async def _send(self, command: type[c.Submit | c.Command | c.Delete], **fields: Any) -> dict[str, Any]:
+    async def send(self, command: type[c.BaseCommand], **fields: Any) -> dict[str, Any]:
+        """Sends any command, and returns the reply. It fills in `by`, `request_id` and `lease`."""
         given = {name: value for name, value in fields.items() if value is not None}
         defaults = {"by": self.by, "request_id": uuid.uuid4().hex, "lease": self.lease}
         defaults = {name: value for name, value in defaults.items() if name in command.model_fields}
@@ -223,20 +204,14 @@ class Client:
         payload = message.model_dump(mode="json", exclude_none=True)
         if isinstance(message, c.WithMaterials):
             payload = await self._with_upload(payload, message)
-        send = partial(self.request, f"{COMMAND}.{command.__name__.lower()}", payload)
-        # The request id makes it safe to send again what may have been stored.
-        for delay in range(_TRIES - 1):
-            try:
-                return await send()
-            except Unavailable as error:
-                if error.code != "no_answer":
-                    raise
-                await asyncio.sleep(delay + 0.5)
-        return await send()
+        request = partial(self.request, f"{COMMAND}.{command.command_name()}", payload)
+        # The request id makes it safe to resend a command that may have been stored.
+        retry = Retry(attempts=4, delay=0.5, max_delay=2)
+        return await retry.call(request, Unavailable, lambda error: error.code == "no_answer")
 
     async def _with_upload(self, payload: dict[str, Any], message: c.WithMaterials) -> dict[str, Any]:
-        bulky = set(c.Materials.model_fields)
-        data = message.model_dump_json(include=bulky).encode()
+        uploaded_fields = set(c.Materials.model_fields)
+        data = message.model_dump_json(include=uploaded_fields).encode()
         if len(data) <= CHUNK // 2:
             return payload
         if len(data) > c.MAX_UPLOAD:
@@ -245,24 +220,6 @@ class Client:
         for index, start in enumerate(range(0, len(data), CHUNK)):
             chunk = b64encode(data[start : start + CHUNK]).decode()
             await self.request(f"{COMMAND}.upload", {"digest": digest, "index": index, "data": chunk})
-        return {name: value for name, value in payload.items() if name not in bulky} | {"upload": digest}
-
-    async def _stored(self, goal_id: str, after: int) -> AsyncGenerator[tuple[int, Event]]:
-        more = True
-        while more:
-            answer = await self.request(f"{QUERY}.events", {"goal_id": goal_id, "after": after})
-            page = EventsPage.model_validate(answer)
-            more = page.more
-            for fields in page.events:
-                after = fields["sequence"]
-                yield after, await self._decoded(fields)
-
-    async def _decoded(self, fields: Mapping[str, Any]) -> Event:
-        return await wire.decode(dict(fields), self._whole)
-
-    async def _whole(self, goal_id: str, name: str) -> bytes:
-        queries = [
-            {"goal_id": goal_id, "name": name, "index": index} for index in range(int(name.split("-")[1]))
-        ]
-        chunks = [b64decode((await self.request(f"{QUERY}.part", query))["data"]) for query in queries]
-        return zlib.decompress(b"".join(chunks))
+        return {name: value for name, value in payload.items() if name not in uploaded_fields} | {
+            "upload": digest
+        }

@@ -44,7 +44,9 @@ class Story:
         return event
 
     def order(self, command, materials=None, **fields):
-        return self.add(decide.decide(self.goal, command(goal_id=GOAL, by="approver", **fields), materials))
+        event = decide.decide(self.goal, command(goal_id=GOAL, by="approver", **fields), materials)
+        assert event is None or type(event) in command.becomes
+        return self.add(event)
 
     def report(self, event):
         return self.add(event if reports.admits(self.goal, event, self.now) else None)

@@ -4,6 +4,7 @@ from string import Formatter
 
 import pytest
 
+from donegate.goal import commands as c
 from donegate.goal import events as e
 
 USER_EVENTS = [event for event in e.EVENTS.values() if issubclass(event, e.UserEvent)]
@@ -36,3 +37,20 @@ def test_summaries():
     assert approved.summarize() == "{ann} approved revision 2, through Git"
     assert e.ChangeFinished(batch=1, results=()).summarize() == "Changed 0 objects"
     assert e.LeaseRenewed().summarize() == ""
+
+
+def test_a_submitter_may_only_submit_and_upload():
+    assert [name for name, command in c.ALL_COMMANDS.items() if command.role == "submitter"] == [
+        "submit",
+        "upload",
+    ]
+
+
+@pytest.mark.parametrize("command", c.ALL_COMMANDS.values())
+def test_a_command_has_a_summary(command):
+    assert command.summarize()
+
+
+@pytest.mark.parametrize("command", c.COMMANDS.values())
+def test_a_command_declares_its_events(command):
+    assert vars(command)["becomes"]

@@ -55,7 +55,7 @@ def play(seed):
         return story.report(
             e.ChangesOffered(
                 worker=worker(),
-                offer=story.goal.offers.count.count + 1,
+                offer=story.goal.offers.count + 1,
                 purpose=purpose,
                 changes=changes,
                 record="r",
@@ -79,7 +79,7 @@ def play(seed):
             (
                 6,
                 lambda: story.order(
-                    c.Confirm, offer=near(story.goal.offers.count.count), accept=dice.random() < 0.8
+                    c.Confirm, offer=near(story.goal.offers.count), accept=dice.random() < 0.8
                 ),
             ),
         ],
@@ -96,9 +96,7 @@ def play(seed):
             (5, lambda: story.write(some_change(), worker=worker(), revision=revision())),
             (
                 8,
-                lambda: story.write(
-                    some_change(), worker=worker(), offer=near(story.goal.offers.count.count)
-                ),
+                lambda: story.write(some_change(), worker=worker(), offer=near(story.goal.offers.count)),
             ),
             (6, lambda: story.finish(worker())),
             (4, stage),

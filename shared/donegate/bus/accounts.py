@@ -13,6 +13,7 @@ from donegate.bus.client_consumers import GATE
 from donegate.bus.connection import INSIDE_API as API
 from donegate.bus.layout import APPEND, COMMAND, DEAD, GOAL, OUTSIDE_API, QUERY, Consumer
 from donegate.bus.provision import SHARES
+from donegate.goal.commands import ALL_COMMANDS
 from donegate.goal.events import EVENTS
 
 HOME_ACCOUNT = "DONEGATE"
@@ -168,7 +169,7 @@ def _client(role: str) -> tuple[list[str], list[str]]:
     if role != "subscriber":
         allowed += [layout.TASKS, layout.EVALUATE, "donegate.audit.>"]
     if role == "submitter":
-        allowed += [f"{COMMAND}.submit", f"{COMMAND}.upload"]
+        allowed += [f"{COMMAND}.{name}" for name, command in ALL_COMMANDS.items() if command.role == role]
     if role == "approver":
         allowed += [f"{COMMAND}.*", "donegate.rubrics.command.*"]
     return allowed, [

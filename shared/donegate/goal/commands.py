@@ -1,21 +1,27 @@
-"""What people may order. Each is the payload of `donegate.command.<its name in lower case>`."""
+"""The commands that clients send. Each is the payload of `donegate.command.<class name in lower case>`.
+
+NATS permissions, HTTP routes and AsyncAPI derive from these classes. A docstring's first line is the summary.
+"""
 
 import hashlib
 import json
-from typing import Annotated, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from donegate.core.duration import Seconds
 from donegate.core.objects import Data, Target
 from donegate.criteria.criterion import Criterion
+from donegate.goal import events as e
 from donegate.goal.charts import Chart
 from donegate.goal.lease import LeaseRequest
 from donegate.goal.scope import NamespaceName, Scope
+from donegate.goal.state import Status
 
 MAX_CRITERIA = 20_000
 MAX_UPLOAD = 64 << 20
 
+Events = tuple[type[e.UserEvent], ...]
 GoalId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
 Name = Annotated[str, Field(min_length=1, max_length=256)]
 Text = Annotated[str, Field(max_length=100_000)]
@@ -25,8 +31,31 @@ Leased = Annotated[
 ]
 
 
+ALL_COMMANDS: dict[str, type[BaseCommand]] = {}
+
+
+class BaseCommand(Data):
+    """The base of every command."""
+
+    # The least privileged role that may send it.
+    role: ClassVar[Literal["submitter", "approver"]] = "approver"
+
+    def __init_subclass__(cls, *, abstract: bool = False, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if not abstract:
+            ALL_COMMANDS[cls.command_name()] = cls
+
+    @classmethod
+    def command_name(cls) -> str:
+        return cls.__name__.lower()
+
+    @classmethod
+    def summarize(cls) -> str:
+        return (cls.__doc__ or "").partition("\n")[0]
+
+
 class Materials(Data):
-    """What comes with a task. It may hold Secrets, so it is stored apart from the log."""
+    """The files, chart and criteria of a command. They may hold Secrets, so they are not in the log."""
 
     files: dict[str, str] = Field({}, description="Manifests and other attachments, by name")
     workspace: dict[str, str] = Field({}, description="A repository for models to read, never applied")
@@ -42,7 +71,10 @@ class WithMaterials(Materials):
     upload: Digest | None = Field(None, description="Uploaded JSON of files, workspace, chart and criteria")
 
 
-class Submit(WithMaterials):
+class Submit(BaseCommand, WithMaterials):
+    """Open a goal for a task, files, or both."""
+
+    role = "submitter"
     task: Text = ""
     namespace: NamespaceName | None = None
     by: Name
@@ -50,13 +82,13 @@ class Submit(WithMaterials):
     labels: dict[Name, Annotated[str, Field(max_length=4000)]] = Field({}, max_length=64)
     timeout: Seconds = Field(300, gt=0, le=86_400, description="How long the criteria may take to hold")
     keep: Seconds = Field(3600, description="How long to watch for regressions after completion")
-    allow: Scope = Field(Scope(), description="Scope to propose beyond what the task is seen to need")
+    allow: Scope = Field(Scope(), description="Scope to propose in addition to what the task needs")
     chat: bool = Field(False, description="Work with the agent without a goal")
     target: Target | None = Field(None, description="Refuse unless the stack has this cluster and user")
     lease: Leased = None
 
     @model_validator(mode="after")
-    def _asks_for_something(self) -> Self:
+    def _require_input(self) -> Self:
         if not (self.task.strip() or self.files or self.chart or self.criteria or self.upload):
             raise ValueError("give a task, files, or both")
         return self
@@ -66,17 +98,27 @@ class Submit(WithMaterials):
         return hashlib.sha256(json.dumps([self.by, self.request_id]).encode()).hexdigest()[:16]
 
 
-class Upload(Data):
+class Upload(BaseCommand):
+    """Store one chunk of materials that are too large for a message."""
+
+    role = "submitter"
     digest: Digest
     index: int = Field(ge=0, lt=1000)
     data: str = Field(description="This chunk, at most 600,000 bytes, in base64")
 
 
-class Command(Data):
+class Command(BaseCommand, abstract=True):
+    """A person's command to an existing goal. `decide` turns it into at most one event."""
+
+    # The events that it can become. A repeated `request_id` is looked for among these.
+    becomes: ClassVar[Events]
+    # A command that only stops work is accepted even by a planner that is connected to another cluster.
+    stops_work: ClassVar[bool] = False
+
     goal_id: GoalId
     by: Name
     request_id: Name | None = Field(
-        None, description="The same order by the same person with this id takes effect once"
+        None, description="Sent again by the same person with this id, a command takes effect once"
     )
     lease: Leased = None
 
@@ -85,28 +127,40 @@ ViaGit = Annotated[bool, Field(description="Write nothing: the change comes thro
 
 
 class Approve(Command):
+    """Approve the proposed revision."""
+
+    becomes = (e.GoalApproved,)
     revision: int
     via_git: ViaGit = False
 
 
 class Edit(Command, WithMaterials):
-    """Replace the proposal's criteria. The result is a new revision, to approve in turn."""
+    """Replace the proposal's criteria. The new revision needs approval too."""
 
+    becomes = (e.EditRequested,)
     revision: int
 
 
 class Reject(Command):
+    """Send the proposal back to the planner, with feedback."""
+
+    becomes = (e.ProposalRejected,)
     revision: int
     feedback: Text = Field(min_length=1)
 
 
 class Dismiss(Command):
-    """Drop the proposal. If it was an amendment, the approved revision stands."""
+    """Drop the proposal. If it was an amendment, the approved revision stays in force."""
 
+    becomes = (e.GoalDismissed,)
+    stops_work = True
     revision: int | None = Field(None, description="Refuse if another revision is proposed by now")
 
 
 class Amend(Command, WithMaterials):
+    """Change a goal's task, files, criteria or scope."""
+
+    becomes: ClassVar[Events] = (e.AmendmentRequested,)
     text: Text = ""
     allow: Scope = Scope()
 
@@ -114,47 +168,64 @@ class Amend(Command, WithMaterials):
 class Reply(Amend):
     """Answer a blocked goal, or speak in a chat. With files or more scope, it is an amendment."""
 
+    becomes = (e.ReplyReceived, e.AmendmentRequested)
     via_git: ViaGit = False
 
 
 class Pause(Command):
-    pass
+    """Stop work until the goal is resumed."""
+
+    becomes = (e.GoalPaused,)
+    stops_work = True
 
 
 class Resume(Command):
-    pass
+    """Continue a paused goal."""
+
+    becomes = (e.GoalResumed,)
 
 
 class Clear(Command):
-    pass
+    """End the goal, and leave the cluster as it is."""
+
+    becomes = (e.GoalCleared,)
+    stops_work = True
 
 
 class Undo(Command):
-    """Ask for the diff that would restore what the goal changed. `confirm` carries it out."""
+    """Ask for the diff that would restore what the goal changed. `confirm` applies it."""
 
+    becomes = (e.UndoRequested,)
     override: bool = Field(False, description="Also revert what others have changed since")
 
 
 class Confirm(Command):
+    """Accept or decline an offered diff."""
+
+    becomes = (e.OfferDecided,)
     offer: int
     accept: bool = True
 
 
-class Renew(Data):
-    """Extend the lease that came with the goal's latest order."""
+class Renew(BaseCommand):
+    """Extend the lease that came with the goal's latest command."""
 
     goal_id: GoalId
     holder: Name
 
 
-class Delete(Data):
+class Delete(BaseCommand):
     """Remove a goal with its log, files, transcripts and prior values. The cluster is not changed."""
 
     goal_id: GoalId
     by: Name
 
 
-COMMANDS: dict[str, type[Command]] = {
-    order.__name__.lower(): order
-    for order in (Approve, Edit, Reject, Dismiss, Amend, Reply, Pause, Resume, Clear, Undo, Confirm)
-}
+class CommandAccepted(Data):
+    """The command's event is stored, now or by an earlier request."""
+
+    goal_id: str
+    status: Status
+
+
+COMMANDS = {name: command for name, command in ALL_COMMANDS.items() if issubclass(command, Command)}

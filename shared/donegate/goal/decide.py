@@ -1,4 +1,4 @@
-"""Which of a person's orders a goal accepts. None means that the order has already taken effect."""
+"""Turns a person's command into an event, or refuses it. None means that it has already taken effect."""
 
 from datetime import datetime
 from typing import Any
@@ -8,90 +8,68 @@ from donegate.goal import commands as c
 from donegate.goal import events as e
 from donegate.goal.state import Goal
 
-_BECOMES: dict[type[c.Command], str] = {
-    c.Approve: "GoalApproved",
-    c.Edit: "EditRequested",
-    c.Reject: "ProposalRejected",
-    c.Dismiss: "GoalDismissed",
-    c.Amend: "AmendmentRequested",
-    c.Reply: "ReplyReceived AmendmentRequested",
-    c.Pause: "GoalPaused",
-    c.Resume: "GoalResumed",
-    c.Clear: "GoalCleared",
-    c.Undo: "UndoRequested",
-    c.Confirm: "OfferDecided",
-}
 
-
-def decide(goal: Goal, order: c.Command, materials: str | None = None) -> e.Event | None:
-    """`materials` names what came with the order, in the private store."""
-    if any(
-        (order.by, event, order.request_id) in goal.request_ids for event in _BECOMES[type(order)].split()
-    ):
+def decide(goal: Goal, command: c.Command, materials: str | None = None) -> e.Event | None:
+    """Returns the event to append. `materials` names the command's files in the private store."""
+    if any((command.by, event.__name__, command.request_id) in goal.request_ids for event in command.becomes):
         return None
-    who: dict[str, Any] = {"by": order.by, "request_id": order.request_id, "lease": order.lease}
-    match order:
+    sender: dict[str, Any] = {"by": command.by, "request_id": command.request_id, "lease": command.lease}
+    has_offer = goal.offer is not None or goal.offers.undo_requested
+    match command:
         case c.Approve():
-            return _approve(goal, order, who)
+            return _approve(goal, command, sender)
         case c.Edit():
-            _require_proposal(goal, order.revision)
+            _require_proposal(goal, command.revision)
             if not materials:
                 raise BadInput("criteria: give the edited criteria")
-            return e.EditRequested(materials=materials, **who)
+            return e.EditRequested(materials=materials, **sender)
         case c.Reject():
-            _require_proposal(goal, order.revision)
-            return e.ProposalRejected(feedback=order.feedback, **who)
+            _require_proposal(goal, command.revision)
+            return e.ProposalRejected(feedback=command.feedback, **sender)
         case c.Dismiss():
             if goal.ending == "dismissed":
                 return None
-            _require(
-                goal,
-                not goal.ending and bool(goal.planning.draft or goal.planning.requests),
-                "has no proposal to dismiss",
-            )
-            if order.revision is not None:
-                _require_proposal(goal, order.revision)
-            return e.GoalDismissed(**who)
-        case c.Reply() if not (materials or order.allow):
-            return _reply(goal, order, who)
+            is_planning = bool(goal.planning.draft or goal.planning.requests)
+            _require(goal, is_planning and not goal.ending, "has no proposal to dismiss")
+            if command.revision is not None:
+                _require_proposal(goal, command.revision)
+            return e.GoalDismissed(**sender)
+        case c.Reply() if not (materials or command.allow):
+            if goal.is_chat:
+                _require(goal, not goal.offers.accepted, "is still making the change that was confirmed")
+            else:
+                _require(goal, goal.status == "blocked", "has asked nothing; to change it, amend it")
+            return e.ReplyReceived(text=command.text, via_git=command.via_git, **sender)
         case c.Amend():
             _require(goal, not goal.ending, "cannot be amended")
-            if not (order.text.strip() or materials or order.allow):
+            if not (command.text.strip() or materials or command.allow):
                 raise BadInput("say what to amend: text, files, criteria or scope")
-            return e.AmendmentRequested(text=order.text, materials=materials, allow=order.allow, **who)
+            return e.AmendmentRequested(text=command.text, materials=materials, allow=command.allow, **sender)
         case c.Pause():
-            # An undo or a chat can be at work on a goal that has ended.
+            # An undo or a chat can be running on a goal that has ended.
             _require(goal, not goal.ending or goal.is_busy, "cannot be paused")
-            return (
-                None
-                if goal.paused and not (goal.offer or goal.offers.undo_requested)
-                else e.GoalPaused(**who)
-            )
+            return None if goal.paused and not has_offer else e.GoalPaused(**sender)
         case c.Resume():
             _require(goal, not goal.ending, "cannot be resumed")
             _require(goal, goal.paused or goal.status != "blocked", "needs a reply, not a resume")
-            changes_hands = goal.is_busy and bool(goal.lease or order.lease)
-            return e.GoalResumed(**who) if goal.paused or changes_hands else None
+            replaces_lease = goal.is_busy and bool(goal.lease or command.lease)
+            return e.GoalResumed(**sender) if goal.paused or replaces_lease else None
         case c.Clear():
-            if goal.ending == "cleared" and not (goal.offer or goal.offers.undo_requested):
+            if goal.ending == "cleared" and not has_offer:
                 return None
             _require(goal, not goal.ending or goal.is_chat or goal.ending == "cleared", "cannot be cleared")
-            return e.GoalCleared(**who)
+            return e.GoalCleared(**sender)
         case c.Undo():
-            _require(
-                goal,
-                goal.status != "active" and not goal.work.awaits_agent,
-                "is being worked on: pause it first",
-            )
+            is_running = goal.status == "active" or goal.work.awaits_agent
+            _require(goal, not is_running, "is being worked on: pause it first")
             _require(goal, bool(goal.work.batches), "has changed nothing")
-            under_way = goal.offers.undo_requested or goal.offers.accepted
-            # A command with a lease starts anew, since whoever began may be gone.
-            if under_way and not order.lease:
+            # A command with a lease starts again, because the client that began the undo may be gone.
+            if (goal.offers.undo_requested or goal.offers.accepted) and not command.lease:
                 return None
-            return e.UndoRequested(override=order.override, **who)
+            return e.UndoRequested(override=command.override, **sender)
         case c.Confirm():
-            return _confirm(goal, order, who)
-    raise BadInput(f"{type(order).__name__} is not an order")
+            return _confirm(goal, command, sender)
+    raise NotImplementedError(f"decide has no case for {type(command).__name__}")
 
 
 def renew(goal: Goal, holder: str) -> e.Event | None:
@@ -101,38 +79,30 @@ def renew(goal: Goal, holder: str) -> e.Event | None:
 
 
 def end_for_deletion(goal: Goal, by: str, now: datetime) -> e.Event | None:
-    """A removal cannot be made conditional, so the goal ends first. No approval can then race it."""
+    """Ends a goal before it is deleted. A purge cannot be conditional, so an approval could race it."""
     _require(goal, not goal.is_busy, "is being worked on: pause or clear it first")
     is_writing = goal.open_batch and goal.work.claim and now < goal.work.claim.until
     _require(goal, not is_writing, "its last writes are still being made: try again in a moment")
     return None if goal.ending else e.GoalCleared(by=by)
 
 
-def _approve(goal: Goal, order: c.Approve, who: dict[str, Any]) -> e.Event | None:
-    given = goal.planning.approval
-    if given and given.revision == order.revision and goal.status not in ("proposed", "drafting"):
-        how = "through Git" if given.via_git else "to be written directly"
-        _require(goal, given.via_git == order.via_git, f"{given.by} has already approved it {how}")
+def _approve(goal: Goal, command: c.Approve, sender: dict[str, Any]) -> e.Event | None:
+    earlier = goal.planning.approval
+    if earlier and earlier.revision == command.revision and goal.status not in ("proposed", "drafting"):
+        how = "through Git" if earlier.via_git else "to be written directly"
+        _require(goal, earlier.via_git == command.via_git, f"{earlier.by} has already approved it {how}")
         return None
-    _require_proposal(goal, order.revision)
-    return e.GoalApproved(revision=order.revision, via_git=order.via_git, **who)
+    _require_proposal(goal, command.revision)
+    return e.GoalApproved(revision=command.revision, via_git=command.via_git, **sender)
 
 
-def _reply(goal: Goal, order: c.Reply, who: dict[str, Any]) -> e.Event:
-    if goal.is_chat:
-        _require(goal, not goal.offers.accepted, "is still making the change that was confirmed")
-    else:
-        _require(goal, goal.status == "blocked", "has asked nothing; to change it, amend it")
-    return e.ReplyReceived(text=order.text, via_git=order.via_git, **who)
-
-
-def _confirm(goal: Goal, order: c.Confirm, who: dict[str, Any]) -> e.Event | None:
-    if goal.offer is None or goal.offer.offer != order.offer:
-        raise Refused(f"offer {order.offer} of goal {goal.id} is no longer open", code="stale_offer")
+def _confirm(goal: Goal, command: c.Confirm, sender: dict[str, Any]) -> e.Event | None:
+    if goal.offer is None or goal.offer.offer != command.offer:
+        raise Refused(f"offer {command.offer} of goal {goal.id} is no longer open", code="stale_offer")
     if goal.offers.accepted:
-        _require(goal, order.accept, "is already making that change")
+        _require(goal, command.accept, "is already making that change")
         return None
-    return e.OfferDecided(offer=order.offer, accepted=order.accept, **who)
+    return e.OfferDecided(offer=command.offer, accepted=command.accept, **sender)
 
 
 def _require_proposal(goal: Goal, revision: int) -> None:

@@ -8,7 +8,6 @@ from donegate.bus.layout import COMMAND, EVALUATE, QUERY, TASKS
 from donegate.criteria.criterion import Criterion
 from donegate.goal import commands as c
 from donegate.goal import queries as q
-from donegate.goal.state import Status
 from donegate.jury.candidates import Evaluation
 from donegate.rubrics import messages as r
 from donegate.rubrics.rows import AuditRow
@@ -17,13 +16,6 @@ from donegate_grader.evaluation import EvaluateRequest
 
 class Nothing(BaseModel):
     """An empty object."""
-
-
-class CommandAccepted(BaseModel):
-    """The command's event is stored, or had been already."""
-
-    goal_id: str
-    status: Status
 
 
 class Reason(BaseModel):
@@ -65,29 +57,13 @@ class BusSubject(NamedTuple):
     answer: type[BaseModel]
 
 
-_ORDERS = {
-    "approve": "Approve the proposed revision",
-    "edit": "Replace the proposal's criteria",
-    "reject": "Have the proposal drafted again",
-    "dismiss": "Drop the proposal",
-    "amend": "Change what the goal asks for",
-    "reply": "Answer a blocked goal, or speak in a chat",
-    "pause": "Stop work until the goal is resumed",
-    "resume": "Let a paused goal go on",
-    "clear": "End the goal for good",
-    "undo": "Ask for the diff that would restore what the goal changed",
-    "confirm": "Accept or decline an offered diff",
-}
+def _command_subject(command: type[c.BaseCommand]) -> BusSubject:
+    reply = Nothing if command in (c.Upload, c.Delete) else c.CommandAccepted
+    return BusSubject(f"{COMMAND}.{command.command_name()}", command.summarize(), command, reply)
+
 
 SUBJECTS = [
-    BusSubject(f"{COMMAND}.submit", "Open a goal", c.Submit, CommandAccepted),
-    BusSubject(f"{COMMAND}.upload", "One chunk of materials too large for a message", c.Upload, Nothing),
-    *(
-        BusSubject(f"{COMMAND}.{name}", _ORDERS[name], order, CommandAccepted)
-        for name, order in c.COMMANDS.items()
-    ),
-    BusSubject(f"{COMMAND}.renew", "Extend the sender's lease on a goal", c.Renew, CommandAccepted),
-    BusSubject(f"{COMMAND}.delete", "Remove a goal and all that is stored for it", c.Delete, Nothing),
+    *map(_command_subject, c.ALL_COMMANDS.values()),
     BusSubject(f"{QUERY}.list", "Goals, the newest first", q.ListQuery, q.GoalPage),
     BusSubject(f"{QUERY}.goal", "One goal, with its criteria and their outcomes", q.GoalQuery, q.GoalReport),
     BusSubject(f"{QUERY}.events", "A goal's events, in order", q.EventsQuery, q.EventsPage),

@@ -1,4 +1,4 @@
-"""A route for every command on the bus, with that command's own fields."""
+"""An HTTP route for each command, generated from the command's class."""
 
 import asyncio
 from typing import Annotated, Any
@@ -9,57 +9,35 @@ from pydantic import BaseModel, Field, create_model
 from donegate.core.objects import Data
 from donegate.errors import BadInput
 from donegate.goal import commands as c
-from donegate.goal.state import Status
 from donegate_web.backend import Back, Caller
 from donegate_web.guard import Person
 
-router = APIRouter(tags=["Orders"])
-
-_SUMMARIES = {
-    "approve": "Approve a revision",
-    "edit": "Replace a proposal's criteria",
-    "reject": "Send a proposal back, with feedback",
-    "dismiss": "Drop a proposal",
-    "amend": "Change a goal's words, files, criteria or scope",
-    "reply": "Answer a blocked goal, or speak in a chat",
-    "pause": "Begin no more writes",
-    "resume": "Go on after a pause",
-    "clear": "End a goal, and leave the cluster as it is",
-    "undo": "Ask for the diff that would restore what the goal changed",
-    "confirm": "Accept or decline an offered diff",
-}
+router = APIRouter(tags=["Commands"])
 
 
-class Named(Data):
+class SenderBody(Data):
     by: c.Name | None = Field(None, description="Your name, for the log. Ignored where a proxy gives names")
 
 
-class Signed(Named):
+class CommandBody(SenderBody):
     request_id: c.Name | None = Field(None, description="Repeated with the same id, it takes effect once")
 
 
-class SignedWithRubric(Signed):
+class CommandBodyWithRubric(CommandBody):
     rubric: str | None = Field(None, description="The text of a rubric file, in place of `criteria`")
-
-
-class Accepted(Data):
-    """The order is stored."""
-
-    goal_id: str
-    status: Status
 
 
 def _body_of(command: type[BaseModel]) -> Any:
     own: dict[str, Any] = {
         name: Annotated[field.annotation, field]
         for name, field in command.model_fields.items()
-        if name not in ("goal_id", "upload", "lease", *Signed.model_fields)
+        if name not in ("goal_id", "upload", "lease", *CommandBody.model_fields)
     }
-    base = SignedWithRubric if issubclass(command, c.Materials) else Signed
+    base = CommandBodyWithRubric if issubclass(command, c.Materials) else CommandBody
     return create_model(command.__name__, __base__=base, __doc__=command.__doc__, **own)
 
 
-async def _fields(body: Signed, person: Person) -> dict[str, Any]:
+async def _fields(body: CommandBody, person: Person) -> dict[str, Any]:
     try:
         body.model_dump_json()
     except ValueError:
@@ -75,40 +53,41 @@ async def _fields(body: Signed, person: Person) -> dict[str, Any]:
 
         # Where neither names a namespace, the planner gives the checks the goal's.
         rubric = read_rubric(text, "rubric", namespace=fields.get("namespace"), default_namespace=None)
-        placed = {"namespace": rubric.namespace} if "namespace" in fields else {}
-        return {"criteria": rubric.criteria} | placed
+        namespace = {"namespace": rubric.namespace} if "namespace" in fields else {}
+        return {"criteria": rubric.criteria} | namespace
 
     return fields | await asyncio.to_thread(read)
 
 
-async def _accepted(back: Back, goal_id: str) -> Accepted:
-    return Accepted(goal_id=goal_id, status=(await back.logs.of(goal_id)).goal.status)
+async def _accepted(back: Back, goal_id: str) -> c.CommandAccepted:
+    return c.CommandAccepted(goal_id=goal_id, status=(await back.logs.of(goal_id)).goal.status)
 
 
-Submit = _body_of(c.Submit)
+SubmitBody = _body_of(c.Submit)
 
 
-@router.post("/goals", status_code=201, summary="Submit a task, files, or both")
-async def submit(back: Back, person: Caller, body: Submit, response: Response) -> Accepted:  # type: ignore[valid-type]
+@router.post("/goals", status_code=201, summary=c.Submit.summarize())
+async def submit(back: Back, person: Caller, body: SubmitBody, response: Response) -> c.CommandAccepted:  # type: ignore[valid-type]
     goal_id = await back.client.submit(**await _fields(body, person))
     response.headers["Location"] = f"/api/goals/{goal_id}"
     return await _accepted(back, goal_id)
 
 
-@router.post("/goals/{goal_id}/delete", status_code=204, summary="Remove a goal and its files")
-async def delete(back: Back, person: Caller, goal_id: c.GoalId, body: Named = Named()) -> None:  # noqa: B008
+@router.post("/goals/{goal_id}/delete", status_code=204, summary=c.Delete.summarize())
+async def delete(back: Back, person: Caller, goal_id: c.GoalId, body: SenderBody = SenderBody()) -> None:  # noqa: B008
     await back.client.delete(goal_id, by=person.signature(body.by))
 
 
-def _add_route(name: str, model: Any) -> None:
-    # Where every field has a default, the body may be left out.
-    empty = ... if any(field.is_required() for field in model.model_fields.values()) else model()
+def _add_route(name: str, command: type[c.Command]) -> None:
+    model = _body_of(command)
+    # If every field has a default, the body may be left out.
+    default = ... if any(field.is_required() for field in model.model_fields.values()) else model()
 
-    @router.post(f"/goals/{{goal_id}}/{name}", name=name, summary=_SUMMARIES.get(name))
-    async def order(back: Back, person: Caller, goal_id: c.GoalId, body: model = empty) -> Accepted:
-        await getattr(back.client, name)(goal_id, **await _fields(body, person))
+    @router.post(f"/goals/{{goal_id}}/{name}", name=name, summary=command.summarize())
+    async def send(back: Back, person: Caller, goal_id: c.GoalId, body: model = default) -> c.CommandAccepted:  # type: ignore[valid-type]
+        await back.client.send(command, goal_id=goal_id, **await _fields(body, person))
         return await _accepted(back, goal_id)
 
 
 for _name, _command in c.COMMANDS.items():
-    _add_route(_name, _body_of(_command))
+    _add_route(_name, _command)

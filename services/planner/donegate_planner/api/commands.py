@@ -22,38 +22,33 @@ from donegate_planner.api import deletion, targets, uploads
 from donegate_planner.context import PlannerContext
 from donegate_planner.storage import StorageGuard, require_kept
 
-# Stopping work is always allowed, whichever cluster this planner sees.
-_HARMLESS = (c.Pause, c.Clear, c.Dismiss)
-_READ_INLINE = 50_000
+_MAX_READ_ON_EVENT_LOOP = 50_000
 
 
 class Commands:
     def __init__(self, context: PlannerContext) -> None:
         self._context = context
-        self._room = StorageGuard(context)
+        self._storage = StorageGuard(context)
 
     async def answer(self, subject: str, payload: bytes) -> dict[str, Any]:
-        name = subject.rpartition(".")[2]
-        if name == "upload":
-            await self._room.require(len(payload))
-            await uploads.keep(self._context.bus, parse(c.Upload, payload))
-            return {}
-        if name == "delete":
-            await deletion.delete(self._context, parse(c.Delete, payload))
-            return {}
-        if name == "submit":
-            goal = await self._submit(parse(c.Submit, payload))
-        elif name == "renew":
-            renewal = parse(c.Renew, payload)
-            goal = await self._context.goals.append(
-                renewal.goal_id, lambda now: decide.renew(now, renewal.holder)
-            )
-        elif name in c.COMMANDS:
-            goal = await self._order(parse(c.COMMANDS[name], payload))
-        else:
-            raise BadInput(
-                f"{name[:40]} is not a command: send submit, upload, renew, delete, {', '.join(c.COMMANDS)}"
-            )
+        context, name = self._context, subject.rpartition(".")[2]
+        if name not in c.ALL_COMMANDS:
+            raise BadInput(f"{name[:40]} is not a command: send {', '.join(c.ALL_COMMANDS)}")
+        command = parse(c.ALL_COMMANDS[name], payload)
+        match command:
+            case c.Upload():
+                await self._storage.require(len(payload))
+                await uploads.store_chunk(context.bus, command)
+                return {}
+            case c.Delete():
+                await deletion.delete(context, command)
+                return {}
+            case c.Submit():
+                goal = await self._submit(command)
+            case c.Renew(holder=holder):
+                goal = await context.goals.append(command.goal_id, lambda goal: decide.renew(goal, holder))
+            case c.Command():
+                goal = await self._handle(command)
         return {"goal_id": goal.id, "status": goal.status}
 
     async def take_task(self, delivery: Delivery) -> None:
@@ -73,8 +68,8 @@ class Commands:
         submission = Submission(materials=materials, digest=hashlib.sha256(content.encode()).hexdigest())
         stored_as = None
         if not (goal := await context.goals.find(command.goal_id)):
-            await self._room.require(len(content))
-            await self._admit(command, materials)
+            await self._storage.require(len(content))
+            await self._validate(command, materials)
             target = await targets.for_new_goal(context, command.target)
             stored_as = await context.private.save(command.goal_id, submission)
             opened = (e.ChatOpened if command.chat else e.GoalSubmitted)(
@@ -102,7 +97,7 @@ class Commands:
                 )
         return goal
 
-    async def _admit(self, command: c.Submit, materials: c.Materials) -> None:
+    async def _validate(self, command: c.Submit, materials: c.Materials) -> None:
         has_task = bool(command.task.strip())
         found = await _count_objects(materials, attachments=has_task or bool(materials.criteria))
         if has_task and not (command.chat or materials.criteria):
@@ -112,27 +107,29 @@ class Commands:
         elif not found:
             raise BadInput(f"there are no Kubernetes objects in {', '.join(materials.files) or 'the upload'}")
 
-    async def _order(self, order: c.Command) -> Goal:
-        goal = await self._context.goals.load(order.goal_id)
-        name = f"planner {type(order).__name__.lower()}"
+    async def _handle(self, command: c.Command) -> Goal:
+        goal = await self._context.goals.load(command.goal_id)
+        name = f"planner {command.command_name()}"
         with telemetry.span(name, {"donegate.goal.id": goal.id}, parent=goal.opened.trace, kind="SERVER"):
-            return await self._decide(goal, order)
+            return await self._decide(goal, command)
 
-    async def _decide(self, goal: Goal, order: c.Command) -> Goal:
+    async def _decide(self, goal: Goal, command: c.Command) -> Goal:
         context = self._context
         require_kept(goal, context.settings.retention)
-        if not isinstance(order, _HARMLESS):
+        if not command.stops_work:
             require_same_target(goal.opened.target, await targets.of_stack(context))
-        if isinstance(order, c.Reject) or (type(order) is c.Amend and order.text.strip()):
+        if isinstance(command, c.Reject) or (type(command) is c.Amend and command.text.strip()):
             require_model("planner", context.settings)
         stored_as = None
         if (
-            isinstance(order, c.WithMaterials)
-            and not (materials := await uploads.materials_of(context.bus, order)).empty
+            isinstance(command, c.WithMaterials)
+            and not (materials := await uploads.materials_of(context.bus, command)).empty
         ):
             await _count_objects(materials, attachments=True)
-            stored_as = await context.private.save(order.goal_id, Submission(materials=materials))
-        return await context.goals.append(order.goal_id, lambda goal: decide.decide(goal, order, stored_as))
+            stored_as = await context.private.save(command.goal_id, Submission(materials=materials))
+        return await context.goals.append(
+            command.goal_id, lambda goal: decide.decide(goal, command, stored_as)
+        )
 
 
 async def _count_objects(materials: c.Materials, *, attachments: bool) -> int:
@@ -146,4 +143,8 @@ async def _count_objects(materials: c.Materials, *, attachments: bool) -> int:
             values_of(materials.chart)
         return len(manifests) + bool(materials.chart)
 
-    return read() if sum(map(len, materials.files.values())) < _READ_INLINE else await asyncio.to_thread(read)
+    return (
+        read()
+        if sum(map(len, materials.files.values())) < _MAX_READ_ON_EVENT_LOOP
+        else await asyncio.to_thread(read)
+    )

@@ -1,6 +1,5 @@
 """Every goal's status, read from the headers of the log. Any planner can rebuild it."""
 
-import asyncio
 from collections import Counter
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from donegate.bus import layout, stored, wire
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.integrity import DamagedLog
 from donegate.core import clock
-from donegate.core.concurrency import gather_limited
+from donegate.core.concurrency import SharedRead, gather_limited
 from donegate.errors import Refused
 from donegate.goal.queries import GoalPage, GoalSummary, ListQuery
 from donegate.goal.state import Ending, Status
@@ -44,19 +43,21 @@ class GoalIndex:
         self._sequence = self._messages = 0
         # Goals whose log must be read whole before their entry is believed.
         self._unchecked: set[str] = set()
-        self._lock = asyncio.Lock()
+        self._reads = SharedRead[None]()
 
     async def catch_up(self) -> None:
-        async with self._lock:
-            state = (await self._goals.bus.call("STREAM.INFO.GOALS"))["state"]
-            if self._sequence:
-                await self._read_up_to(state["last_seq"])
-            # The counts differ once another planner has removed a goal, or the store has lost a message.
-            if not self._sequence or self._messages != state["messages"]:
-                await self._rebuild(state["last_seq"])
-                # The server also counts messages that fail their checksum, which it never returns.
-                self._messages = state["messages"]
-            await gather_limited(self._check, list(self._unchecked))
+        await self._reads.get(self._read_new)
+
+    async def _read_new(self) -> None:
+        state = (await self._goals.bus.call("STREAM.INFO.GOALS"))["state"]
+        if self._sequence:
+            await self._read_up_to(state["last_seq"])
+        # The counts differ once another planner has removed a goal, or the store has lost a message.
+        if not self._sequence or self._messages != state["messages"]:
+            await self._rebuild(state["last_seq"])
+            # The server also counts messages that fail their checksum, which it never returns.
+            self._messages = state["messages"]
+        await gather_limited(self._check, list(self._unchecked))
 
     def forget(self, goal_id: str) -> None:
         if entry := self.entries.pop(goal_id, None):

@@ -17,7 +17,7 @@ from donegate.tools.workspace import without_credential_files
 _USED_BY = "donegate.uploads.used-by"
 
 
-async def keep(bus: Bus, upload: Upload) -> None:
+async def store_chunk(bus: Bus, upload: Upload) -> None:
     try:
         chunk = b64decode(upload.data, validate=True)
     except binascii.Error, ValueError:
