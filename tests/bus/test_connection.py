@@ -8,6 +8,7 @@ from donegate.bus import connection, stored
 from donegate.bus.connection import Bus, RequestTimeout
 from donegate.bus.layout import INTAKE
 from donegate.bus.nats_client import NatsClient
+from donegate.bus.routing import Subject
 from donegate.errors import Unavailable
 from tests.bus.raw import publish_raw
 from tests.support.waiting import eventually
@@ -20,8 +21,8 @@ from tests.support.waiting import eventually
 async def test_a_task_is_taken_and_read_whatever_its_headers(nats, headers):
     taken = []
 
-    async def handler(delivery):
-        taken.append(delivery.data)
+    async def handler(payload: bytes):
+        taken.append(payload)
 
     # The server rewrites the headers of what crosses from another account.
     await publish_raw(nats.url("admin"), b"donegate.tasks", headers, b"odd")
@@ -34,7 +35,7 @@ async def test_a_task_is_taken_and_read_whatever_its_headers(nats, headers):
 
 
 async def test_a_subject_that_is_not_utf8_does_not_deafen_a_service(nats):
-    async def answer(subject, _):
+    async def answer(subject: Subject):
         return {"subject": subject}
 
     service = await nats.service("planner")
@@ -46,7 +47,7 @@ async def test_a_subject_that_is_not_utf8_does_not_deafen_a_service(nats):
 
 
 async def test_a_services_own_outage_is_not_passed_on_as_a_refusal(nats):
-    async def answer(*_):
+    async def answer():
         raise RequestTimeout("the stream has no leader")
 
     service = await nats.service("planner")
@@ -57,8 +58,11 @@ async def test_a_services_own_outage_is_not_passed_on_as_a_refusal(nats):
 
 
 async def test_losing_the_bus_while_starting_is_an_outage(nats):
+    async def handler(_):
+        pass
+
     service = await nats.service("planner")
-    service.consume(INTAKE, None)
+    service.consume(INTAKE, handler)
     service.check_health = service.bus.close
     with pytest.raises(Unavailable, match="while the planner was starting"):
         await service.__aenter__()

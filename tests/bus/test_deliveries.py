@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from donegate.bus import stored
-from donegate.bus.deliveries import WorkerPool
+from donegate.bus.deliveries import Delivery, WorkerPool
 from donegate.bus.layout import INTAKE, TASKS
 from donegate.bus.shutdown import graceful_shutdown
 from donegate.errors import BadInput, Unavailable
@@ -33,7 +33,7 @@ async def deliveries(admin):
 async def test_a_failing_message_is_retried_with_a_delay_then_kept_as_a_dead_letter(nats):
     calls = Counter()
 
-    async def handler(delivery):
+    async def handler(delivery: Delivery):
         calls[delivery.data] += 1
         raise BadInput("malformed") if delivery.data == b"bad" else RuntimeError("bug")
 
@@ -54,7 +54,7 @@ async def test_a_failing_message_is_retried_with_a_delay_then_kept_as_a_dead_let
 async def test_a_job_longer_than_the_lease_runs_once_and_no_slot_prefetches(nats):
     started, finish = [], asyncio.Event()
 
-    async def handler(delivery):
+    async def handler(delivery: Delivery):
         started.append(delivery.data)
         await finish.wait()
 
@@ -71,10 +71,10 @@ async def test_a_job_longer_than_the_lease_runs_once_and_no_slot_prefetches(nats
     assert (started, await deliveries(admin)) == ([b"1", b"2", b"3"], 3)
 
 
-async def test_a_message_that_comes_again_while_it_is_in_hand_is_handled_once(nats):
+async def test_a_message_that_is_redelivered_while_it_is_running_is_handled_once(nats):
     started, finish = [], asyncio.Event()
 
-    async def handler(delivery):
+    async def handler(delivery: Delivery):
         started.append(delivery.data)
         await finish.wait()
 
@@ -98,7 +98,7 @@ async def test_a_message_that_comes_again_while_it_is_in_hand_is_handled_once(na
 async def test_waiting_holds_no_slot(nats):
     seen = []
 
-    async def handler(delivery):
+    async def handler(delivery: Delivery):
         seen.append(delivery.data)
         return 60 if delivery.data == b"later" else None
 
@@ -110,7 +110,7 @@ async def test_waiting_holds_no_slot(nats):
 async def taken_over(nats, count):
     taken = set()
 
-    async def take_over(delivery):
+    async def take_over(delivery: Delivery):
         taken.add(delivery.data)
 
     await nats.start(await consuming(nats, take_over))
@@ -151,7 +151,7 @@ async def test_what_an_abandoned_pull_brings_is_handed_over(nats):
     bus = await nats.bus("planner")
     inbox, idle = (
         f"{bus.nc.new_inbox()}.",
-        WorkerPool(bus, "planner", None, size=1, retry_delay=0, max_failures=1),
+        WorkerPool(bus, "planner", Settings(), size=1),
     )
     async with graceful_shutdown(bus.nc, inbox, [idle]):
         await bus.nc.publish(f"{bus.api}.CONSUMER.MSG.NEXT.TASKS.intake", b"1", reply=f"{inbox}pull")
@@ -160,7 +160,10 @@ async def test_what_an_abandoned_pull_brings_is_handed_over(nats):
 
 
 async def test_a_deleted_consumer_is_unhealthy_although_the_connection_is_up(nats):
-    service = await nats.start(await consuming(nats, None))
+    async def handler(_):
+        pass
+
+    service = await nats.start(await consuming(nats, handler))
     await (await nats.bus("admin")).call("CONSUMER.DELETE.TASKS.intake")
     with pytest.raises(Unavailable, match="donegate bus provision"):
         await service.check_health()

@@ -26,7 +26,7 @@ async def test_a_wake_is_kept_while_the_log_that_was_read_lacks_its_event(nats):
     goals, other = GoalLog(service.bus, "planner"), GoalLog(await nats.bus("planner"), "planner")
     await other.open(GOAL, submitted())
     await other.append(GOAL, lambda _: e.GoalPaused(by="approver"))
-    GoalRunner(service, goals, PLANNER, pending.for_planner, perform)
+    GoalRunner(service, goals, pending.for_planner, perform).consume(PLANNER)
     await nats.start(service)
 
     async def has_acknowledged():

@@ -102,10 +102,10 @@ def in_grader():
             return await real(grader, goal, staged, revision)
         return [Outcome(id=one.id, outcome=result, reason="at a glance") for one in revision.criteria], ()
 
-    # Not within the duty, which the runner may cancel as soon as the goal is complete.
-    @patches(GoalRunner, "_while_owed")
-    async def completes_twice(real, runner, goal, duty, notified):
-        pause = await real(runner, goal, duty, notified)
+    # Not within the work, which the runner may cancel as soon as the goal is complete.
+    @patches(GoalRunner, "_run_while_pending")
+    async def completes_twice(real, runner, goal, work, notified):
+        pause = await real(runner, goal, work, notified)
         if is_for(goal, "completes-twice"):
             await runner._goals.append(goal.id, lambda now: now.completion)
         return pause

@@ -5,15 +5,13 @@ import json
 
 import pytest
 
-from donegate.errors import BadInput, Refused, Unavailable
-from donegate.rubrics.bucket import Bucket
+from donegate.errors import BadInput, Refused
 from donegate.rubrics.client import RubricClient
 from donegate.rubrics.invariants import violations
-from donegate.rubrics.messages import COMMAND, GENERATED, RubricPageQuery
+from donegate.rubrics.messages import COMMAND, GENERATED
 from donegate.rubrics.rows import audit_subject
 from donegate.rubrics.rubric import GeneratedRubric
 from donegate.rubrics.store import RubricStore
-from donegate_rubric_gen.generation.runs import Runs
 from tests.rubrics.calls import TEXT, row, scales
 
 DRIFTED = [row({"name": f"web-{n}"}) for n in range(12)]
@@ -177,31 +175,3 @@ async def test_three_replicas_run_the_schedule_once_an_interval(nats, start, cap
         await asyncio.sleep(0.05)
     assert [run.args[0] for run in runs[:3]] == [1, 0, 0]
     assert runs[2].created - runs[0].created > 0.5
-
-
-async def test_a_lease_is_kept_past_its_length_and_refuses_others(nats):
-    one, other = [Runs(await nats.bus("rubric-gen"), lease=6) for _ in range(2)]
-
-    async def work():
-        with pytest.raises(Refused, match="being generated already"):
-            await other.alone(lambda: asyncio.sleep(0))
-
-    await one.alone(work)
-    assert await other.alone(lambda: asyncio.sleep(0, "ran")) == "ran"
-
-
-async def test_the_lease_of_a_killed_replica_runs_out(nats):
-    bus = await nats.bus("rubric-gen")
-    await Runs(bus, lease=0.3)._acquire()
-    assert await Runs(bus, lease=3).alone(lambda: asyncio.sleep(0, "ran")) == "ran"
-
-
-async def test_a_run_stops_when_it_loses_its_lease(nats):
-    bus = await nats.bus("rubric-gen")
-
-    async def work():
-        await Bucket(bus, "RUBRIC_RUNS").put("lease", RubricPageQuery())
-        await asyncio.Event().wait()
-
-    with pytest.raises(Unavailable, match="took over"):
-        await Runs(bus, lease=0.3).alone(work)

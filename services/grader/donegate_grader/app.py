@@ -1,4 +1,4 @@
-"""The grader: baselines, verdicts, the watch after completion, and `donegate.evaluate`."""
+"""The grader's routes: it records baselines, grades attempts, watches for regressions and evaluates."""
 
 from donegate.bus import layout
 from donegate.bus.goal_runner import GoalRunner
@@ -12,31 +12,27 @@ from donegate_grader import evaluation
 from donegate_grader.grading import Grader
 from donegate_grader.regressions import Watcher
 
-_WATCHES = 20_000
-_HOUR = 3600
+_MAX_WATCHES = 20_000
 
 
 def register(service: Service, settings: Settings, assignment: Assignment) -> None:
     grader = Grader(service.bus, settings)
     service.resources.push_async_callback(grader.close)
 
-    async def perform(goal: Goal, duty: pending.PendingWork) -> float | None:
+    async def perform(goal: Goal, work: pending.PendingWork) -> float | None:
         if not assignment.includes(goal, clock.now()):
             return RECHECK
-        await grader.perform(goal, duty)
+        await grader.perform(goal, work)
         return None
 
-    GoalRunner(service, grader.goals, layout.GRADER, pending.for_grader, perform)
+    GoalRunner(service, grader.goals, pending.for_grader, perform).consume(layout.GRADER)
     evaluation.register(service, settings)
-    if assignment.temporary:
-        return
-    # Watches have a consumer of their own, so that they take no grading slot.
-    GoalRunner(
-        service,
-        grader.goals,
-        layout.WATCHER,
-        lambda goal: pending.for_watcher(goal, clock.now()),
-        Watcher(grader, settings.regression_grace).perform,
-        slots=_WATCHES,
-        look_every=_HOUR,
-    )
+    if not assignment.temporary:
+        watch = Watcher(grader, settings.regression_grace).perform
+        watcher = GoalRunner(service, grader.goals, _pending_watch, watch, poll_interval=3600)
+        # Watches have their own consumer, so that they use no grading slot.
+        watcher.consume(layout.WATCHER, slots=_MAX_WATCHES)
+
+
+def _pending_watch(goal: Goal) -> pending.PendingWork | None:
+    return pending.for_watcher(goal, clock.now())

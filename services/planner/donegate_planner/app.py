@@ -1,4 +1,4 @@
-"""The planner: takes people's commands, answers their queries, and drafts each revision."""
+"""The planner's routes: it answers commands and queries, and drafts proposals."""
 
 from functools import partial
 
@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from donegate.bus import client_consumers, layout
 from donegate.bus.goal_runner import GoalRunner
+from donegate.bus.routing import Subject
 from donegate.bus.service import Service
 from donegate.cluster.helm.program import Binary
 from donegate.core import clock
@@ -26,34 +27,37 @@ def register(service: Service, settings: Settings, helm: Binary, assignment: Ass
     context = PlannerContext(service.bus, settings, helm, assignment)
     service.resources.push_async_callback(context.close)
     commands, index = Commands(context), GoalIndex(context.goals)
-    GoalRunner(service, context.goals, layout.PLANNER, _owed, partial(_perform, context))
-    # A queued task would be bound to whichever context the passing command has.
-    if not assignment.temporary:
-        service.consume(layout.INTAKE, commands.take_task)
+
     service.answer(f"{layout.COMMAND}.*", commands.answer)
     service.answer(f"{layout.QUERY}.*", partial(_answer_query, context, index))
     service.answer(f"{client_consumers.GATE}.>", partial(client_consumers.answer, service.bus))
+    GoalRunner(service, context.goals, _pending, partial(_perform, context)).consume(layout.PLANNER)
+    # A temporary stack would bind a queued task to the kube context of an unrelated command.
+    if not assignment.temporary:
+        service.consume(layout.INTAKE, commands.take_task)
     if settings.retention:
         service.background(partial(storage.sweep_for_ever, context, index))
 
 
-def _owed(goal: Goal) -> pending.PendingWork | None:
-    if duty := pending.for_planner(goal):
-        return duty
+def _pending(goal: Goal) -> pending.PendingWork | None:
+    if work := pending.for_planner(goal):
+        return work
     return pending.PendingWork("watch_lease") if goal.lease and goal.is_busy else None
 
 
-async def _perform(context: PlannerContext, goal: Goal, duty: pending.PendingWork) -> float | None:
+async def _perform(context: PlannerContext, goal: Goal, work: pending.PendingWork) -> float | None:
     if not context.assignment.includes(goal, clock.now()):
         await leases.pause_if_expired(context.goals, goal, context.assignment)
         return RECHECK
-    if duty.name == "watch_lease":
+    if work.name == "watch_lease":
         return RECHECK
-    await drafting.perform(context, goal, duty)
+    await drafting.perform(context, goal, work)
     return None
 
 
-async def _answer_query(context: PlannerContext, index: GoalIndex, subject: str, payload: bytes) -> BaseModel:
+async def _answer_query(
+    context: PlannerContext, index: GoalIndex, subject: Subject, payload: bytes
+) -> BaseModel:
     answer = await queries.answer(context, index, subject, payload)
     if not isinstance(answer, Setup):
         return answer

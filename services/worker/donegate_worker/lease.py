@@ -1,7 +1,5 @@
-"""One goal has one worker. It holds a lease in the log, and every report that it makes names it."""
+"""A worker's lease on a goal. It is stored in the log, which accepts only the holder's events."""
 
-import asyncio
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
@@ -10,6 +8,7 @@ from typing import Any
 from donegate.bus.goal_log import EventRejected, GoalLog
 from donegate.core import clock
 from donegate.core.concurrency import run_shielded
+from donegate.core.lease import renewing
 from donegate.errors import Unavailable
 from donegate.goal import events as e
 from donegate.goal.state import Goal
@@ -19,7 +18,7 @@ class WorkerLease:
     def __init__(self, goals: GoalLog, goal: Goal, worker: str) -> None:
         self._goals = goals
         self._worker = worker
-        # As of the latest report.
+        # The state after the latest report.
         self.goal = goal
         self._checklist: tuple[e.ChecklistItem, ...] | None = None
 
@@ -28,14 +27,14 @@ class WorkerLease:
         return self.goal.work.checklist if self._checklist is None else self._checklist
 
     def tick(self, checklist: tuple[e.ChecklistItem, ...]) -> None:
-        """The checklist rides on the next report, which saves a write to disk."""
+        """Sets the checklist. It is stored with the next report, which saves a write to disk."""
         self._checklist = None if checklist == self.goal.work.checklist else checklist
 
     async def report(self, event: e.WorkerEvent) -> None:
-        """Raises Dropped if the goal has moved on, or another worker has taken it over."""
+        """Appends an event. Raises EventRejected if it is outdated, or another worker has the lease."""
         checklist, self._checklist = self._checklist, None
         signed = event.model_copy(update={"worker": self._worker, "checklist": checklist})
-        self.goal = await self._goals.report(self.goal.id, signed, self._is_same_round)
+        self.goal = await self._goals.report(self.goal.id, signed, self._is_same_attempt)
 
     async def block(self, code: e.BlockCode, reason: str, **details: Any) -> None:
         if self._checklist is not None:
@@ -53,41 +52,26 @@ class WorkerLease:
             with suppress(EventRejected, Unavailable):
                 await self.report(e.WorkReleased())
 
-    def _is_same_round(self, goal: Goal) -> bool:
-        """A worker that was frozen must not pass its work off as that of a later revision or attempt."""
+    def _is_same_attempt(self, goal: Goal) -> bool:
+        # A worker that was frozen must not report its old work for a later revision or attempt.
         return (goal.planning.approval, goal.work.attempts) == (
             self.goal.planning.approval,
             self.goal.work.attempts,
         )
 
 
-def new_worker_name() -> str:
-    return secrets.token_hex(6)
-
-
 def wait_for_other(goal: Goal, worker: str) -> float:
-    """The seconds for which another worker's lease still runs."""
-    return (
-        max(clock.until(goal.work.claim.until), 0)
-        if goal.work.claim and goal.work.claim.worker != worker
-        else 0
-    )
+    """Returns the seconds until another worker's lease expires, or 0."""
+    claim = goal.work.claim
+    return max(clock.until(claim.until), 0) if claim and claim.worker != worker else 0
 
 
 @asynccontextmanager
-async def hold_lease(goals: GoalLog, goal: Goal, worker: str, lease: float) -> AsyncIterator[WorkerLease]:
-    claim = WorkerLease(goals, goal, worker)
-    await claim.renew(lease)
-    renewals = asyncio.create_task(_keep(claim, lease))
+async def hold_lease(goals: GoalLog, goal: Goal, worker: str, seconds: float) -> AsyncIterator[WorkerLease]:
+    lease = WorkerLease(goals, goal, worker)
+    await lease.renew(seconds)
     try:
-        yield claim
+        async with renewing(lambda: lease.renew(seconds), seconds / 2, ignore=(EventRejected, Unavailable)):
+            yield lease
     finally:
-        renewals.cancel()
-        await run_shielded(claim.release(), timeout=2)
-
-
-async def _keep(claim: WorkerLease, lease: float) -> None:
-    while True:
-        await asyncio.sleep(lease / 2)
-        with suppress(EventRejected, Unavailable):
-            await claim.renew(lease)
+        await run_shielded(lease.release(), timeout=2)

@@ -1,17 +1,19 @@
-"""One connection to NATS, with its failures turned into ours."""
+"""A connection to NATS that raises donegate's errors in place of nats-py's."""
 
 import asyncio
 import json
 import logging
 import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Awaitable, Coroutine, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import Any, Self
 
 import nats.errors
 from nats.aio.msg import Msg
 from nats.js import JetStreamContext
+from nats.js.errors import APIError, NoStreamResponseError
 
 from donegate import telemetry
 from donegate.bus.health import HEALTH, StorageFull, is_out_of_space
@@ -20,21 +22,19 @@ from donegate.bus.nats_client import NatsClient
 from donegate.core.concurrency import cancellable
 from donegate.errors import BadInput, DonegateError, Refused, Unavailable
 
-if TYPE_CHECKING:
-    from pathlib import Path
-
 log = logging.getLogger(__name__)
 
 OLDEST_SERVER = (2, 12)
 INSIDE_API = "$JS.API"
 _CONNECT_TIMEOUT = 5
+NO_MESSAGE = 10037
 _OUT_OF_SPACE = {10023, 10047, 10077}
 
 
 class JetStreamError(Unavailable):
     def __init__(self, error: Mapping[str, Any]) -> None:
         self.number: int = error.get("err_code", 0)
-        # A conditional write lost its race. One server says the first; a cluster says either.
+        # A conditional write lost its race. A cluster may report either code.
         self.is_conflict = self.number in (10071, 10164)
         if self.number in _OUT_OF_SPACE:
             super().__init__(f"the bus cannot store more ({error.get('description')})", code="storage_full")
@@ -54,14 +54,14 @@ class Bus:
     def __init__(self) -> None:
         self.nc = NatsClient()
         self.api = INSIDE_API
-        self._reason: Exception | None = None
-        self._requests: dict[asyncio.Task[Msg], str] = {}
+        self._last_error: Exception | None = None
+        self._requests: dict[asyncio.Task[Any], str] = {}
 
     @classmethod
     async def open(
         cls, url: str, *, service: str | None = None, creds: Path | None = None, ca: Path | None = None
     ) -> Self:
-        """`service` names one of our own services. Anyone else may be in an account of their own."""
+        """Connects as a service or, by default, as a client, which may be in another NATS account."""
         bus = cls()
         try:
             await bus._connect(url, service, creds, ca)
@@ -94,7 +94,7 @@ class Bus:
             async with asyncio.timeout(_CONNECT_TIMEOUT):
                 await cancellable(connecting)
         except (OSError, ValueError, nats.errors.Error) as error:
-            reason = str(self._reason or error) or "it does not answer"
+            reason = str(self._last_error or error) or "it does not answer"
             raise Unavailable(f"cannot connect to NATS at {address}: {reason}") from None
         version = self.nc.connected_server_version
         if (version.major, version.minor) < OLDEST_SERVER:
@@ -127,11 +127,15 @@ class Bus:
     async def ask(
         self, subject: str, data: bytes, headers: dict[str, str] | None = None, timeout: float = 5
     ) -> Msg:
-        if len(data) > MAX_PAYLOAD:
-            raise BadInput(f"a message for {subject} has {len(data):,} bytes; the limit is {MAX_PAYLOAD:,}")
+        """Sends a request, and returns the raw reply."""
+        require_size(subject, data)
         if subject.startswith("donegate.") and (trace := telemetry.traceparent()):
             headers = {"traceparent": trace} | (headers or {})
-        request = asyncio.create_task(self.nc.request(subject, data, timeout, headers=headers))
+        return await self.send(subject, self.nc.request(subject, data, timeout, headers=headers))
+
+    async def send[Result](self, subject: str, call: Coroutine[Any, Any, Result]) -> Result:
+        """Runs a nats-py call that sends a request to `subject`, and translates its errors."""
+        request = asyncio.create_task(call)
         self._requests[request] = subject
         try:
             return await cancellable(request)
@@ -139,8 +143,12 @@ class Bus:
             if request in self._requests:
                 raise
             raise Refused(f"these credentials may not use {subject}", code="forbidden") from None
-        except nats.errors.NoRespondersError:
+        except nats.errors.NoRespondersError, NoStreamResponseError:
             raise NoResponders(f"nothing answers on {subject}: is its service running?") from None
+        except APIError as error:
+            raise JetStreamError(
+                {"err_code": error.err_code, "description": error.description or error}
+            ) from None
         except (TimeoutError, nats.errors.Error) as error:
             raise RequestTimeout(f"no answer on {subject}: {error}") from None
         finally:
@@ -153,17 +161,21 @@ class Bus:
         timeout: float = 30,
         headers: dict[str, str] | None = None,
     ) -> dict[str, Any]:
-        """Ask a service. Its refusal is raised as the error that it was."""
+        """Sends a JSON request to a service. An error reply is raised as a `DonegateError`."""
         data = json.dumps(payload, ensure_ascii=False).encode()
         answer: dict[str, Any] = json.loads((await self.ask(subject, data, headers, timeout)).data)
         if "error" in answer:
-            raise _raised(answer["error"]["code"], answer["error"]["message"])
+            raise _error_from_reply(answer["error"]["code"], answer["error"]["message"])
         return answer
 
     async def store(self, subject: str, data: bytes, headers: dict[str, str] | None = None) -> int:
-        """Publish, and wait until a stream has it on disk. Returns its sequence."""
+        """Publishes a message, waits until a stream has it on disk, and returns its sequence."""
+        return int(_parse_api_reply(await self.confirm(subject, self.ask(subject, data, headers)))["seq"])
+
+    async def confirm[Result](self, subject: str, write: Awaitable[Result]) -> Result:
+        """Awaits a write to a stream. If it times out, asks the server for the cause."""
         try:
-            return int(_checked(await self.ask(subject, data, headers))["seq"])
+            return await write
         except RequestTimeout as error:
             if isinstance(error, NoResponders) or not self.nc.is_connected:
                 raise
@@ -179,7 +191,7 @@ class Bus:
         )
 
     async def server_problem(self) -> str | None:
-        """What the server's health check reports: empty if all is well, and None if it cannot be asked."""
+        """Returns the error from the server's health check: empty if healthy, and None if unknown."""
         if self.api != INSIDE_API:
             return None
         try:
@@ -189,16 +201,16 @@ class Bus:
         return str(answer.get("data", {}).get("error", ""))
 
     async def call(self, operation: str, payload: Mapping[str, Any] | None = None) -> dict[str, Any]:
-        """One request to JetStream's API, such as `STREAM.INFO.GOALS`."""
+        """Calls JetStream's API, such as `STREAM.INFO.GOALS`."""
         data = json.dumps(payload).encode() if payload else b""
-        return _checked(await self.ask(f"{self.api}.{operation}", data, timeout=10))
+        return _parse_api_reply(await self.ask(f"{self.api}.{operation}", data, timeout=10))
 
     async def _on_error(self, error: Exception) -> None:
-        # A server that refuses us also hangs up, and on some attempts the reset overtakes its reason.
-        if self._reason is None or not isinstance(error, ConnectionError | TimeoutError):
-            self._reason = error
+        # A server that rejects the login also disconnects. The reset must not hide the reason.
+        if self._last_error is None or not isinstance(error, ConnectionError | TimeoutError):
+            self._last_error = error
         log.debug("NATS: %s", error)
-        # The server reports a forbidden publish apart from its request, which would wait out its timeout.
+        # The server reports a forbidden publish separately, so its request would wait for the timeout.
         if denied := re.search(r'permissions violation for publish to "(.+?)"', str(error), re.IGNORECASE):
             # Not every server's configuration has the health check.
             if denied[1].lower() != HEALTH.lower():
@@ -209,14 +221,19 @@ class Bus:
                     request.cancel()
 
 
-def _checked(message: Msg) -> dict[str, Any]:
+def require_size(subject: str, data: bytes) -> None:
+    if len(data) > MAX_PAYLOAD:
+        raise BadInput(f"a message for {subject} has {len(data):,} bytes; the limit is {MAX_PAYLOAD:,}")
+
+
+def _parse_api_reply(message: Msg) -> dict[str, Any]:
     answer: dict[str, Any] = json.loads(message.data)
     if "error" in answer:
         raise JetStreamError(answer["error"])
     return answer
 
 
-def _raised(code: str, message: str) -> DonegateError:
+def _error_from_reply(code: str, message: str) -> DonegateError:
     if code in ("bad_input", "no_model"):
         return BadInput(message, code=code)
     if code in ("unavailable", "storage_full", "internal"):

@@ -1,4 +1,4 @@
-"""Wakes a service for a goal, has it do what it owes, and counts its failures in the log."""
+"""Runs a service's pending work when a goal's event arrives, and records its failures in the log."""
 
 import asyncio
 import logging
@@ -7,32 +7,23 @@ from contextlib import suppress
 from datetime import timedelta
 
 from donegate import telemetry
-from donegate.bus.deliveries import Delivery, backoff, dead_letter
+from donegate.bus.deliveries import Delivery, dead_letter
 from donegate.bus.goal_log import EventRejected, GoalLog
 from donegate.bus.layout import GOAL, Consumer
+from donegate.bus.routing import Subject
 from donegate.bus.service import Service
 from donegate.core import clock
 from donegate.core.masking import masking_scope
+from donegate.core.retry import backoff
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate.goal.events import GoalBlocked, StepFailed
+from donegate.goal.events import EVENTS, GoalBlocked, StepFailed
 from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
 
 log = logging.getLogger(__name__)
 
-# Returns None when done, or the seconds to wait, which holds no slot.
+# Returns None when done, or the seconds to wait. Waiting does not use a slot.
 Perform = Callable[[Goal, PendingWork], Awaitable[float | None]]
-
-# Another replica may be the one that these wake, so every replica listens for them too.
-_INTERRUPTIONS = (
-    "GoalPaused",
-    "GoalCleared",
-    "GoalDismissed",
-    "AmendmentRequested",
-    "OfferDecided",
-    "GoalBlocked",
-    "WatchEnded",
-)
 
 
 class GoalRunner:
@@ -40,87 +31,94 @@ class GoalRunner:
         self,
         service: Service,
         goals: GoalLog,
-        consumer: Consumer,
-        owed: Callable[[Goal], PendingWork | None],
+        pending: Callable[[Goal], PendingWork | None],
         perform: Perform,
-        *,
-        slots: int | None = None,
-        look_every: float | None = None,
+        poll_interval: float | None = None,
     ) -> None:
         self._service = service
         self._settings = service.settings
         self._goals = goals
-        self._owed = owed
+        self._pending = pending
         self._perform = perform
-        self._look_every = look_every or service.settings.lease / 2
+        self._poll_interval = poll_interval or service.settings.lease / 2
         self._in_flight: dict[str, asyncio.Event] = {}
-        service.consume(consumer, self._on_wake, slots=slots)
-        for event in _INTERRUPTIONS:
-            service.listen(f"{GOAL}.*.{event}", self._notify)
 
-    def _notify(self, subject: str, _: bytes = b"") -> None:
+    def consume(self, consumer: Consumer, *, slots: int | None = None) -> None:
+        self._service.consume(consumer, self._on_event, slots=slots)
+        # The consumer may deliver these to another replica, so every replica also listens for them.
+        for name, event in EVENTS.items():
+            if event.interrupts:
+                self._service.listen(f"{GOAL}.*.{name}", self._notify)
+
+    async def _notify(self, subject: Subject) -> None:
         if notified := self._in_flight.get(subject.split(".")[2]):
             notified.set()
 
-    async def _on_wake(self, delivery: Delivery) -> float | None:
+    async def _on_event(self, delivery: Delivery) -> float | None:
         goal_id = delivery.subject.split(".")[2]
         if goal_id in self._in_flight:
-            self._notify(delivery.subject)
-            # Acknowledged only once nothing is owed, so that a crash loses no wake-up.
+            await self._notify(delivery.subject)
+            # A message is acked only after the work is done, so that a crash loses no work.
             return self._settings.lease
         telemetry.current_goal.set(goal_id)
         notified = self._in_flight[goal_id] = asyncio.Event()
         try:
             while True:
                 notified.clear()
-                wait = await self._settle(goal_id, delivery, notified)
+                delay = await self._run_all(goal_id, delivery, notified)
                 if not notified.is_set():
-                    return wait
+                    return delay
         finally:
             del self._in_flight[goal_id]
 
-    async def _settle(self, goal_id: str, delivery: Delivery, notified: asyncio.Event) -> float | None:
+    async def _run_all(self, goal_id: str, delivery: Delivery, notified: asyncio.Event) -> float | None:
+        """Works until nothing is pending, or returns the seconds to wait."""
         goal = await self._goals.find(goal_id, including=delivery.sequence)
-        while goal and (duty := self._owed(goal)):
-            if goal.retry and (wait := clock.until(goal.retry.retry_at)) > 0:
-                return wait
+        while goal and (work := self._pending(goal)):
+            if goal.retry and (backoff_left := clock.until(goal.retry.retry_at)) > 0:
+                return backoff_left
             with masking_scope():
                 try:
-                    if (pause := await self._while_owed(goal, duty, notified)) is not None:
-                        return pause
+                    delay = await self._run_while_pending(goal, work, notified)
+                    if delay is not None:
+                        return delay
                 except EventRejected:
                     pass
                 except Exception as error:
-                    await self._failed(goal, duty, delivery, error)
+                    await self._record_failure(goal, work, delivery, error)
             before, goal = goal, await self._goals.find(goal_id)
-            if goal is before and self._owed(goal):
+            if goal is before and self._pending(goal):
                 return self._settings.lease
         return None
 
-    async def _while_owed(self, goal: Goal, duty: PendingWork, notified: asyncio.Event) -> float | None:
-        work = asyncio.create_task(self._traced(goal, duty))
-        work.add_done_callback(lambda _: notified.set())
+    async def _run_while_pending(
+        self, goal: Goal, work: PendingWork, notified: asyncio.Event
+    ) -> float | None:
+        """Performs the work, and cancels it as soon as the goal no longer needs it."""
+        task = asyncio.create_task(self._perform_in_span(goal, work))
+        task.add_done_callback(lambda _: notified.set())
         try:
             while True:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(self._look_every):
-                        await notified.wait()
+                    await asyncio.wait_for(notified.wait(), self._poll_interval)
                 notified.clear()
-                if work.done():
-                    return work.result()
+                if task.done():
+                    return task.result()
                 with suppress(Unavailable):
-                    if self._owed(await self._goals.load(goal.id)) != duty:
+                    if self._pending(await self._goals.load(goal.id)) != work:
                         return None
         finally:
-            work.cancel()
-            await asyncio.gather(work, return_exceptions=True)
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
 
-    async def _traced(self, goal: Goal, duty: PendingWork) -> float | None:
-        name = f"{self._service.name} {duty.name}"
+    async def _perform_in_span(self, goal: Goal, work: PendingWork) -> float | None:
+        name = f"{self._service.name} {work.name}"
         with telemetry.span(name, {"donegate.goal.id": goal.id}, parent=goal.opened.trace, kind="CONSUMER"):
-            return await self._perform(goal, duty)
+            return await self._perform(goal, work)
 
-    async def _failed(self, goal: Goal, duty: PendingWork, delivery: Delivery, error: Exception) -> None:
+    async def _record_failure(
+        self, goal: Goal, work: PendingWork, delivery: Delivery, error: Exception
+    ) -> None:
         name = self._service.name
         if isinstance(error, DonegateError):
             reason = error.message
@@ -129,7 +127,7 @@ class GoalRunner:
             reason = f"internal error in the {name}: {type(error).__name__}"
             log.error("the %s failed", name, exc_info=error)
         goal = await self._goals.load(goal.id)
-        if self._owed(goal) != duty:
+        if self._pending(goal) != work:
             return
         event: GoalBlocked | StepFailed
         if isinstance(error, DonegateError) and not isinstance(error, Unavailable):

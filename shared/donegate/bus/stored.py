@@ -1,4 +1,4 @@
-"""Reading and erasing stored messages without a consumer."""
+"""Reads and erases stored messages without a consumer."""
 
 import asyncio
 import json
@@ -12,11 +12,10 @@ from typing import Any
 import nats.errors
 from nats.aio.msg import Msg
 
-from donegate.bus.connection import Bus, JetStreamError
+from donegate.bus.connection import NO_MESSAGE, Bus, JetStreamError
 from donegate.bus.layout import STREAMS
 from donegate.errors import Unavailable
 
-_NO_MESSAGE = 10037
 _BATCH = 1000
 _BATCH_BYTES = 8 << 20
 _BATCH_SECONDS = 10
@@ -31,19 +30,19 @@ class StoredMessage:
 
 
 async def last(bus: Bus, stream: str, subject: str) -> StoredMessage | None:
-    """From the stream's leader, so never stale."""
+    """Returns the last message on a subject. It asks the stream's leader, so it is never stale."""
     return await _from_leader(bus, stream, {"last_by_subj": subject})
 
 
 async def following(bus: Bus, stream: str, subject: str, after: int) -> StoredMessage | None:
-    """From the stream's leader, so never stale."""
-    return await _from_leader(bus, stream, _next(subject, after))
+    """Returns the first message after a sequence. It asks the stream's leader, so it is never stale."""
+    return await _from_leader(bus, stream, _next_query(subject, after))
 
 
 async def scan(
     bus: Bus, stream: str, subject: str, after: int = 0, *, bulk: bool = True
 ) -> AsyncGenerator[StoredMessage]:
-    """Everything on a subject after a sequence. `bulk` pays off when more than one message is likely."""
+    """Yields all messages on a subject after a sequence. `bulk` is faster if there are several."""
     while True:
         batch = await _from_replica(bus, stream, subject, after) if bulk else []
         for message in batch:
@@ -55,6 +54,12 @@ async def scan(
                 return
             after, bulk = newer.sequence, STREAMS.get(stream, {}).get("allow_direct", False)
             yield newer
+
+
+async def subject_counts(bus: Bus, stream: str, pattern: str) -> dict[str, int]:
+    """Returns the number of messages on each matching subject."""
+    info = await bus.call(f"STREAM.INFO.{stream}", {"subjects_filter": pattern})
+    return dict(info["state"].get("subjects", {}))
 
 
 async def erase(bus: Bus, stream: str, subject: str, up_to: float = inf) -> None:
@@ -70,14 +75,14 @@ async def erase_one(bus: Bus, stream: str, message: StoredMessage) -> None:
     try:
         await bus.call(f"STREAM.MSG.DELETE.{stream}", {"seq": message.sequence})
     except JetStreamError:
-        # Another planner may have been first. The server has no error code of its own for that.
+        # Another planner may have erased it first. The server has no specific error code for that.
         remaining = await following(bus, stream, message.subject, message.sequence - 1)
         if remaining and remaining.sequence == message.sequence:
             raise
 
 
-def _next(subject: str, after: int) -> dict[str, Any]:
-    # A client may name any number, and the server calls one past 64 bits invalid JSON.
+def _next_query(subject: str, after: int) -> dict[str, Any]:
+    # A client may send any number, and the server rejects one over 64 bits as invalid JSON.
     return {"seq": min(after + 1, 2**63), "next_by_subj": subject}
 
 
@@ -85,7 +90,7 @@ async def _from_leader(bus: Bus, stream: str, query: dict[str, Any]) -> StoredMe
     try:
         message = (await bus.call(f"STREAM.MSG.GET.{stream}", query))["message"]
     except JetStreamError as error:
-        if error.number == _NO_MESSAGE:
+        if error.number == NO_MESSAGE:
             return None
         raise
     lines = b64decode(message.get("hdrs", "")).decode(errors="replace").splitlines()[1:]
@@ -94,7 +99,7 @@ async def _from_leader(bus: Bus, stream: str, query: dict[str, Any]) -> StoredMe
 
 
 async def _from_replica(bus: Bus, stream: str, subject: str, after: int) -> list[StoredMessage]:
-    query = _next(subject, after) | {"batch": _BATCH, "max_bytes": _BATCH_BYTES}
+    query = _next_query(subject, after) | {"batch": _BATCH, "max_bytes": _BATCH_BYTES}
     batch: list[StoredMessage] = []
     ended = asyncio.Event()
 

@@ -1,18 +1,16 @@
-"""The rubric library. One key holds what is current for an (agent, action), and its history the rest."""
+"""Stores generated rubrics: one key for each agent and action, with older versions in its history."""
 
-import asyncio
 from collections.abc import Callable
 
+from donegate.bus.bucket import Bucket
 from donegate.bus.connection import Bus
+from donegate.core.concurrency import gather_limited
 from donegate.core.payloads import parse
+from donegate.core.retry import Retry
 from donegate.errors import Unavailable
-from donegate.rubrics.bucket import Bucket
 from donegate.rubrics.entry import LibraryEntry
 from donegate.rubrics.names import token
 from donegate.rubrics.rubric import GeneratedRubric
-
-_READS_AT_ONCE = 32
-_TRIES = 50
 
 
 class RubricStore:
@@ -20,7 +18,7 @@ class RubricStore:
         self._bucket = Bucket(bus, "RUBRICS")
 
     async def load(self, agent: str, action: str) -> GeneratedRubric | None:
-        """The active version. A draft never loads."""
+        """Returns the active version, never a draft."""
         return (await self.entry(agent, action)).active
 
     async def active(self, agent: str | None = None) -> list[GeneratedRubric]:
@@ -31,14 +29,11 @@ class RubricStore:
 
     async def entries(self, agent: str | None = None) -> list[LibraryEntry]:
         keys = await self._bucket.keys(f"{token(agent) if agent else '*'}.*")
-        entries = []
-        for start in range(0, len(keys), _READS_AT_ONCE):
-            values = await asyncio.gather(*map(self._bucket.get, keys[start : start + _READS_AT_ONCE]))
-            entries += [parse(LibraryEntry, value) for value, _ in values if value]
-        return entries
+        values = await gather_limited(self._bucket.get, keys, 32)
+        return [parse(LibraryEntry, value) for value, _ in values if value]
 
     async def versions(self, agent: str, action: str) -> list[GeneratedRubric]:
-        """The newest first, each with the status that it has now."""
+        """Returns every version with its current status, newest first."""
         found: dict[int, GeneratedRubric] = {}
         entry = LibraryEntry(agent=agent, action=action)
         async for value in self._bucket.history(_key(agent, action)):
@@ -51,13 +46,15 @@ class RubricStore:
     async def change(
         self, agent: str, action: str, change: Callable[[LibraryEntry], LibraryEntry]
     ) -> tuple[LibraryEntry, LibraryEntry]:
-        """The entry before and after. If someone else writes first, `change` decides again."""
-        for _ in range(_TRIES):
+        """Updates an entry, and returns it before and after. On a conflict, `change` is called again."""
+        retry = Retry(attempts=50)
+        while True:
             before, revision = await self._read(agent, action)
             after = change(before)
-            if after == before or await self._bucket.replace(_key(agent, action), after, revision):
+            if after == before or await self._bucket.put(_key(agent, action), after, revision):
                 return before, after
-        raise Unavailable(f"the rubric of {agent} {action} keeps changing: try again")
+            if not await retry.wait():
+                raise Unavailable(f"the rubric of {agent} {action} keeps changing: try again")
 
     async def _read(self, agent: str, action: str) -> tuple[LibraryEntry, int]:
         value, revision = await self._bucket.get(_key(agent, action))

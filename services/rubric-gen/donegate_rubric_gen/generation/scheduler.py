@@ -16,12 +16,12 @@ from donegate_rubric_gen.mining.audit import cluster_window
 
 log = logging.getLogger(__name__)
 
-# A stack that one command started, and will stop again, should not begin to pay for rubrics.
-_FIRST_WAIT = 600
+# A temporary stack stops before this, so it never pays for model calls.
+_STARTUP_DELAY = 600
 
 
 @dataclass(frozen=True)
-class Generator:
+class RunScheduler:
     bus: Bus
     settings: Settings
     runs: Runs
@@ -31,13 +31,15 @@ class Generator:
     async def on_demand(self, request: Generate) -> GenerationReport:
         if request.dry_run:
             return await self._run(request)
-        return await self.runs.alone(lambda: self._run(request))
+        async with self.runs.lock():
+            return await self._run(request)
 
     async def on_schedule(self) -> None:
-        await asyncio.sleep(min(_FIRST_WAIT, self.settings.rubric_interval))
+        await asyncio.sleep(min(_STARTUP_DELAY, self.settings.rubric_interval))
         while True:
             await asyncio.sleep(await self._until_due())
-            await self.runs.alone(self._run_if_due)
+            async with self.runs.lock():
+                await self._run_if_due()
 
     async def _until_due(self) -> float:
         return await self.runs.last_scheduled() + self.settings.rubric_interval - time.time()
@@ -47,19 +49,21 @@ class Generator:
         if await self._until_due() > 0:
             return
         report = await self._run(Generate())
-        await self.runs.note_scheduled()
-        census = report.census
+        await self.runs.record_scheduled()
+        summary = report.census
         new = sum(result.outcome in ("active", "draft") for result in report.results)
-        log.info("%d new rubrics from %d rows, beside %d bad rows", new, census.rows, census.bad_rows)
+        log.info("%d new rubrics from %d rows, and %d bad rows", new, summary.rows, summary.bad_rows)
         if report.stopped:
             log.warning("rubric generation stopped calling models: %s", report.stopped)
 
     async def _run(self, request: Generate) -> GenerationReport:
-        census, clusters = request.census, request.clusters
-        if census is None:
+        summary, clusters = request.census, request.clusters
+        if summary is None:
             clustering = await cluster_window(self.bus, request.window or self.settings.rubric_window)
-            census = clustering.census()
+            summary = clustering.census()
             clusters = await asyncio.to_thread(clustering.clusters, request, self.settings)
         elif not request.dry_run:
-            await self.runs.note_file(census)
-        return await Generation(self.bus, self.settings, self.model, self.jury, request, census).run(clusters)
+            await self.runs.record_file(summary)
+        return await Generation(self.bus, self.settings, self.model, self.jury, request, summary).run(
+            clusters
+        )

@@ -1,29 +1,29 @@
-"""Reads the audit stream: every row of the window for generation, and only counts for coverage."""
+"""Reads a time window of the audit stream: its rows for generation, or its counts for coverage."""
 
 import json
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from donegate.bus import stored
 from donegate.bus.connection import Bus
-from donegate.rubrics.bucket import subject_counts
+from donegate.core import clock
 from donegate.rubrics.mining.clustering import Clustering
 from donegate.rubrics.records import parse_json
 from donegate.rubrics.rows import AuditRow, as_row
 
 _STREAM = "AUDIT"
-_EVERYTHING = "donegate.audit.>"
-_SUBJECTS_COUNTED = 1000
+_ALL_SUBJECTS = "donegate.audit.>"
+_MAX_SUBJECTS = 1000
 
 
 async def cluster_window(bus: Bus, window: float) -> Clustering:
-    since = _start_of(window)
+    since = clock.now() - timedelta(seconds=window)
     clustering = Clustering(f"the audit stream since {since:%Y-%m-%d %H:%M} UTC", unit="message")
-    # Without an end, a busy stream would never be finished.
+    # Without a fixed end, reading a busy stream would never finish.
     end = (await bus.call(f"STREAM.INFO.{_STREAM}"))["state"]["last_seq"]
-    if not (first := await _first_since(bus, _EVERYTHING, since)):
+    if not (first := await _first_since(bus, _ALL_SUBJECTS, since)):
         return clustering
-    async for message in stored.scan(bus, _STREAM, _EVERYTHING, first[0].sequence - 1):
+    async for message in stored.scan(bus, _STREAM, _ALL_SUBJECTS, first[0].sequence - 1):
         if message.sequence > end:
             break
         record = parse_json(message.data)
@@ -34,12 +34,13 @@ async def cluster_window(bus: Bus, window: float) -> Clustering:
 
 
 async def count_window(bus: Bus, window: float) -> tuple[Counter[tuple[str, str]], int]:
-    """Calls by (agent, action) on the busiest subjects, and in all. The server does the counting."""
-    since = _start_of(window)
+    """Counts the calls by (agent, action) on the busiest subjects, and in total."""
+    since = clock.now() - timedelta(seconds=window)
     counts: Counter[tuple[str, str]] = Counter()
-    if not (everything := await _first_since(bus, _EVERYTHING, since)):
+    if not (everything := await _first_since(bus, _ALL_SUBJECTS, since)):
         return counts, 0
-    for subject, _ in Counter(await subject_counts(bus, _STREAM, _EVERYTHING)).most_common(_SUBJECTS_COUNTED):
+    subjects = Counter(await stored.subject_counts(bus, _STREAM, _ALL_SUBJECTS))
+    for subject, _ in subjects.most_common(_MAX_SUBJECTS):
         if first := await _first_since(bus, subject, since):
             row = as_row(parse_json(first[0].data), first[0].sequence)
             if isinstance(row, AuditRow):
@@ -47,12 +48,8 @@ async def count_window(bus: Bus, window: float) -> tuple[Counter[tuple[str, str]
     return counts, max(everything[1], counts.total())
 
 
-def _start_of(window: float) -> datetime:
-    return datetime.now(UTC) - timedelta(seconds=window)
-
-
 async def _first_since(bus: Bus, subject: str, since: datetime) -> tuple[stored.StoredMessage, int] | None:
-    """The first message since then, and how many there are."""
+    """Returns the first message since that time, and the number of messages since then."""
     query = {"start_time": since.isoformat(), "next_by_subj": subject, "batch": 1}
     message = await bus.ask(f"{bus.api}.DIRECT.GET.{_STREAM}", json.dumps(query).encode())
     headers = message.headers or {}
