@@ -57,7 +57,7 @@ async def _lag(reader: Reader, namespace: str, name: str, waiting: Awaitable[obj
     kind = await reader.kind("Deployment")
 
     async def converged() -> datetime:
-        watch = reader.watch(kind, namespace, selector=None, field_selector=f"metadata.name={name}")
+        watch = reader.watch(kind, namespace, field_selector=f"metadata.name={name}")
         async with aclosing(watch):
             async for event in watch:
                 if any(one.get("status", {}).get("availableReplicas") for one in event.objects):

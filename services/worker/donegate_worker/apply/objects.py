@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from donegate.cluster.errors import ApiError, Conflict, NotFound
 from donegate.core import clock
 from donegate.core.objects import Obj, Ref, dig
+from donegate.core.retry import Retry
 from donegate.errors import Refused, Unavailable
 from donegate.goal.scope import PreviewedChange
 from donegate.goal.writes import ObjectWrite, Write
@@ -87,14 +89,12 @@ def as_creation(write: ObjectWrite, **marks: bool) -> PlannedWrite:
 
 async def plan(writer: Writer, write: ObjectWrite) -> PlannedWrite:
     """Reads the object and dry-runs the write."""
-    for _ in range(_CONFLICT_RETRIES):
-        try:
-            return await _plan(writer, write)
-        except Conflict:
-            continue
-        except ApiError as error:
-            raise type(error)(f"{with_source(write)}: {error.message}", error.status) from None
-    raise Unavailable(f"{write.ref} keeps changing")
+    try:
+        return await Retry(attempts=_CONFLICT_RETRIES).call(partial(_plan, writer, write), Conflict)
+    except Conflict:
+        raise Unavailable(f"{write.ref} keeps changing") from None
+    except ApiError as error:
+        raise type(error)(f"{with_source(write)}: {error.message}", error.status) from None
 
 
 def with_source(write: ObjectWrite) -> str:

@@ -1,8 +1,7 @@
 """Finds unready pods of an old revision. Their controller replaces them, so they may be deleted."""
 
-import asyncio
-
 from donegate.core.objects import Obj, Ref, dig
+from donegate.core.retry import Retry
 from donegate.k8s.fields import controller, is_terminating, is_true
 from donegate.k8s.kinds import POD
 from donegate_worker.apply.writer import Writer
@@ -30,16 +29,16 @@ async def pods_blocking_rollout(writer: Writer, ref: Ref) -> list[Ref]:
     """Returns the pods that block a StatefulSet's rolling update."""
     kind = await writer.kind(ref.kind, ref.api_version)
     # Until its controller has seen the new template, no pod looks outdated.
-    for _ in range(_CONTROLLER_TIMEOUT * 10):
+    retry = Retry(timeout=_CONTROLLER_TIMEOUT, delay=0.1)
+    while True:
         owner = await writer.get(kind, ref.namespace, ref.name)
         strategy = dig(owner, "spec", "updateStrategy", default={})
         if not owner or strategy.get("type") == "OnDelete" or dig(strategy, "rollingUpdate", "partition"):
             return []
         if dig(owner, "status", "observedGeneration") == owner["metadata"]["generation"]:
             break
-        await asyncio.sleep(0.1)
-    else:
-        return []
+        if not await retry.wait():
+            return []
     labels = dig(owner, "spec", "selector", "matchLabels", default={})
     pods = await writer.list(POD, ref.namespace, selector=",".join(f"{k}={v}" for k, v in labels.items()))
     return [

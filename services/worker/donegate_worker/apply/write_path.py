@@ -1,6 +1,5 @@
 """Logs and makes writes. A write is sent only after its `ChangeStarted` is stored."""
 
-import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from donegate.bus.blobs import Blobs
 from donegate.cluster.errors import ApiError, Conflict, UnknownKind
 from donegate.core.concurrency import gather_limited, run_shielded
 from donegate.core.objects import Ref, dig
+from donegate.core.retry import Retry
 from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import ChangeFinished, ChangeStarted, WriteResult
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write, WriteRecord
@@ -54,7 +54,8 @@ class WritePath:
     ) -> list[PlannedWrite]:
         """Makes writes that do not depend on each other. `approval` tells the log what approves them."""
         made: list[PlannedWrite] = []
-        for race in range(_CONFLICT_RETRIES):
+        retry = Retry(attempts=_CONFLICT_RETRIES, delay=0.02, max_delay=0.3)
+        while True:
             plans = [plan for plan in plans if plan.changes]
             await guard(plans)
             raced: list[Write] = []
@@ -67,9 +68,9 @@ class WritePath:
                 raced += [plan.write for plan, result in zip(batch, results, strict=True) if result.error]
             if not raced:
                 return made
-            await asyncio.sleep(0.05 * race)
+            if not await retry.wait():
+                raise Unavailable(f"{raced[0].ref} keeps changing")
             plans = await gather_limited(self.plan, raced)
-        raise Unavailable(f"{plans[0].write.ref} keeps changing")
 
     async def resolve(self) -> None:
         """Finishes a batch whose worker died or froze. After that, that worker's late writes fail."""

@@ -3,8 +3,8 @@
 A write either creates, or names the very version that it changes, so a late one fails with Conflict.
 """
 
-import asyncio
 import builtins
+from functools import partial
 from typing import Any, Literal
 
 from donegate.cluster.api import JSON, Api
@@ -12,6 +12,7 @@ from donegate.cluster.errors import Conflict, Invalid, NotFound, UnknownKind
 from donegate.cluster.schemas import Schemas
 from donegate.core.masking import contains_mask, learn
 from donegate.core.objects import MASK, Obj, Ref, dig
+from donegate.core.retry import Retry
 from donegate.errors import Refused, Unavailable
 from donegate.k8s.clean import content_of, with_encoded_data, without_noise
 from donegate.k8s.kinds import CRD, Kind
@@ -34,6 +35,7 @@ _PATCHES = {
 }
 # No stored object has this version, and the server ignores it when it creates one.
 _NO_VERSION = {"resourceVersion": "1"}
+_ESTABLISH_TIMEOUT = 60
 _RESTORE_TRIES = 10
 _OPERATIONS = {"/spec/replicas", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt"}
 
@@ -176,13 +178,13 @@ class Writer:
         learn(stored)
         return stored
 
-    async def established(self, crd_name: str, timeout: float = 60) -> None:
+    async def established(self, crd_name: str) -> None:
         """Waits until objects of a new kind can be written."""
-        deadline, delay = asyncio.get_running_loop().time() + timeout, 0.02
-        while not await self._is_served(crd_name):
-            if asyncio.get_running_loop().time() >= deadline:
-                raise Unavailable(f"CustomResourceDefinition {crd_name} was not established in {timeout:g} s")
-            await asyncio.sleep(delay := min(delay * 2, 1))
+        retry = Retry(timeout=_ESTABLISH_TIMEOUT, delay=0.04, max_delay=1)
+        if not await retry.until(partial(self._is_served, crd_name)):
+            raise Unavailable(
+                f"CustomResourceDefinition {crd_name} was not established in {_ESTABLISH_TIMEOUT} s"
+            )
 
     async def _is_served(self, crd_name: str) -> bool:
         crd = await self._api.request("GET", CRD.path(None, crd_name))
