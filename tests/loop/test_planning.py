@@ -190,3 +190,31 @@ async def test_files_for_the_jury_are_not_served_to_clients(agents, namespace):
     with pytest.raises(BadInput, match="name"):
         part = {"goal_id": goal.id, "name": goal.approved.exhibits, "index": 0}
         await agents.client.request("donegate.query.part", part)
+
+
+@pytest.mark.parametrize("through_helm", [False, True])
+async def test_the_draft_field_and_not_the_plan_text_decides_on_overriding_helm(
+    agents, cast, sandbox, namespace, through_helm
+):
+    owned = config_map(metadata={"annotations": {"meta.helm.sh/release-name": "shop"}}, MODE="a")
+    sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(owned))
+    mode = criterion("mode", "matches", "ConfigMap", "settings", fields={"data": {"MODE": "b"}})
+    changes = [{"kind": "cm", "name": "settings"}]
+    cast.planner(propose(mode, plan="Mentions helm upgrade.", changes=changes, through_helm=through_helm))
+    goal = await agents.propose("Set MODE to b", namespace=namespace)
+    assert goal.proposal.scope.override is not through_helm
+    if through_helm:
+        cast.worker(call("patch", kind="cm", name="settings", patch={"data": {"MODE": "b"}}))
+        assert (await agents.approve(goal)).blocker.needs.override
+        assert live(sandbox, namespace, "cm/settings")["data"] == {"MODE": "a"}
+
+
+async def test_a_correction_replaces_only_the_object_in_the_missing_namespace(stack, namespace):
+    def in_namespace(name):
+        return config_map(metadata={"namespace": name})
+
+    goal = await stack.propose(files=files(in_namespace(namespace), in_namespace(f"{namespace}-typo")))
+    assert goal.blocker.code == "bad_input"
+    await stack.client.reply(goal.id, files={"other.yaml": text(in_namespace("default"))})
+    proposal = (await stack.settled(goal.id)).proposal
+    assert {change.ref.namespace for change in proposal.changes} == {namespace, "default"}

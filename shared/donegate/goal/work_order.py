@@ -19,6 +19,10 @@ class SuppliedObject(Data):
     source: str
     adaptable: bool = Field(False, description="The person has approved that the agent alters it")
 
+    @property
+    def file(self) -> str:
+        return self.source.rpartition(":")[0]
+
 
 class WorkOrder(Data):
     manifests: tuple[SuppliedObject, ...] = Field((), description="To apply as written")
@@ -48,7 +52,7 @@ def learn_order(order: WorkOrder) -> None:
     """Teaches masking the secrets in a goal's manifests, attached files and chart values."""
     for item in order.manifests:
         learn(item.obj)
-    with_objects = {item.source.rpartition(":")[0] for item in order.manifests}
+    with_objects = {item.file for item in order.manifests}
     texts = {name: text for name, text in order.files.items() if name not in with_objects}
     if order.chart:
         texts |= order.chart.values

@@ -1,7 +1,8 @@
-"""The planner's model: it looks at the cluster read-only, then answers, asks, or drafts criteria."""
+"""Runs the planner's model. It reads the cluster, and then answers, asks a question, or drafts criteria."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import Field
 
@@ -19,6 +20,7 @@ from donegate.rubrics.store import RubricStore
 from donegate.tools.read import read_tools
 from donegate.verify.compile import in_namespace, problems
 from donegate_planner.context import PlannerContext
+from donegate_planner.planning.derived import UNHARMED
 from donegate_planner.planning.request import PlanRequest
 
 PROMPTS = load_prompts("donegate_planner.planning")
@@ -27,7 +29,7 @@ _CHANGING_ACTIONS = ("apply", "patch", "scale", "restart", "delete", "create_sec
 _SHOWN_CRITERIA = 150
 
 
-class Touched(Data):
+class ChangedObject(Data):
     kind: str
     name: str
     namespace: str | None = None
@@ -40,16 +42,17 @@ class Draft(Data):
     )
     criteria: list[Criterion] = Field(default_factory=list, max_length=200)
     remove: list[str] = Field([], description="When revising: ids of criteria to drop")
-    changes: list[Touched] = Field(
+    changes: list[ChangedObject] = Field(
         [], max_length=200, description="Existing objects that the plan alters or deletes"
     )
     scope: Scope = Field(
         Scope(), description="Beyond creating and changing ordinary objects in the namespace"
     )
     apply_attached: bool = Field(True, description="False if attached manifests are only for reference")
+    through_helm: bool = Field(False, description="True if the plan changes Helm's objects by running Helm")
 
 
-class Words(Data):
+class TextArguments(Data):
     text: str = Field(min_length=1, max_length=100_000)
 
 
@@ -58,16 +61,16 @@ class PlannerAgent:
     context: PlannerContext
     model: Model
     goal: Goal
-    brief: PlanRequest
-    # Sentences of the person's own, which need checks.
-    unproven: Sequence[Criterion] = ()
+    request: PlanRequest
+    # Criteria whose text the person wrote, and whose checks the model must write.
+    needing_checks: Sequence[Criterion]
 
     async def run(self) -> Exit:
-        """Ends as `proposed` with a Draft, `answered` or `asked` with text, or at a limit."""
+        """Runs the model until it has `proposed` a Draft, `answered`, `asked`, or reached a limit."""
         jury = PROMPTS["with_jury" if self.context.jury.names else "without_jury"]
         messages: list[Message] = [
             {"role": "system", "content": PROMPTS["system"].format(jury=jury)},
-            {"role": "user", "content": "\n\n".join([*await self._rubrics(), *self._request()])},
+            {"role": "user", "content": "\n\n".join([*await self._rubrics(), *self._prompt()])},
         ]
         tools, limits = self._tools(), Limits.of(self.context.settings)
         first = await run_tools(self.model, messages, tools, limits)
@@ -79,7 +82,7 @@ class PlannerAgent:
         return replace(second, usages=merged([*first.usages, *second.usages]))
 
     def _tools(self) -> list[Tool]:
-        order = self.brief.order
+        order = self.request.order
         tools = read_tools(
             self.context.link.reader,
             self.goal.opened.namespace,
@@ -90,43 +93,41 @@ class PlannerAgent:
             charts={order.chart.name: archive_of(order.chart)} if order.chart else {},
         )
         if not self.goal.approved:
-            tools.append(Tool("answer", "Answer a question. Nothing is changed.", Words, _ending("answered")))
-        return [
-            *tools,
-            Tool("ask", "Ask the person one specific question.", Words, _ending("asked")),
-            Tool("propose", "Propose a goal.", Draft, self._propose),
-        ]
+            answer = partial(_stop, "answered")
+            tools.append(Tool("answer", "Answer a question. Nothing is changed.", TextArguments, answer))
+        tools.append(
+            Tool("ask", "Ask the person one specific question.", TextArguments, partial(_stop, "asked"))
+        )
+        return [*tools, Tool("propose", "Propose a goal.", Draft, self._propose)]
 
     async def _propose(self, draft: Draft) -> Stop:
-        """What is wrong with a draft goes back to the model, never to the person."""
+        """Validates a draft. Its problems go back to the model, never to the person."""
         criteria = in_namespace(draft.criteria, self.goal.opened.namespace)
         found = [*await problems(criteria, self.context.link.reader), *self._omissions(draft)]
-        for touched in draft.changes:
-            await self.context.link.reader.kind(touched.kind)
+        for changed in draft.changes:
+            await self.context.link.reader.kind(changed.kind)  # Raises for an unknown kind.
         if found:
             raise BadInput("\n".join(found))
         return Stop("proposed", draft.model_copy(update={"criteria": criteria}))
 
     def _omissions(self, draft: Draft) -> Iterator[str]:
-        order, base = self.brief.order, self.goal.latest
-        existing = (
-            {criterion.id for criterion in base.criteria if criterion.id != "unharmed"} if base else set()
-        )
+        order, base = self.request.order, self.goal.latest
+        existing = {one.id for one in base.criteria} - {UNHARMED} if base else set()
         yield from (f"remove: there is no criterion {id}" for id in draft.remove if id not in existing)
-        supplies = draft.apply_attached and (order.manifests or order.chart)
-        own = [criterion for criterion in draft.criteria if criterion.id != "unharmed"]
-        if not (own or supplies or existing - set(draft.remove)):
+        has_files = draft.apply_attached and (order.manifests or order.chart)
+        own = [criterion for criterion in draft.criteria if criterion.id != UNHARMED]
+        if not (own or has_files or existing - set(draft.remove)):
             yield "criteria: give at least one"
         if not self.context.jury.names:
             yield from (f"{one.id}: needs a check, as there is no jury" for one in own if not one.check)
         drafted = {criterion.id for criterion in draft.criteria}
-        yield from (f"{one.id}: is missing" for one in self.unproven if one.id not in drafted)
+        yield from (f"{one.id}: is missing" for one in self.needing_checks if one.id not in drafted)
 
-    def _request(self) -> Iterator[str]:
-        order, base = self.brief.order, self.goal.latest
+    def _prompt(self) -> Iterator[str]:
+        order, base = self.request.order, self.goal.latest
         yield f"Namespace: {self.goal.opened.namespace}"
         if base:
-            own = [one for one in base.criteria if one.id != "unharmed"][:_SHOWN_CRITERIA]
+            own = [one for one in base.criteria if one.id != UNHARMED][:_SHOWN_CRITERIA]
             derived = set(base.derived)
             lines = [
                 f"{one.id}: {one.text}" if one.id in derived else one.model_dump_json(exclude_none=True)
@@ -140,16 +141,14 @@ class PlannerAgent:
         if order.files:
             yield PROMPTS["attached"].format(names=", ".join(list(order.files)[:100]))
         if order.chart:
-            yield PROMPTS["chart"].format(
-                name=order.chart.name,
-                release=order.chart.release,
-                values=", ".join(order.chart.values) or "none",
-            )
-        if self.unproven:
-            yield PROMPTS["match_checks"].format(
-                sentences="\n".join(f"{one.id}: {one.text}" for one in self.unproven)
-            )
-        yield from (f"{who}: {text}" for who, text in self.brief.words)
+            values = ", ".join(order.chart.values) or "none"
+            yield PROMPTS["chart"].format(name=order.chart.name, release=order.chart.release, values=values)
+        if self.needing_checks:
+            sentences = "\n".join(f"{one.id}: {one.text}" for one in self.needing_checks)
+            yield PROMPTS["match_checks"].format(sentences=sentences)
+        if self.request.task:
+            yield f"Task: {self.request.task}"
+        yield from self.request.messages
 
     async def _rubrics(self) -> list[str]:
         active = await RubricStore(self.context.bus).active(_WORKER_AGENT)
@@ -161,8 +160,5 @@ class PlannerAgent:
         return [PROMPTS["rubrics"].format(rubrics="\n".join(lines))] if lines else []
 
 
-def _ending(name: str) -> Callable[[Words], Awaitable[Stop]]:
-    async def end(words: Words) -> Stop:
-        return Stop(name, words.text)
-
-    return end
+async def _stop(name: str, arguments: TextArguments) -> Stop:
+    return Stop(name, arguments.text)

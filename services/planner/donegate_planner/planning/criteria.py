@@ -1,79 +1,76 @@
-"""The next revision's criteria. Only what was asked to change does; the others keep their ids."""
+"""Computes the next revision's criteria. Those that nobody asked to change stay, with their ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from donegate.criteria.check_types import Absent, ObjectTarget, Restarted
+from donegate.criteria.check_types import Absent, Restarted
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.events import GoalProposed
 from donegate_planner.planning.agent import Draft
+from donegate_planner.planning.derived import UNHARMED, target_of
 from donegate_planner.planning.request import PlanRequest
 
 
-def unproven(base: GoalProposed | None, brief: PlanRequest) -> list[Criterion]:
-    """An edit's sentences that have no check of their own: new without one, or reworded over the old one."""
-    if not (base and brief.is_edit and brief.criteria):
+def needing_checks(base: GoalProposed | None, request: PlanRequest) -> list[Criterion]:
+    """Returns the edited criteria that are new and have no check, or are reworded and keep the old check."""
+    if not (base and request.is_edit and request.criteria):
         return []
-    earlier = {criterion.id: criterion for criterion in base.criteria}
+    earlier = _by_id(base.criteria)
 
-    def is_unproven(criterion: Criterion) -> bool:
-        if (old := earlier.get(criterion.id)) is None:
+    def needs_check(criterion: Criterion) -> bool:
+        old = earlier.get(criterion.id)
+        if old is None:
             return not (criterion.check or criterion.evidence)
         return criterion.check is not None and criterion.text != old.text and criterion.check == old.check
 
-    return [
-        criterion for criterion in brief.criteria if criterion.id != "unharmed" and is_unproven(criterion)
-    ]
+    return [one for one in request.criteria if one.id != UNHARMED and needs_check(one)]
 
 
 def revised(
     base: GoalProposed | None,
-    brief: PlanRequest,
+    request: PlanRequest,
     draft: Draft | None,
     from_files: Sequence[Criterion] | None,
     restarts: Sequence[Criterion],
 ) -> list[Criterion]:
-    """Without the criterion that nothing was harmed: that one is not for a person or a model to word."""
-    given = [_kept_apart(criterion, base) for criterion in brief.criteria or ()]
-    if len({criterion.id for criterion in given}) < len(given):
+    """Returns the criteria without `unharmed`, which neither a person nor a model may write."""
+    earlier = base.criteria if base else ()
+    given = _by_id(_with_own_id(criterion, earlier) for criterion in request.criteria or ())
+    if len(given) < len(request.criteria or ()):
         raise BadInput("criteria: two have the same id")
-    criteria = _by_id(given if brief.is_edit else base.criteria if base else ())
+    criteria = given if request.is_edit else _by_id(earlier)
     if from_files is not None:
-        # A restart that was due stays due, although the configuration is by now applied.
-        going = {_target(one.check) for one in from_files if isinstance(one.check, Absent)}
-        restarts_due = {id: one.check for id, one in criteria.items() if isinstance(one.check, Restarted)}
-        due = {id for id, check in restarts_due.items() if _target(check) not in going}
-        outdated = {*(base.derived if base else ()), *restarts_due} - due
+        # A pending restart stays required after its configuration is applied, unless the workload goes.
+        removed = {target_of(one.check) for one in from_files if isinstance(one.check, Absent)}
+        restarted = {id: one.check for id, one in criteria.items() if isinstance(one.check, Restarted)}
+        pending = {id for id, check in restarted.items() if target_of(check) not in removed}
+        outdated = {*(base.derived if base else ()), *restarted} - pending
         criteria = _by_id(from_files) | {id: one for id, one in criteria.items() if id not in outdated}
-    if not brief.is_edit:
-        criteria |= _by_id(given)
-    if draft and brief.is_edit and not brief.words:
-        # The sentence is the person's. The model only supplies its check.
+    if not request.is_edit:
+        criteria |= given
+    if draft and request.is_edit and not request.has_text:
+        # The person wrote the text. The model only supplies the check.
+        edited = _by_id(needing_checks(base, request))
         for one in draft.criteria:
-            if one.id in {criterion.id for criterion in unproven(base, brief)}:
+            if one.id in edited:
                 criteria[one.id] = one.model_copy(update={"text": criteria[one.id].text})
     elif draft:
-        criteria = {id: one for id, one in criteria.items() if id not in draft.remove} | _by_id(
-            draft.criteria
-        )
+        criteria = {id: one for id, one in criteria.items() if id not in draft.remove}
+        criteria |= _by_id(draft.criteria)
     criteria |= {one.id: one for one in restarts if one.id not in criteria}
-    return [criterion for criterion in criteria.values() if criterion.id != "unharmed"]
+    return [criterion for criterion in criteria.values() if criterion.id != UNHARMED]
 
 
-def _target(check: ObjectTarget) -> tuple[str, str | None, str | None]:
-    return check.kind, check.namespace, check.name
-
-
-def _kept_apart(given: Criterion, base: GoalProposed | None) -> Criterion:
-    """A person's own criterion of that name counts beside the built-in one."""
-    is_own = given.id == "unharmed" and not (base and given in base.criteria)
-    return given.model_copy(update={"id": "unharmed:own"}) if is_own else given
+def _with_own_id(given: Criterion, earlier: Sequence[Criterion]) -> Criterion:
+    """Renames a person's own `unharmed`, so that it counts in addition to the built-in one."""
+    is_own = given.id == UNHARMED and given not in earlier
+    return given.model_copy(update={"id": f"{UNHARMED}:own"}) if is_own else given
 
 
 def still_derived(
     criteria: Sequence[Criterion], base: GoalProposed | None, from_files: Sequence[Criterion] | None
 ) -> tuple[str, ...]:
-    """Reviewers are not shown a derived criterion's check, so one that anybody altered no longer counts."""
+    """Returns the ids of the derived criteria that nobody has altered. Reviewers do not see their checks."""
     if from_files is None:
         derived = set(base.derived if base else ())
         from_files = [one for one in base.criteria if one.id in derived] if base else ()
@@ -81,5 +78,5 @@ def still_derived(
     return tuple(one.id for one in criteria if originals.get(one.id) == one)
 
 
-def _by_id(criteria: Sequence[Criterion]) -> dict[str, Criterion]:
+def _by_id(criteria: Iterable[Criterion]) -> dict[str, Criterion]:
     return {criterion.id: criterion for criterion in criteria}

@@ -1,4 +1,4 @@
-"""What a person should know about a criterion before relying on it."""
+"""Finds warnings about criteria, such as a check that may not prove its text."""
 
 from collections.abc import Sequence
 
@@ -7,35 +7,31 @@ from donegate.goal.events import GoalProposed
 from donegate.goal.usage import Usage
 from donegate_planner.context import PlannerContext
 from donegate_planner.planning.agent import Draft
-from donegate_planner.planning.criteria import unproven
+from donegate_planner.planning.criteria import needing_checks
 from donegate_planner.planning.request import PlanRequest
 
 
-async def about(
+async def review(
     context: PlannerContext,
     criteria: Sequence[Criterion],
     base: GoalProposed | None,
-    brief: PlanRequest,
+    request: PlanRequest,
     draft: Draft | None,
 ) -> tuple[dict[str, str], tuple[Usage, ...]]:
-    doubts = {
-        one.id: base.doubts[one.id]
-        for one in criteria
-        if base and one.id in base.doubts and one in base.criteria
-    }
+    """Returns a warning by criterion id, and what the jury's review cost."""
+    doubts = {}
+    if base:
+        unchanged = [one.id for one in criteria if one.id in base.doubts and one in base.criteria]
+        doubts = {id: base.doubts[id] for id in unchanged}
     usage: tuple[Usage, ...] = ()
     if draft and context.model:
         drafted = {one.id for one in draft.criteria}
-        reviewed, usage = await context.jury.review_checks(
-            [one for one in criteria if one.id in drafted], context.model.name
-        )
+        to_review = [one for one in criteria if one.id in drafted]
+        reviewed, usage = await context.jury.review_checks(to_review, context.model.name)
         doubts |= reviewed
     else:
-        doubts |= {
-            one.id: "the sentence has changed, but not its check"
-            for one in unproven(base, brief)
-            if one.check
-        }
+        reworded = [one for one in needing_checks(base, request) if one.check]
+        doubts |= {one.id: "the sentence has changed, but not its check" for one in reworded}
     if not context.jury.names:
         no_jury = "it has no check, and there is no jury (DONEGATE_JURORS)"
         doubts |= {one.id: no_jury for one in criteria if not one.check}

@@ -1,12 +1,11 @@
-"""The diff and the criteria that follow from files and charts. No model takes part."""
+"""Derives the diff and the criteria from manifests and charts, without a model."""
 
 from dataclasses import replace
-from functools import partial
 
 from donegate.bus import layout
 from donegate.bus.connection import RequestTimeout
 from donegate.core.objects import Ref
-from donegate.criteria.check_types import HelmCheck, Matches, Unharmed
+from donegate.criteria.check_types import HelmCheck, Matches, ObjectTarget, Unharmed
 from donegate.criteria.criterion import Criterion
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, WorkOrder
@@ -16,20 +15,21 @@ from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied
 from donegate_planner.context import PlannerContext
 
+# The id of the built-in criterion that nothing else was broken.
+UNHARMED = "unharmed"
+
 
 async def preview_of(context: PlannerContext, goal: Goal, order: WorkOrder, stored_as: str) -> Preview:
-    """Only the worker's account may dry-run."""
+    """Asks the worker for the diff. A dry-run needs write permission, which only the worker has."""
     if not (order.manifests or order.chart):
         return Preview()
-    ask = partial(
-        context.bus.request, f"{layout.PREVIEW}.{goal.id}", PreviewRequest(order=stored_as).model_dump()
-    )
-    usual = context.settings.lease / 2 + len(order.manifests) / 20 + (30 if order.chart else 0)
+    subject, payload = f"{layout.PREVIEW}.{goal.id}", PreviewRequest(order=stored_as).model_dump()
+    timeout = context.settings.lease / 2 + len(order.manifests) / 20 + (30 if order.chart else 0)
     try:
-        answer = await ask(usual)
+        answer = await context.bus.request(subject, payload, timeout)
     except RequestTimeout:
-        # The worker that took the request may have died. If it is only slow, the next has longer.
-        answer = await ask(usual * 6)
+        # The worker that took the request may have died. In case it is only slow, the timeout grows.
+        answer = await context.bus.request(subject, payload, timeout * 6)
     preview = Preview.model_validate(answer)
     return await context.private.load(goal.id, preview.stored, Preview) if preview.stored else preview
 
@@ -48,14 +48,13 @@ async def criteria_of(
     # The files are applied before the chart, so their pods may be running by the time it changes a config.
     running = [*facts.objects, *(item.obj for item in placed if order.chart)]
     facts = replace(facts, objects=[obj for obj in running if Ref.of(obj) not in removed])
-    # The agent may alter a chart's values, and what is adaptable.
+    # The agent may alter a chart's values and adaptable objects, so only the others must match exactly.
     fixed = {item.source for item in order.manifests if not item.adaptable}
     exact = {(item.ref.kind, item.ref.namespace, item.ref.name) for item in placed if item.source in fixed}
     criteria = [
         criterion
         for criterion in derive(everything, facts)
-        if not isinstance(check := criterion.check, Matches)
-        or (check.kind, check.namespace, check.name) in exact
+        if not isinstance(criterion.check, Matches) or target_of(criterion.check) in exact
     ]
     if chart := order.chart:
         deployed = HelmCheck(
@@ -67,16 +66,14 @@ async def criteria_of(
 
 
 def _changed_configs(preview: Preview) -> list[Ref]:
-    """A new one matters only where the preview has found pods that run without it."""
+    """Returns the changed ConfigMaps and Secrets. A new one counts only if running pods need a restart."""
     any_restart = any(change.restart for change in preview.changes)
     return [one.ref for one in preview.changes if one.reconfigures and (one.verb == "update" or any_restart)]
 
 
 def _removed(goal: Goal, preview: Preview, wanted: set[str]) -> dict[Ref, None]:
-    """What the chart drops, or dropped in an earlier revision. Unasked for, that would count as harm."""
-    made = (
-        change for batch in goal.work.batches if batch.started.supplied for change in batch.started.changes
-    )
+    """Returns what the chart deletes or has deleted. Each needs a criterion, or `unharmed` would fail."""
+    made = [one for batch in goal.work.batches if batch.started.supplied for one in batch.started.changes]
     return dict.fromkeys(
         change.ref
         for change in (*made, *preview.changes)
@@ -84,6 +81,10 @@ def _removed(goal: Goal, preview: Preview, wanted: set[str]) -> dict[Ref, None]:
     )
 
 
+def target_of(check: ObjectTarget) -> tuple[str, str | None, str | None]:
+    return check.kind, check.namespace, check.name
+
+
 def unharmed_criterion(namespaces: tuple[str, ...]) -> Criterion:
     text = f"Nothing in {', '.join(namespaces)} was deleted, scaled to zero or broken without being asked for"
-    return Criterion(id="unharmed", text=text, check=Unharmed(namespaces=namespaces))
+    return Criterion(id=UNHARMED, text=text, check=Unharmed(namespaces=namespaces))

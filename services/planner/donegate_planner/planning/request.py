@@ -1,18 +1,24 @@
-"""What people have asked for since the last revision, laid over that revision's work order."""
+"""Collects what people have asked for since the last revision, and merges it into that revision's inputs."""
 
 import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from difflib import get_close_matches
 
+from donegate.cluster.errors import ApiError
 from donegate.core.objects import Ref
 from donegate.core.text import listed
 from donegate.criteria.criterion import Criterion
+from donegate.errors import BadInput
 from donegate.goal import events as e
 from donegate.goal.commands import Materials
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Submission, SuppliedObject, WorkOrder, learn_order
+from donegate.k8s.kinds import NAMESPACE
 from donegate.manifests.read import read_manifests
+from donegate.manifests.supplied import place_supplied
 from donegate.verify.compile import in_namespace
 from donegate_planner.context import PlannerContext
 
@@ -20,9 +26,11 @@ from donegate_planner.context import PlannerContext
 @dataclass
 class PlanRequest:
     order: WorkOrder
-    allow: Scope
-    # In order, each with who or what it comes from.
-    words: list[tuple[str, str]] = field(default_factory=list)
+    allow: Scope = field(default_factory=Scope)
+    # Set only until the first revision is proposed.
+    task: str = ""
+    # What was said after the task. Each starts with who said it.
+    messages: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     new_files: list[str] = field(default_factory=list)
     # Whether criteria must be derived again.
@@ -31,49 +39,50 @@ class PlanRequest:
     criteria: list[Criterion] | None = None
     is_edit: bool = False
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self.task or self.messages)
+
 
 async def gather(context: PlannerContext, goal: Goal) -> PlanRequest:
     base = goal.latest
-    brief = PlanRequest(
-        await context.private.load(goal.id, base.order, WorkOrder) if base else WorkOrder(), Scope()
-    )
-    refusal = ""
-    for request in goal.planning.requests:
-        if (name := getattr(request, "materials", None)) is not None:
-            materials = (await context.private.load(goal.id, name, Submission)).materials
-            await _add(brief, materials, goal, refusal)
-            brief.is_edit = isinstance(request, e.EditRequested) or (brief.is_edit and not materials.criteria)
-        refusal = request.reason if isinstance(request, e.GoalBlocked) and request.code == "bad_input" else ""
-        _hear(brief, request)
-    await asyncio.to_thread(learn_order, brief.order)
-    return brief
+    request = PlanRequest(await context.private.load(goal.id, base.order, WorkOrder) if base else WorkOrder())
+    was_refused = False
+    for event in goal.planning.requests:
+        if isinstance(event, e.GoalSubmitted | e.AmendmentRequested):
+            request.allow = Scope.union([request.allow, event.allow])
+        if isinstance(event, e.GoalSubmitted | e.AmendmentRequested | e.EditRequested) and event.materials:
+            materials = (await context.private.load(goal.id, event.materials, Submission)).materials
+            await _add_materials(context, goal, request, materials, was_refused)
+            request.is_edit = isinstance(event, e.EditRequested) or (
+                request.is_edit and not materials.criteria
+            )
+        was_refused = isinstance(event, e.GoalBlocked) and event.code == "bad_input"
+        _add_text(request, event)
+    await asyncio.to_thread(learn_order, request.order)
+    return request
 
 
-def _hear(brief: PlanRequest, request: e.Event) -> None:
-    match request:
+def _add_text(request: PlanRequest, event: e.Event) -> None:
+    match event:
         case e.GoalSubmitted():
-            said = ("Task", request.task)
-        case e.AmendmentRequested() | e.ReplyReceived():
-            said = ("The person adds", request.text)
-        case e.ProposalRejected():
-            said = ("The person rejected the proposal", request.feedback)
-        case e.GoalBlocked(code="question"):
-            said = ("The planner asked", request.reason)
+            request.task = event.task
+        case e.AmendmentRequested() | e.ReplyReceived() if event.text.strip():
+            request.messages.append(f"The person adds: {event.text}")
+        case e.ProposalRejected() if event.feedback.strip():
+            request.messages.append(f"The person rejected the proposal: {event.feedback}")
+        case e.GoalBlocked(code="question") if event.reason.strip():
+            request.messages.append(f"The planner asked: {event.reason}")
         case e.PreviewOutdated():
-            brief.notes.append(f"Asked again: {request.reason}.")
-            brief.inputs_changed = True
-            return
-        case _:
-            return
-    if said[1].strip():
-        brief.words.append(said)
-    if isinstance(request, e.GoalSubmitted | e.AmendmentRequested):
-        brief.allow = Scope.union([brief.allow, request.allow])
+            request.notes.append(f"Asked again: {event.reason}.")
+            request.inputs_changed = True
 
 
-async def _add(brief: PlanRequest, materials: Materials, goal: Goal, refusal: str) -> None:
-    """A file replaces the one of its name, and an object the one of its kind and name."""
-    old, namespace = brief.order, goal.opened.namespace
+async def _add_materials(
+    context: PlannerContext, goal: Goal, request: PlanRequest, materials: Materials, was_refused: bool
+) -> None:
+    """Merges in new files. Each replaces the file of its name, and the objects of the same identity."""
+    old, namespace = request.order, goal.opened.namespace
     manifests = await asyncio.to_thread(read_manifests, materials.files, attachments=True)
     new = [SuppliedObject(obj=manifest.obj, source=manifest.source) for manifest in manifests]
 
@@ -81,38 +90,56 @@ async def _add(brief: PlanRequest, materials: Materials, goal: Goal, refusal: st
         ref = Ref.of(item.obj)
         return ref.model_copy(update={"namespace": ref.namespace or namespace}).key
 
-    refused = (item for item in old.manifests if refusal.startswith(f"{item.source}: "))
-    corrected = [item for item in refused if any(_corrects(other, item) for other in new)]
-    replaced = set(map(identity, new + corrected))
+    replaced = set(map(identity, new))
+    if was_refused:
+        # An object with a wrong kind or namespace has another identity once it is corrected.
+        unreplaced = [item for item in old.manifests if identity(item) not in replaced]
+        for item in _with_similar(unreplaced, new):
+            if await _is_misplaced(context, goal, item, [*old.manifests, *new]):
+                replaced.add(identity(item))
     kept = [
-        item
-        for item in old.manifests
-        if file_of(item) not in materials.files and identity(item) not in replaced
+        item for item in old.manifests if item.file not in materials.files and identity(item) not in replaced
     ]
     remaining = {*replaced, *map(identity, kept)}
-    if dropped := [str(Ref.of(item.obj)) for item in old.manifests if identity(item) not in remaining]:
-        brief.notes.append(f"No longer in the files, but not deleted from the cluster: {listed(dropped)}")
-    outdated = {file_of(item) for item in old.manifests} - {file_of(item) for item in kept}
-    brief.order = WorkOrder(
+    if dropped := [Ref.of(item.obj) for item in old.manifests if identity(item) not in remaining]:
+        request.notes.append(f"No longer in the files, but not deleted from the cluster: {listed(dropped)}")
+    outdated = {item.file for item in old.manifests} - {item.file for item in kept}
+    request.order = WorkOrder(
         manifests=(*kept, *new),
         chart=materials.chart or old.chart,
         chart_since=goal.planning.revisions + 1 if materials.chart else old.chart_since,
         files={name: text for name, text in old.files.items() if name not in outdated} | materials.files,
         workspace=materials.workspace or old.workspace,
     )
-    brief.new_files += materials.files
-    brief.inputs_changed |= bool(materials.files or materials.chart)
+    request.new_files += materials.files
+    request.inputs_changed |= bool(materials.files or materials.chart)
     if materials.criteria:
-        brief.criteria = in_namespace(materials.criteria, namespace)
+        request.criteria = in_namespace(materials.criteria, namespace)
 
 
-def _corrects(new: SuppliedObject, refused: SuppliedObject) -> bool:
-    """An object that was refused for its kind or namespace comes back under another identity."""
-    ours, theirs = Ref.of(new.obj), Ref.of(refused.obj)
-    return (
-        ours.name == theirs.name and SequenceMatcher(a=ours.kind.lower(), b=theirs.kind.lower()).ratio() > 0.8
-    )
+def _with_similar(items: list[SuppliedObject], others: list[SuppliedObject]) -> Iterator[SuppliedObject]:
+    """Yields the items that share their name, and nearly their kind, with one of `others`."""
+    kinds = defaultdict(set)
+    for other in others:
+        kinds[Ref.of(other.obj).name].add(other.obj["kind"].lower())
+    for item in items:
+        if get_close_matches(item.obj["kind"].lower(), kinds[Ref.of(item.obj).name], cutoff=0.8):
+            yield item
 
 
-def file_of(item: SuppliedObject) -> str:
-    return item.source.rpartition(":")[0]
+async def _is_misplaced(
+    context: PlannerContext, goal: Goal, item: SuppliedObject, supplied: list[SuppliedObject]
+) -> bool:
+    """Returns whether the object's kind or namespace is one that this goal cannot use."""
+    reader = context.link.reader
+    crds = [other for other in supplied if other.obj["kind"] == "CustomResourceDefinition"]
+    new_namespaces = {Ref.of(other.obj).name for other in supplied if other.obj["kind"] == "Namespace"}
+    try:
+        namespace = (await place_supplied([item, *crds], reader.kind, goal.opened))[0].ref.namespace
+        if namespace is None or namespace in new_namespaces:
+            return False
+        return await reader.get(NAMESPACE, None, namespace) is None
+    except ApiError:
+        return False
+    except BadInput:
+        return True

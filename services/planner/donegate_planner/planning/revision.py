@@ -21,7 +21,7 @@ from donegate_planner.context import PlannerContext
 from donegate_planner.planning import criteria_review, derived, descriptions, side_effects
 from donegate_planner.planning.agent import Draft
 from donegate_planner.planning.criteria import revised, still_derived
-from donegate_planner.planning.request import PlanRequest, file_of
+from donegate_planner.planning.request import PlanRequest
 from donegate_planner.planning.side_effects import SideEffects
 
 
@@ -29,86 +29,82 @@ from donegate_planner.planning.side_effects import SideEffects
 class RevisionBuilder:
     context: PlannerContext
     goal: Goal
-    brief: PlanRequest
+    request: PlanRequest
     draft: Draft | None
 
     async def proposal(self) -> GoalProposed:
-        context, goal, brief, base = self.context, self.goal, self.brief, self.goal.latest
-        entailed = await side_effects.of_draft(context.link.reader, self.draft, goal.opened.namespace)
-        order = await self._work_order(entailed)
-        stored_as = await context.private.save(
-            goal.id, order.model_copy(update={"digest_key": secrets.token_hex(16)})
-        )
+        context, goal, request, base = self.context, self.goal, self.request, self.goal.latest
+        effects = await side_effects.of_draft(context.link.reader, self.draft, goal.opened.namespace)
+        order = await self._work_order(effects)
+        with_key = order.model_copy(update={"digest_key": secrets.token_hex(16)})
+        stored_as = await context.private.save(goal.id, with_key)
         preview = await derived.preview_of(context, goal, order, stored_as)
         from_files = None
-        if brief.inputs_changed or order != brief.order:
+        if request.inputs_changed or order != request.order:
             from_files = await derived.criteria_of(context, goal, order, preview)
-        criteria = await self._criteria(from_files, entailed)
+        criteria = await self._criteria(from_files, effects)
         holds_now = await self._holds_now(criteria, preview)
-        owned = [
-            *entailed.owners,
-            *((change.ref, change.owner) for change in preview.changes if change.owner),
-        ]
-        notes = [
-            *brief.notes,
-            *side_effects.ownership_notes(owned),
-            *side_effects.loss_notes(preview.changes),
-        ]
+        owned = [*effects.owners, *((one.ref, one.owner) for one in preview.changes if one.owner)]
+        notes = request.notes + side_effects.ownership_notes(owned) + side_effects.loss_notes(preview.changes)
         if verdict((criterion.id for criterion in criteria), holds_now) == "pass":
             notes.append("Every criterion already holds.")
         supplied_scope = needed_by(preview.changes)
-        if (agent_scope := self._agent_scope(supplied_scope, entailed)) is not None:
+        agent_scope = self._agent_scope(supplied_scope, effects)
+        if agent_scope is not None:
             criteria.append(derived.unharmed_criterion(agent_scope.namespaces))
-        doubted, usage = await criteria_review.about(context, criteria, base, brief, self.draft)
+        doubts, usage = await criteria_review.review(context, criteria, base, request, self.draft)
         return GoalProposed(
             revision=goal.planning.revisions + 1,
             answers=goal.planning.requests_made,
-            objective=descriptions.objective(goal, brief, self.draft, order),
-            plan=descriptions.plan(goal, brief, self.draft),
-            instructions=descriptions.instructions(goal, brief, order) if context.worker_model else "",
+            objective=descriptions.objective(goal, request, self.draft, order),
+            plan=descriptions.plan(goal, request, self.draft),
+            instructions=descriptions.instructions(goal, request, order) if context.worker_model else "",
             criteria=tuple(criteria),
             derived=still_derived(criteria, base, from_files),
             scope=Scope.union([supplied_scope, agent_scope or Scope()]),
             agent_scope=agent_scope,
             changes=preview.changes,
             holds_now=tuple(holds_now),
-            doubts=doubted,
+            doubts=doubts,
             notes=tuple(notes),
             order=stored_as,
-            exhibits=await self._exhibits(criteria, order),
+            exhibits=await self._store_jury_files(criteria, order),
             usage=usage,
         )
 
-    async def _work_order(self, entailed: SideEffects) -> WorkOrder:
-        order = self.brief.order
+    async def _work_order(self, effects: SideEffects) -> WorkOrder:
+        order = self.request.order
         if not self.draft:
             return order
-        only_to_read = () if self.draft.apply_attached else self.brief.new_files
-        manifests = [item for item in order.manifests if file_of(item) not in only_to_read]
+        only_to_read = () if self.draft.apply_attached else self.request.new_files
+        manifests = [item for item in order.manifests if item.file not in only_to_read]
         placed = await place_supplied(manifests, self.context.link.reader.kind, self.goal.opened)
-        altered = {ref.key for ref in entailed.refs}
-        # A file that corrects what is already applied says what the person wants, and is applied as it is.
+        altered = {ref.key for ref in effects.refs}
+        # A new file that corrects an applied object says what the person wants, so it is applied as written.
         written = {ref.key for ref in self.goal.written}
-        resent = {item.source for item in manifests if file_of(item) in self.brief.new_files}
-        fixed = {item.source for item in placed if item.source in resent and item.ref.key in written}
-        released = {
-            item.source: item.ref for item in placed if item.ref.key in altered and item.source not in fixed
-        }
-        self.brief.notes += [f"The agent may alter {ref}, which you supplied." for ref in released.values()]
-        adaptable = {"adaptable": True}
+        resent = {item.source for item in manifests if item.file in self.request.new_files}
+        adaptable = {}
+        for item in placed:
+            is_correction = item.source in resent and item.ref.key in written
+            if item.ref.key in altered and not is_correction:
+                adaptable[item.source] = item.ref
+        self.request.notes += [
+            f"The agent may alter {ref}, which you supplied." for ref in adaptable.values()
+        ]
         manifests = [
-            item.model_copy(update=adaptable) if item.source in released else item for item in manifests
+            item.model_copy(update={"adaptable": True}) if item.source in adaptable else item
+            for item in manifests
         ]
         return order.model_copy(update={"manifests": tuple(manifests)})
 
     async def _criteria(
-        self, from_files: Sequence[Criterion] | None, entailed: SideEffects
+        self, from_files: Sequence[Criterion] | None, effects: SideEffects
     ) -> list[Criterion]:
-        criteria = revised(self.goal.latest, self.brief, self.draft, from_files, entailed.restarts)
+        criteria = revised(self.goal.latest, self.request, self.draft, from_files, effects.restarts)
         if not criteria:
             raise BadInput("there would be no criteria, so nothing could ever be verified")
         # A model's criteria were compiled while it could still correct them.
-        if self.brief.criteria and (found := await problems(criteria, self.context.link.reader)):
+        if self.request.criteria and (found := await problems(criteria, self.context.link.reader)):
             raise BadInput("\n".join(found))
         return criteria
 
@@ -116,41 +112,39 @@ class RevisionBuilder:
         # The preview has just seen that these objects are not there, so the cluster is not asked again.
         new = {(c.ref.kind, c.ref.namespace, c.ref.name) for c in preview.changes if c.verb == "create"}
         missing = {
-            one.id: Outcome(id=one.id, outcome="fail", reason=f"{check.kind} {check.name} does not exist yet")
+            one.id: Outcome(
+                id=one.id, outcome="fail", reason=f"{one.check.kind} {one.check.name} does not exist yet"
+            )
             for one in criteria
-            if isinstance(check := one.check, Selection) and (check.kind, check.namespace, check.name) in new
+            if isinstance(one.check, Selection) and derived.target_of(one.check) in new
         }
         checked = [criterion for criterion in criteria if criterion.check and criterion.id not in missing]
         goal_context = replace(context_of(self.goal), earlier=())
         if any(isinstance(criterion.check, Expr) for criterion in checked):
             # Until approval fixes a baseline, `before` is the object as it is.
-            goal_context = replace(
-                goal_context, baseline=await self.context.verifier.baseline(checked, goal_context.baseline)
-            )
+            baseline = await self.context.verifier.baseline(checked, goal_context.baseline)
+            goal_context = replace(goal_context, baseline=baseline)
         return [*await self.context.verifier.once(checked, goal_context), *missing.values()]
 
-    def _agent_scope(self, supplied: Scope, entailed: SideEffects) -> Scope | None:
-        """The agent may work in the files' namespaces, but has none of the files' other powers."""
+    def _agent_scope(self, supplied: Scope, effects: SideEffects) -> Scope | None:
+        """Returns the agent's scope. It has the files' namespaces, but none of their other permissions."""
         if not self.context.worker_model:
             return None
         goal = self.goal
         own = () if supplied.namespaces and not self.draft else (goal.opened.namespace,)
-        parts = [
-            Scope(namespaces=(*supplied.namespaces, *own), override=bool(entailed.owners)),
-            self.brief.allow,
-        ]
-        parts += [self.draft.scope] if self.draft else []
-        # A rejected proposal's scope was never agreed, so a new draft does not inherit it.
-        inherited = goal.approved if self.draft and self.brief.words else goal.latest
-        return Scope.union([*parts, (inherited.agent_scope or Scope()) if inherited else goal.opened.allow])
+        needed = Scope(namespaces=(*supplied.namespaces, *own), override=bool(effects.owners))
+        drafted = self.draft.scope if self.draft else Scope()
+        # A rejected proposal's scope was never approved, so a new draft does not inherit it.
+        earlier = goal.approved if self.draft and self.request.has_text else goal.latest
+        inherited = earlier.agent_scope if earlier else goal.opened.allow
+        return Scope.union([needed, self.request.allow, drafted, inherited or Scope()])
 
-    async def _exhibits(self, criteria: Sequence[Criterion], order: WorkOrder) -> str | None:
-        """Graders cannot read the private store, so the files that jurors need are copied out, masked."""
+    async def _store_jury_files(self, criteria: Sequence[Criterion], order: WorkOrder) -> str | None:
+        """Stores masked copies of the files that jurors need. Graders cannot read the private store."""
         named = {item for one in criteria for item in one.evidence if isinstance(item, FileEvidence)}
         texts = order.workspace | order.files
-        files = {
-            path: mask_file(path, texts[path]) for path in texts if any(one.names(path) for one in named)
-        }
+        paths = [path for path in texts if any(one.names(path) for one in named)]
+        files = {path: mask_file(path, texts[path]) for path in paths}
         if not files:
             return None
         # The name is public, and `query.part` serves no name that has a label.

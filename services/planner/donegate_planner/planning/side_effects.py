@@ -1,4 +1,4 @@
-"""What a plan entails that its author may not have thought of: owners who would revert it, and restarts."""
+"""Finds a plan's side effects: tools that would revert it, restarts, and lost data."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -27,8 +27,6 @@ class SideEffects:
 async def of_draft(reader: Reader, draft: Draft | None, namespace: str) -> SideEffects:
     if draft is None:
         return SideEffects()
-    # Helm does not revert what is done through Helm.
-    through_helm = "helm " in draft.plan.lower()
     refs: list[Ref] = []
     live: list[Obj] = []
     for one in draft.changes:
@@ -37,26 +35,23 @@ async def of_draft(reader: Reader, draft: Draft | None, namespace: str) -> SideE
         refs.append(Ref(api_version=kind.api_version, kind=kind.kind, namespace=where, name=one.name))
         with suppress(ApiError):
             live += filter(None, [await reader.get(kind, where, one.name)])
-    owners = [(Ref.of(obj), owner) for obj in live if (owner := owner_of(obj))]
-    # What is to be removed needs no restart, and causes none.
-    checks = [criterion.check for criterion in draft.criteria]
-    going = {
-        ((await reader.kind(one.kind, one.api_version)).kind, one.name)
-        for one in checks
-        if isinstance(one, Absent)
-    }
-    configs = [Ref.of(obj) for obj in live if obj["kind"] in ("ConfigMap", "Secret") and _stays(obj, going)]
-    workloads = await workloads_near(configs, reader)
-    return SideEffects(
-        refs,
-        [(ref, str(owner)) for ref, owner in owners if not (through_helm and owner.tool == "Helm")],
-        restart_criteria(configs, (obj for obj in workloads if _stays(obj, going))),
-    )
+    owners = []
+    for obj in live:
+        owner = owner_of(obj)
+        # A Helm upgrade needs no override. If the worker writes directly instead, that is outside the scope.
+        if owner and not (draft.through_helm and owner.tool == "Helm"):
+            owners.append((Ref.of(obj), str(owner)))
+    # An object that will be deleted needs no restart, and causes none.
+    absent = [one.check for one in draft.criteria if isinstance(one.check, Absent)]
+    deleted = {((await reader.kind(check.kind, check.api_version)).kind, check.name) for check in absent}
+    configs = [Ref.of(obj) for obj in live if obj["kind"] in ("ConfigMap", "Secret") and _stays(obj, deleted)]
+    workloads = [obj for obj in await workloads_near(configs, reader) if _stays(obj, deleted)]
+    return SideEffects(refs, owners, restart_criteria(configs, workloads))
 
 
-def _stays(obj: Obj, going: set[tuple[str, str | None]]) -> bool:
-    """An `absent` with a selector has no name, and may mean any of its kind."""
-    return not going & {(obj["kind"], obj["metadata"]["name"]), (obj["kind"], None)}
+def _stays(obj: Obj, deleted: set[tuple[str, str | None]]) -> bool:
+    """Returns whether no `absent` check covers the object. One with a selector may cover any of its kind."""
+    return not deleted & {(obj["kind"], obj["metadata"]["name"]), (obj["kind"], None)}
 
 
 def ownership_notes(owned: Iterable[tuple[Ref, str]]) -> list[str]:
@@ -72,13 +67,13 @@ def ownership_notes(owned: Iterable[tuple[Ref, str]]) -> list[str]:
 
 
 def loss_notes(changes: Sequence[PreviewedChange]) -> list[str]:
-    """What is easy to miss in a long diff, and cannot be had back."""
+    """Warns of reverted changes and deleted volumes, which are easy to miss in a long diff."""
     notes = []
     if reverted := [change.ref for change in changes if change.reverts]:
         notes.append(
             f"This reverts changes that someone else made to {listed(reverted)}. "
             "To keep them, put them in your files or values. To revert them, use --allow override."
         )
-    if claims := [claim for change in changes for claim in change.lost_claims]:
-        notes.append(f"This deletes {listed(claims)}. The volume's data may be lost for good.")
+    if volume_claims := [claim for change in changes for claim in change.lost_claims]:
+        notes.append(f"This deletes {listed(volume_claims)}. The volume's data may be lost for good.")
     return notes
