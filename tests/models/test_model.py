@@ -61,7 +61,7 @@ async def test_a_price_of_zero_is_unknown(model_server):
 
 
 async def test_violations_go_back_to_the_model(model_server):
-    async def at_least_two(reply):
+    def at_least_two(reply):
         return ["replicas must be at least 2"] if reply.replicas < 2 else []
 
     model_server.script({"replicas": "many"}, {"replicas": 1}, {"replicas": 2})

@@ -1,6 +1,6 @@
 import pytest
 
-from donegate_rubric_gen.generation.text_rules import complaints_about
+from donegate_rubric_gen.generation.text_rules import text_problems
 from tests.rubrics.calls import TEXT, cluster_of, row
 
 CLUSTER = cluster_of(
@@ -12,7 +12,7 @@ CLUSTER = cluster_of(
 
 
 def test_a_sound_text_may_use_what_all_samples_share():
-    assert complaints_about(f"{TEXT} The mode is rolling, with a ticket, as when researching.", CLUSTER) == []
+    assert text_problems(f"{TEXT} The mode is rolling, with a ticket, as when researching.", CLUSTER) == []
 
 
 @pytest.mark.parametrize(
@@ -29,5 +29,5 @@ def test_a_sound_text_may_use_what_all_samples_share():
     ],
 )
 def test_each_fault_is_named(text, complaint):
-    (found,) = complaints_about(text, CLUSTER)
+    (found,) = text_problems(text, CLUSTER)
     assert complaint in found

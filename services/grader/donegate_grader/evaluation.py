@@ -1,4 +1,4 @@
-"""Answers `donegate.evaluate`: any agent's candidate, judged by given criteria or by its rubric."""
+"""Serves `donegate.evaluate`: judges any agent's candidate by the given criteria or by its rubric."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ class EvaluateRequest(Data):
 
     @field_validator("criteria")
     @classmethod
-    def _for_a_jury(cls, criteria: tuple[Criterion, ...]) -> tuple[Criterion, ...]:
+    def _validate_criteria(cls, criteria: tuple[Criterion, ...]) -> tuple[Criterion, ...]:
         if any(criterion.check or criterion.evidence for criterion in criteria):
             raise ValueError("the candidate is the only evidence; `donegate verify` runs checks on a cluster")
         if len({criterion.id for criterion in criteria}) < len(criteria):
@@ -46,7 +46,7 @@ class EvaluateRequest(Data):
         return criteria
 
     def row(self) -> AuditRow:
-        """A candidate that is not shaped like a row is taken as the call's arguments."""
+        """Return the request as an audit row. A candidate that is not a row becomes the row's arguments."""
         fields = self.model_extra or {}
         if isinstance(self.candidate, dict) and "arguments" in self.candidate:
             return AuditRow.model_validate(self.candidate | fields)

@@ -26,34 +26,40 @@ from donegate.verify.goal_context import baseline_of, context_of
 from donegate.verify.verifier import Verifier
 from donegate_grader.evidence import gather
 
-_QUIET_START = 1.0
-_PROGRESS_EVERY = 2.0
+_PROGRESS_DELAY = 1.0
+_PROGRESS_INTERVAL = 2.0
+
+
+def _unknown(criteria: list[Criterion], reason: str) -> list[Outcome]:
+    return [Outcome(id=criterion.id, outcome="unknown", reason=reason) for criterion in criteria]
 
 
 class Grader:
     def __init__(self, bus: Bus, settings: Settings) -> None:
         self.goals = GoalLog(bus, "grader")
-        # A context names an entry of the person's own kubeconfig, not of the grader's.
-        own = settings.grader_kubeconfig
-        self.link = (
-            ClusterConnection(own, None) if own else ClusterConnection(settings.kubeconfig, settings.context)
+        # --context refers to the user's kubeconfig, not to the grader's.
+        kubeconfig = settings.grader_kubeconfig
+        self.connection = (
+            ClusterConnection(kubeconfig, None)
+            if kubeconfig
+            else ClusterConnection(settings.kubeconfig, settings.context)
         )
         self._settings = settings
         self._jury = Jury(bus, settings)
 
     @cached_property
     def verifier(self) -> Verifier:
-        return Verifier(self.link.reader, self._settings)
+        return Verifier(self.connection.reader, self._settings)
 
     async def close(self) -> None:
         if "verifier" in vars(self):
             await self.verifier.close()
-        await self.link.close()
+        await self.connection.close()
 
-    async def perform(self, goal: Goal, duty: PendingWork) -> None:
+    async def perform(self, goal: Goal, work: PendingWork) -> None:
         assert goal.approved
-        await self.link.require(goal.opened.cluster)
-        if duty.name == "baseline":
+        await self.connection.require(goal.opened.cluster)
+        if work.name == "baseline":
             baseline = await self.verifier.baseline(goal.approved.criteria, baseline_of(goal))
             recorded = baseline.model_dump(mode="json", exclude_defaults=True)
             await self.goals.report(
@@ -79,25 +85,20 @@ class Grader:
         judged = [criterion for criterion in revision.criteria if not criterion.check]
         outcomes = await self._settle(goal, staged, checked, context_of(goal))
         if not judged or any(outcome.outcome != "pass" for outcome in outcomes):
-            return outcomes + [
-                Outcome(id=one.id, outcome="unknown", reason=AWAITS_JURY) for one in judged
-            ], ()
+            return outcomes + _unknown(judged, AWAITS_JURY), ()
         files = (
             json.loads(await self.goals.parts.get(goal.id, revision.exhibits)) if revision.exhibits else {}
         )
         written = list(goal.written)
-        case = await gather(judged, self.link.reader, files, written)
+        case = await gather(judged, self.connection.reader, files, written)
         worker = next((usage.model for usage in goal.usage if usage.role == "worker"), None)
         decision = await self._jury.judge(case, worker_model=worker)
-        # A jury takes time, and the cluster may have moved on meanwhile.
+        # A jury takes time, and the cluster may have changed meanwhile.
         outcomes = await self._settle(
             goal, staged, checked, replace(context_of(goal), earlier=tuple(outcomes))
         )
-        if (await gather(judged, self.link.reader, files, written)).evidence != case.evidence:
-            reason = "the evidence changed while the jury read it"
-            return outcomes + [
-                Outcome(id=one.id, outcome="unknown", reason=reason) for one in judged
-            ], decision.usages
+        if (await gather(judged, self.connection.reader, files, written)).evidence != case.evidence:
+            return outcomes + _unknown(judged, "the evidence changed while the jury read it"), decision.usages
         return outcomes + decision.outcomes, decision.usages
 
     async def _settle(
@@ -116,36 +117,38 @@ class Grader:
         timeout: float,
         observe: Callable[[list[Outcome]], None],
     ) -> float:
-        """What is wrong now may be mended by the next sync, so nothing fails early. Returns the time left."""
+        """Wait for a GitOps sync, which may fix any current failure. Returns the next timeout."""
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout), aclosing(self.verifier.follow(criteria, context)) as updates:
                 async for outcomes in updates:
                     observe([one.model_copy(update={"waiting": one.outcome != "pass"}) for one in outcomes])
                     if all(outcome.outcome == "pass" for outcome in outcomes):
                         break
-        return _QUIET_START
+        return _PROGRESS_DELAY
 
     @asynccontextmanager
     async def _progress(
         self, goal: Goal, staged: e.CompletionStaged
     ) -> AsyncIterator[Callable[[list[Outcome]], None]]:
-        """Logs what is being waited for, but only when a result changes, and never for a quick verdict."""
+        """Report changed outcomes to the goal log. A verdict that comes at once reports nothing."""
         latest: list[Outcome] = []
 
         def observe(outcomes: list[Outcome]) -> None:
             latest[:] = outcomes
 
         async def report() -> None:
-            told: list[tuple[str, bool]] = []
-            await asyncio.sleep(_QUIET_START)
+            reported: Sequence[tuple[str, bool]] = []
+            await asyncio.sleep(_PROGRESS_DELAY)
             while True:
-                if told != (told := [(outcome.outcome, outcome.waiting) for outcome in latest]):
+                current = [(outcome.outcome, outcome.waiting) for outcome in latest]
+                if current != reported:
+                    reported = current
                     observed = e.OutcomesObserved(
                         revision=staged.revision, attempt=staged.attempt, outcomes=tuple(latest)
                     )
                     with suppress(EventRejected, Unavailable):
                         await self.goals.report(goal.id, observed)
-                await asyncio.sleep(_PROGRESS_EVERY)
+                await asyncio.sleep(_PROGRESS_INTERVAL)
 
         reporter = asyncio.create_task(report())
         try:

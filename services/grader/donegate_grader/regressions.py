@@ -1,4 +1,4 @@
-"""Keeps evaluating a complete goal's checks, and says when they stop holding. It repairs nothing."""
+"""Keeps running a complete goal's checks, and reports when they fail. It repairs nothing."""
 
 import asyncio
 from contextlib import aclosing, suppress
@@ -15,9 +15,9 @@ from donegate.goal.verdicts import with_sentences
 from donegate.verify.goal_context import context_of
 from donegate_grader.grading import Grader
 
-# A watch that nobody comes back for, as after `donegate run`, should cost nothing.
-_LEAD_IN = 2.0
-_RETRY = 30.0
+# `donegate run` exits right after completion, so a watch that started at once would be wasted.
+_START_DELAY = 2.0
+_RETRY_DELAY = 30.0
 
 
 class Watcher:
@@ -29,20 +29,20 @@ class Watcher:
 
     async def perform(self, goal: Goal, _: PendingWork) -> float | None:
         assert goal.completion and goal.approved
-        # `unharmed` is about the worker's own conduct: what others delete later is no regression.
+        # `unharmed` checks the worker's own writes: a later deletion by others is not a regression.
         criteria = [one for one in goal.approved.criteria if one.check and one.check.type != "unharmed"]
         if not criteria:
             await self._goals.report(goal.id, e.WatchEnded(reason="it has no checks to watch"))
             return None
-        if (wait := min(_LEAD_IN, self._grace) + clock.until(goal.completion.at)) > 0:
+        if (wait := min(_START_DELAY, self._grace) + clock.until(goal.completion.at)) > 0:
             return wait
         try:
-            await self._grader.link.require(goal.opened.cluster)
+            await self._grader.connection.require(goal.opened.cluster)
             with suppress(TimeoutError):
                 async with asyncio.timeout(clock.until(goal.completion.watched_until)):
                     await self._watch(goal, criteria)
         except Unavailable:
-            return _RETRY
+            return _RETRY_DELAY
         except Refused as error:
             # A goal can be deleted while it is watched.
             if error.code != "not_found":
@@ -62,17 +62,17 @@ class Watcher:
                         outcomes = await updates.get()
                 except TimeoutError:
                     regressed = with_sentences(criteria, (outcome for _, outcome in failing.values()))
-                    goal = await self._tell(goal, e.GoalRegressed(criteria=regressed))
+                    goal = await self._report(goal, e.GoalRegressed(criteria=regressed))
                     continue
                 if isinstance(outcomes, Exception):
                     raise outcomes
-                # Not knowing is neither a regression nor a recovery.
+                # `unknown` is neither a regression nor a recovery.
                 failed = (outcome for outcome in outcomes if outcome.outcome == "fail")
                 failing = {
                     one.id: (failing[one.id][0] if one.id in failing else now(), one) for one in failed
                 }
                 if goal.grading.regression and all(outcome.outcome == "pass" for outcome in outcomes):
-                    goal = await self._tell(goal, e.GoalRecovered())
+                    goal = await self._report(goal, e.GoalRecovered())
         finally:
             follower.cancel()
 
@@ -86,8 +86,8 @@ class Watcher:
         except Exception as error:
             updates.put_nowait(error)
 
-    async def _tell(self, goal: Goal, news: e.Event) -> Goal:
-        """What a later goal has changed was meant to change, so that ends the watch instead."""
+    async def _report(self, goal: Goal, event: e.Event) -> Goal:
+        """Report the event, or end the watch if a later goal has changed the same objects."""
         assert goal.completion
         await self._writers.catch_up()
         later = {
@@ -99,5 +99,5 @@ class Watcher:
         for other_id, ref in later.items():
             other = await self._goals.find_undamaged(other_id)
             if other and other.opened.cluster.same_as(goal.opened.cluster):
-                news = e.WatchEnded(reason=f"goal {other.id} has since changed {ref}")
-        return await self._goals.report(goal.id, news)
+                event = e.WatchEnded(reason=f"goal {other.id} has since changed {ref}")
+        return await self._goals.report(goal.id, event)

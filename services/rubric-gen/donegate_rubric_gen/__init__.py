@@ -1,0 +1,1 @@
+"""The rubric-gen service: generates rubrics from audit rows, and serves the rubric library."""

@@ -1,4 +1,4 @@
-"""Answers people who read and curate the rubrics."""
+"""Handles the queries and commands of the rubric library."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ class Library:
         wanted = request.version or (entry.current and entry.current.version)
         rubric = next((rubric for rubric in versions if wanted in (None, rubric.version)), None)
         if rubric is None:
-            raise _missing(entry, request.version)
+            raise _not_found(entry, request.version)
         history = fitting((version.provenance for version in versions), _PAGE_BYTES)
         return RubricDetails(rubric=rubric, pinned=entry.pinned, versions=history)
 
@@ -86,7 +86,7 @@ class Library:
         new_text = request.text not in (None, base.text)
         if not new_text and invariants == base.invariants:
             raise Refused("the edit changes nothing")
-        # Scores were earned by what was there before.
+        # A score is kept only for the part that did not change.
         provenance = base.noting(
             origin="edited",
             by=request.by,
@@ -96,8 +96,9 @@ class Library:
             jury_score=None if new_text else base.provenance.jury_score,
             invariant_score=base.provenance.invariant_score if invariants == base.invariants else None,
         ).provenance
-        text = request.text if new_text else base.text if base.jury_criteria else None
-        rubric = _bounded(GeneratedRubric.of(text, invariants, provenance))
+        old_text = base.text if base.jury_criteria else None
+        text = request.text if new_text else old_text
+        rubric = _check_size(GeneratedRubric.of(text, invariants, provenance))
         return await self._change(request, lambda entry: entry.edited(request.version, rubric))
 
     async def pin(self, request: Pin) -> Listed:
@@ -107,34 +108,34 @@ class Library:
         return await self._change(request, LibraryEntry.retiring)
 
     async def import_(self, request: Import) -> Listed:
-        rubric = _bounded(request.rubric.noting(origin="imported", by=request.by))
+        rubric = _check_size(request.rubric.noting(origin="imported", by=request.by))
         _, after = await self.store.change(rubric.agent, rubric.action, lambda entry: entry.imported(rubric))
         return _listed(after)
 
     async def _change(self, named: RubricName, change: Callable[[LibraryEntry], LibraryEntry]) -> Listed:
         def if_it_exists(entry: LibraryEntry) -> LibraryEntry:
             if not entry.last_version:
-                raise _missing(entry, None)
+                raise _not_found(entry, None)
             return change(entry)
 
         return _listed((await self.store.change(named.agent, named.action, if_it_exists))[1])
 
 
-def _bounded(rubric: GeneratedRubric) -> GeneratedRubric:
+def _check_size(rubric: GeneratedRubric) -> GeneratedRubric:
     if not fitting([rubric], _MAX_RUBRIC_BYTES):
         raise BadInput(f"the rubric is larger than {_MAX_RUBRIC_BYTES:,} bytes")
     return rubric
 
 
-def _missing(entry: LibraryEntry, version: int | None) -> Refused:
+def _not_found(entry: LibraryEntry, version: int | None) -> Refused:
     what = f"version {version} of the rubric" if version and entry.last_version else "rubric"
     return Refused(f"there is no {what} for {entry.name}", code="not_found")
 
 
 def _listed(entry: LibraryEntry, calls: int = 0) -> Listed:
-    about = {"agent": entry.agent, "action": entry.action, "calls": calls, "pinned": entry.pinned}
+    fields = {"agent": entry.agent, "action": entry.action, "calls": calls, "pinned": entry.pinned}
     if (rubric := entry.current) is None:
-        return Listed.model_validate(about | {"status": "retired" if entry.retired else "none"})
+        return Listed.model_validate(fields | {"status": "retired" if entry.retired else "none"})
     shared = rubric.provenance.model_dump(include=set(Listed.model_fields))
     own = {"invariants": len(rubric.invariants), "draft_version": entry.draft and entry.draft.version}
-    return Listed.model_validate(shared | about | own)
+    return Listed.model_validate(shared | fields | own)

@@ -1,0 +1,1 @@
+"""Access to a Kubernetes cluster: login, requests, masked reads and Helm."""

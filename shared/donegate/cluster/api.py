@@ -1,4 +1,4 @@
-"""The connection to one cluster. Every request to it passes through `Api.open`."""
+"""Sends requests to one Kubernetes API server. Every request goes through `Api.open`."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from yarl import URL
 from donegate import telemetry
 from donegate.cluster.credentials import Credentials
 from donegate.cluster.discovery import Discovery
-from donegate.cluster.errors import ApiError, error_for
+from donegate.cluster.errors import ApiError, NotFound, error_for
 from donegate.cluster.kubeconfig import KubeContext, resolve_context
 from donegate.cluster.proxies import environment_proxy
 from donegate.core.masking import mask_text
@@ -31,19 +31,19 @@ JSON = "application/json"
 PAGE_SIZE = 500
 _CONCURRENT_REQUESTS = 64
 _ATTEMPTS = 4
-_SOCKETS = 10_240
+_MAX_SOCKETS = 10_240
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 async def connect(kubeconfig: str | None = None, context: str | None = None) -> Api:
-    """Nothing is sent until the first request."""
+    """Create a client for a kubeconfig context. Nothing is sent until the first request."""
     return Api(resolve_context(kubeconfig, context))
 
 
 def _allow_many_sockets() -> None:
-    """Each watch holds a socket, and a process usually starts with a soft limit of 1,024 or fewer."""
+    """Raise the limit on open files, which is often 1,024 or less. Each watch holds a socket."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _SOCKETS if hard == resource.RLIM_INFINITY else min(hard, _SOCKETS)
+    wanted = _MAX_SOCKETS if hard == resource.RLIM_INFINITY else min(hard, _MAX_SOCKETS)
     if 0 <= soft < wanted:
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
@@ -56,8 +56,8 @@ class Api:
         self.default_namespace = context.namespace
         self.discovery = Discovery(self.request)
         self._credentials = Credentials(context)
-        # The pool has no limit and streams take no slot, so watches cannot starve other requests.
-        self._slots = asyncio.Semaphore(_CONCURRENT_REQUESTS)
+        # Streams skip the semaphore and the pool has no limit, so watches cannot starve other requests.
+        self._semaphore = asyncio.Semaphore(_CONCURRENT_REQUESTS)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -84,31 +84,31 @@ class Api:
         content_type: str = JSON,
         accept: str = JSON,
         stream: bool = False,
-        silence: float = 65,
+        read_timeout: float = 65,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Yields the response, whatever its status. `path` is already quoted."""
+        """Send a request and yield the response, whatever its status. `path` must be URL-quoted."""
         query = urlencode({name: value for name, value in (params or {}).items() if value is not None})
         url = URL(self.context.server + path + (f"?{query}" if query else ""), encoded=True)
-        data = None if body is None else _encoded(body)
+        data = None if body is None else _encode_body(body)
         headers = [("Accept", accept), ("Content-Type", content_type)]
         try:
-            slot = nullcontext() if stream else self._slots
-            async with slot:
-                about: Attributes = {
+            limit = nullcontext() if stream else self._semaphore
+            async with limit:
+                attributes: Attributes = {
                     "http.request.method": method,
                     "server.address": url.host or "",
                     "url.path": path,
                 }
-                with telemetry.span(f"kubernetes {method}", about, kind="CLIENT"):
-                    response = await self._send(method, url, headers, data, silence)
-                    about["http.response.status_code"] = response.status
+                with telemetry.span(f"kubernetes {method}", attributes, kind="CLIENT"):
+                    response = await self._send(method, url, headers, data, read_timeout)
+                    attributes["http.response.status_code"] = response.status
                 async with response:
                     yield response
         except (aiohttp.ClientError, TimeoutError) as error:
             raise unreachable(f"the cluster {self.context.name} at {self.context.server}", error) from None
 
     async def _send(
-        self, method: str, url: URL, headers: list[tuple[str, str]], data: bytes | None, silence: float
+        self, method: str, url: URL, headers: list[tuple[str, str]], data: bytes | None, read_timeout: float
     ) -> aiohttp.ClientResponse:
         rejected, retry = None, Retry(attempts=_ATTEMPTS)
         while True:
@@ -122,7 +122,7 @@ class Api:
                 server_hostname=self.context.cluster.get("tls-server-name"),
                 proxy=self.context.cluster.get("proxy-url") or environment_proxy(url.scheme, url.host or ""),
                 allow_redirects=False,
-                timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=silence),
+                timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=read_timeout),
             )
             # The server sends 401 and 429 before it acts, so a write is safe to retry.
             if response.status == 401 and rejected is None:
@@ -140,29 +140,25 @@ class Api:
         async with self.open(method, path, **options) as response:
             await raise_for_status(response)
             try:
-                answer: Obj = json.loads(await response.read())
+                body: Obj = json.loads(await response.read())
             except ValueError:
-                raise Unavailable(
-                    f"{self.context.server} does not answer as a Kubernetes API server"
-                ) from None
-            return answer
+                raise Unavailable(f"{self.context.server} is not a Kubernetes API server") from None
+            return body
 
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
         try:
             return await self.request("GET", kind.path(namespace, name))
-        except ApiError as error:
-            if error.status == 404:
-                return None
-            raise
+        except NotFound:
+            return None
 
     async def list(
         self, kind: Kind, namespace: str | None, selector: str | None, field_selector: str | None
     ) -> tuple[list[Obj], str]:
-        """All the objects of one moment, and the resourceVersion of that moment."""
-        head = {"apiVersion": kind.api_version, "kind": kind.kind}
+        """Return a consistent list of objects, and its resourceVersion."""
+        type_meta = {"apiVersion": kind.api_version, "kind": kind.kind}
         objects: list[Obj] = []
         async for page in self.pages(kind, namespace, selector, field_selector):
-            objects += [head | item for item in page.get("items") or []]
+            objects += [type_meta | item for item in page.get("items") or []]
         return objects, page["metadata"].get("resourceVersion", "")
 
     async def pages(
@@ -187,8 +183,8 @@ class Api:
             params["continue"] = page["metadata"]["continue"]
 
 
-def _encoded(body: Any) -> bytes:
-    # An apply is read as YAML, which takes neither JSON's surrogate pairs nor raw control characters.
+def _encode_body(body: Any) -> bytes:
+    # Server-side apply parses the body as YAML, which rejects surrogate pairs and raw control characters.
     text = json.dumps(body, ensure_ascii=False)
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
@@ -196,12 +192,12 @@ def _encoded(body: Any) -> bytes:
 async def raise_for_status(response: aiohttp.ClientResponse) -> None:
     if response.status >= 300:
         text = await response.text(errors="replace")
-        status = status_in(text)
+        status = parse_status(text)
         raise error_for(response.status, status.get("message") or text[:2000].strip() or str(response.reason))
 
 
-def status_in(text: str) -> Obj:
-    """The API server's own Status object, or nothing."""
+def parse_status(text: str) -> Obj:
+    """Parse the API server's Status object. Returns {} for any other body."""
     try:
         body = json.loads(text)
     except ValueError:

@@ -1,7 +1,9 @@
-"""A service's way to its cluster. It starts without one, and acts only on that cluster's goals."""
+"""Connects a service to its cluster, and rejects goals that belong to another cluster."""
 
 import asyncio
 import time
+from contextlib import suppress
+from functools import cached_property
 
 from donegate.cluster.api import Api
 from donegate.cluster.identity import cluster_of, target_of
@@ -15,7 +17,7 @@ _RECHECK_SECONDS = 5
 
 
 class WrongCluster(Unavailable):
-    """A replica that is connected to the right one may yet take the goal."""
+    """The goal belongs to another cluster. A replica that is connected to it can still take the goal."""
 
     code = "wrong_cluster"
 
@@ -29,44 +31,40 @@ def require_same_target(wanted: Target, actual: Target) -> None:
 
 class ClusterConnection:
     def __init__(self, kubeconfig: str | None, context: str | None) -> None:
-        self._where = kubeconfig, context
+        self._kubeconfig_and_context = kubeconfig, context
         self._api: Api | None = None
-        self._reader: Reader | None = None
         self._identity: ClusterIdentity | None = None
         self._target: Target | None = None
         self._target_checked = 0.0
-        self._asking = asyncio.Lock()
-        # The context is fixed now where it can be, so that switching it later redirects nothing.
-        try:
-            self._api = Api(resolve_context(*self._where))
-        except BadInput:
-            return
+        self._lock = asyncio.Lock()
+        # Resolved now if there is one, so that a later `kubectl config use-context` has no effect.
+        with suppress(BadInput):
+            self._api = Api(resolve_context(kubeconfig, context))
 
     @property
     def api(self) -> Api:
-        self._api = self._api or Api(resolve_context(*self._where))
+        self._api = self._api or Api(resolve_context(*self._kubeconfig_and_context))
         return self._api
 
-    @property
+    @cached_property
     def reader(self) -> Reader:
-        self._reader = self._reader or Reader(self.api)
-        return self._reader
+        return Reader(self.api)
 
     async def identity(self) -> ClusterIdentity:
-        async with self._asking:
+        async with self._lock:
             self._identity = self._identity or await cluster_of(self.api)
         return self._identity
 
     async def target(self) -> Target:
-        """The cluster and the user, as they were last checked."""
+        """Return the cluster and the user from the last check."""
         return self._target or await self._current_target()
 
     async def require(self, wanted: ClusterIdentity) -> None:
-        """For reading, which any user may do."""
+        """Raise WrongCluster unless this is the wanted cluster. Enough for reads."""
         require_same_target(Target(cluster=wanted), Target(cluster=await self.identity()))
 
     async def require_target(self, wanted: Target) -> None:
-        """For writing."""
+        """Raise WrongCluster unless both the cluster and the user match. Needed for writes."""
         require_same_target(wanted, await self._current_target())
 
     async def close(self) -> None:
@@ -74,7 +72,7 @@ class ClusterConnection:
             await self._api.close()
 
     async def _current_target(self) -> Target:
-        async with self._asking:
+        async with self._lock:
             if self._target is None or time.monotonic() - self._target_checked > _RECHECK_SECONDS:
                 self._target = await target_of(self.api)
                 self._target_checked = time.monotonic()

@@ -1,4 +1,4 @@
-"""Keeps a context's credentials fresh. A source that fails is an error, never an anonymous request."""
+"""Loads and refreshes a context's credentials. A failure is an error, never an anonymous request."""
 
 import asyncio
 import json
@@ -19,12 +19,12 @@ from donegate.errors import BadInput, Unavailable
 
 _REREAD_SECONDS = 60
 _EXPIRY_MARGIN = 10
-_PLUGIN_SECONDS = 120
+_PLUGIN_TIMEOUT = 120
 
 
 @dataclass(frozen=True)
 class Credential:
-    """What one request presents."""
+    """The headers and the TLS context for a request."""
 
     headers: list[tuple[str, str]] = field(repr=False)
     tls: ssl.SSLContext
@@ -35,22 +35,22 @@ class Credentials:
     def __init__(self, context: KubeContext) -> None:
         self._context = context
         self._lock = asyncio.Lock()
-        self._pass: Credential | None = None
+        self._cached: Credential | None = None
         self._tls: dict[bytes, ssl.SSLContext] = {}
 
     async def current(self, *, rejected: Credential | None = None) -> Credential:
         async with self._lock:
-            if self._pass is None or self._pass is rejected or self._pass.expires <= time.time():
+            if self._cached is None or self._cached is rejected or self._cached.expires <= time.time():
                 try:
-                    self._pass = await self._issue()
+                    self._cached = await self._load()
                 except (OSError, ValueError) as error:
                     raise BadInput(f"Cannot load the credentials of {self._context.name}: {error}") from None
-            return self._pass
+            return self._cached
 
-    async def _issue(self) -> Credential:
+    async def _load(self) -> Credential:
         user = self._context.user
         token, expires = user.get("token"), time.time() + _REREAD_SECONDS
-        identity = [pem(user, "client-certificate"), pem(user, "client-key")]
+        key_pair = [pem(user, "client-certificate"), pem(user, "client-key")]
         if user.get("tokenFile"):
             token = Path(user["tokenFile"]).read_text().strip()
             if not token:
@@ -62,10 +62,10 @@ class Credentials:
             token, expiry = status.get("token"), status.get("expirationTimestamp")
             expires = datetime.fromisoformat(expiry).timestamp() - _EXPIRY_MARGIN if expiry else inf
             if status.get("clientCertificateData"):
-                identity = [
+                key_pair = [
                     status.get(part, "").encode() for part in ("clientCertificateData", "clientKeyData")
                 ]
-        chain = b"\n".join(filter(None, identity))
+        chain = b"\n".join(filter(None, key_pair))
         # Connections are pooled by TLS context, so an unchanged certificate keeps its context.
         self._tls = {chain: self._tls.get(chain) or _tls_context(self._context.cluster, chain)}
         return Credential(_headers(user, token), self._tls[chain], expires)
@@ -87,7 +87,7 @@ def _headers(user: Obj, token: str | None) -> list[tuple[str, str]]:
 
 
 def _tls_context(cluster: Obj, chain: bytes) -> ssl.SSLContext:
-    # Not create_default_context: since Python 3.13 it refuses the authorities of many older clusters.
+    # Not create_default_context: its strict mode rejects the CA certificates of many older clusters.
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if cluster.get("insecure-skip-tls-verify"):
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
@@ -115,14 +115,14 @@ async def _run_plugin(context: KubeContext) -> Obj:
     subject = f"The credential plugin {command[0]} of {context.name}"
     try:
         result = await run_program(
-            command, env=env | {"KUBERNETES_EXEC_INFO": json.dumps(request)}, timeout=_PLUGIN_SECONDS
+            command, env=env | {"KUBERNETES_EXEC_INFO": json.dumps(request)}, timeout=_PLUGIN_TIMEOUT
         )
     except FileNotFoundError:
         raise BadInput(f"{subject} is not installed. {plugin.get('installHint') or ''}".strip()) from None
     if result.code:
-        raise Unavailable(f"{subject} failed: {mask_text(result.errors[-2000:])}")
+        raise Unavailable(f"{subject} failed: {mask_text(result.stderr[-2000:])}")
     try:
-        status: Obj = json.loads(result.output)["status"]
+        status: Obj = json.loads(result.stdout)["status"]
         if status.get("token") or status.get("clientCertificateData"):
             return status
     except ValueError, KeyError, TypeError, AttributeError:
@@ -131,7 +131,7 @@ async def _run_plugin(context: KubeContext) -> Obj:
 
 
 async def _provider_token(context: KubeContext) -> str:
-    """The Kubernetes client renews `auth-provider` tokens, in our copy of the entry and never on disk."""
+    """Get an `auth-provider` token from the Kubernetes client, which refreshes it in memory only."""
     from kubernetes.aio.client import Configuration
     from kubernetes.aio.config import load_kube_config_from_dict
 
@@ -141,5 +141,5 @@ async def _provider_token(context: KubeContext) -> str:
         return str(configuration.api_key["BearerToken"]).removeprefix("Bearer ")
     except Exception as error:
         raise Unavailable(
-            f"The auth-provider of {context.name} gave no token: {mask_text(str(error))}"
+            f"The auth-provider of {context.name} returned no token: {mask_text(str(error))}"
         ) from None

@@ -1,4 +1,4 @@
-"""Finds kinds by the names that kubectl accepts, from aggregated discovery held in memory."""
+"""Finds kinds by the names that kubectl accepts, using cached aggregated discovery."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -17,10 +17,10 @@ _AGGREGATED = ",".join(
 
 
 class Catalog:
-    """One reading of discovery. Kinds stay in the server's order of preference."""
+    """The kinds in one discovery response, in the server's order of preference."""
 
     def __init__(self, groups: list[Obj]) -> None:
-        self._named: dict[str, list[Kind]] = {}
+        self._by_name: dict[str, list[Kind]] = {}
         self._stale: set[str] = set()
         short_names: list[tuple[str, Kind]] = []
         for group in groups:
@@ -31,15 +31,15 @@ class Catalog:
                 for resource in version.get("resources", []):
                     if kind := _kind_of(api_version, resource):
                         for name in {kind.kind.lower(), kind.plural, resource.get("singularResource", "")}:
-                            self._named.setdefault(name, []).append(kind)
+                            self._by_name.setdefault(name, []).append(kind)
                         short_names += [(name, kind) for name in resource.get("shortNames", [])]
         for name, kind in short_names:
-            self._named.setdefault(name, []).append(kind)
-        self._named.pop("", None)
+            self._by_name.setdefault(name, []).append(kind)
+        self._by_name.pop("", None)
 
     def find(self, name: str, api_version: str | None) -> Kind | None:
         resource, _, qualifier = name.lower().partition(".")
-        for kind in self._named.get(resource, []):
+        for kind in self._by_name.get(resource, []):
             version = kind.api_version.rpartition("/")[2]
             qualified = not qualifier or qualifier in (kind.group, f"{version}.{kind.group}")
             if qualified and (not api_version or api_version == kind.api_version):
@@ -47,18 +47,18 @@ class Catalog:
         return None
 
     def kinds(self) -> set[Kind]:
-        return {kind for kinds in self._named.values() for kind in kinds}
+        return {kind for kinds in self._by_name.values() for kind in kinds}
 
-    def explain_miss(self, name: str, api_version: str | None) -> DonegateError:
+    def not_found_error(self, name: str, api_version: str | None) -> DonegateError:
         if api_version in self._stale:
-            return Unavailable(f"The server behind {api_version} does not answer")
+            return Unavailable(f"The aggregated API server for {api_version} is unavailable")
         missing = f"The cluster has no kind {name}" + (f" in {api_version}" if api_version else "")
         resource = name.lower().partition(".")[0]
-        if served := self._named.get(resource):
+        if served := self._by_name.get(resource):
             versions = ", ".join(dict.fromkeys(kind.api_version for kind in served))
             return UnknownKind(f"{missing}. It serves {served[0].kind} as {versions}.")
-        if nearest := get_close_matches(resource, self._named, n=1, cutoff=0.8):
-            return UnknownKind(f"{missing}. Did you mean {self._named[nearest[0]][0].kind}?")
+        if nearest := get_close_matches(resource, self._by_name, n=1, cutoff=0.8):
+            return UnknownKind(f"{missing}. Did you mean {self._by_name[nearest[0]][0].kind}?")
         return UnknownKind(f"{missing}. Is its CustomResourceDefinition installed?")
 
 
@@ -84,7 +84,7 @@ class Discovery:
         catalog = await self._reads.get(self._fetch_if_missing)
         if found := catalog.find(name, api_version):
             return found
-        raise catalog.explain_miss(name, api_version)
+        raise catalog.not_found_error(name, api_version)
 
     async def kinds(self) -> set[Kind]:
         return (await self._fetch()).kinds()

@@ -1,4 +1,4 @@
-"""What the API server's refusals mean to us."""
+"""Converts the API server's error responses to exceptions."""
 
 import re
 

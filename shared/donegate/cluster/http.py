@@ -1,6 +1,6 @@
-"""GET requests to applications: through the API server's Service proxy, or to a configured address.
+"""Sends GET requests to applications, through the API server's Service proxy or to a URL.
 
-The answers are not masked: `Reader` does that.
+Responses are not masked here: `Reader` masks them.
 """
 
 import asyncio
@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote
 import aiohttp
 from yarl import URL
 
-from donegate.cluster.api import Api, status_in, unreachable
+from donegate.cluster.api import Api, parse_status, unreachable
 from donegate.cluster.errors import Invalid, error_for
 from donegate.cluster.proxies import environment_proxy
 from donegate.core.masking import mask_text
@@ -18,8 +18,8 @@ from donegate.core.objects import dig
 from donegate.errors import BadInput
 from donegate.k8s.kinds import SERVICE
 
-LARGEST_ANSWER = 16 << 20
-_SECONDS = 30
+MAX_RESPONSE_BYTES = 16 << 20
+_TIMEOUT = 30
 
 
 async def proxy_get(
@@ -41,13 +41,13 @@ async def proxy_get(
         f"{target}/proxy/{quote(path.lstrip('/'))}",
         params={**dict(parse_qsl(query, keep_blank_values=True)), **params},
         accept="*/*",
-        silence=_SECONDS,
+        read_timeout=_TIMEOUT,
     ) as response:
-        status, text = await _answer(response)
-    # The API server's own refusal must not pass for the application's 401, 403 or 404.
-    refusal = status_in(text) if status in (401, 403, 404) else {}
-    if refusal and (status == 401 or dig(refusal, "details", "kind") in ("services", "endpoints")):
-        raise error_for(status, refusal.get("message", ""))
+        status, text = await _read_response(response)
+    # The API server's own 401, 403 or 404 must not be mistaken for the application's.
+    api_error = parse_status(text) if status in (401, 403, 404) else {}
+    if api_error and (status == 401 or dig(api_error, "details", "kind") in ("services", "endpoints")):
+        raise error_for(status, api_error.get("message", ""))
     return status, text
 
 
@@ -64,18 +64,18 @@ async def fetch(address: str, params: Mapping[str, str]) -> tuple[int, str]:
             url,
             allow_redirects=False,
             proxy=environment_proxy(url.scheme, url.host),
-            timeout=aiohttp.ClientTimeout(total=_SECONDS),
+            timeout=aiohttp.ClientTimeout(total=_TIMEOUT),
         ) as response:
-            return await _answer(response)
+            return await _read_response(response)
     except (aiohttp.ClientError, TimeoutError) as error:
         raise unreachable(address, error) from None
 
 
-async def _answer(response: aiohttp.ClientResponse) -> tuple[int, str]:
+async def _read_response(response: aiohttp.ClientResponse) -> tuple[int, str]:
     body = bytearray()
-    async with asyncio.timeout(_SECONDS):
+    async with asyncio.timeout(_TIMEOUT):
         async for chunk in response.content.iter_any():
             body += chunk
-            if len(body) > LARGEST_ANSWER:
-                raise Invalid(f"The answer is larger than {LARGEST_ANSWER >> 20} MB", 413)
+            if len(body) > MAX_RESPONSE_BYTES:
+                raise Invalid(f"The response is larger than {MAX_RESPONSE_BYTES >> 20} MB", 413)
     return response.status, body.decode(errors="replace")

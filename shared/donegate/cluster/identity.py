@@ -1,4 +1,4 @@
-"""Asks the API server which cluster it is, and who we are to it. A URL or a context's name proves neither."""
+"""Asks the API server to identify the cluster and the user. A URL or a context name proves neither."""
 
 import asyncio
 import re
@@ -12,7 +12,7 @@ from donegate.core.payloads import build
 from donegate.k8s.kinds import NAMESPACE, Kind
 
 _CONFIG_MAP = Kind("v1", "ConfigMap", "configmaps", True)
-# EKS puts the AWS session in the user's name, and the AWS CLI names each new session after the clock.
+# EKS puts the AWS session in the user's name, and the AWS CLI puts a timestamp in each session name.
 _AWS_SESSION = re.compile(r"(?<=botocore-session)-\d+")
 
 
@@ -23,7 +23,7 @@ async def target_of(api: Api) -> Target:
 
 async def cluster_of(api: Api) -> ClusterIdentity:
     context = api.context
-    # Two accounts of one cluster may each be allowed only one of these, so both are recorded.
+    # RBAC may let a user read only one of these, so both are recorded.
     system, published = await asyncio.gather(
         _get_if_allowed(api, NAMESPACE, None, "kube-system"),
         # Every namespace has this ConfigMap. Behind a gateway, the kubeconfig has only the gateway's CA.
@@ -38,7 +38,7 @@ async def cluster_of(api: Api) -> ClusterIdentity:
 
 
 async def user_of(api: Api) -> str:
-    """As `kubectl auth whoami`. Where the server does not say, the user's name in the kubeconfig."""
+    """Return the name that `kubectl auth whoami` shows, or else the user name in the kubeconfig."""
     body = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
     try:
         review = await api.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", body=body)

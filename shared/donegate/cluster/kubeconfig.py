@@ -1,7 +1,7 @@
-"""Resolves one context, once, by kubectl's rules. Switching context later cannot redirect us.
+"""Loads one kubeconfig context, following kubectl's rules.
 
-The Kubernetes client's loader is not used for this: it lets the last file's current-context win, ignores
-impersonation, and takes most of a second to import.
+The Kubernetes client's loader is not used: it lets the last file's current-context win, ignores
+impersonation, and its import slows every command.
 """
 
 import os
@@ -24,7 +24,7 @@ class NoContext(BadInput):
 
 @dataclass(frozen=True)
 class KubeContext:
-    """The `cluster` and `user` entries are spelt as in a kubeconfig, with absolute paths."""
+    """A resolved context. `cluster` and `user` are kubeconfig entries, with absolute paths."""
 
     name: str
     namespace: str
@@ -50,7 +50,7 @@ class KubeContext:
 
 
 def pem(entry: Obj, name: str) -> bytes | None:
-    """A certificate or key that is given inline or as a file."""
+    """Read a certificate or key that is given inline or as a file."""
     if inline := entry.get(f"{name}-data"):
         return b64decode(inline)
     return Path(entry[name]).read_bytes() if entry.get(name) else None
@@ -65,27 +65,30 @@ def resolve_context(kubeconfig: str | None = None, context: str | None = None) -
         return _select(configs, context, listed)
     if not named and not context and os.environ.get("KUBERNETES_SERVICE_HOST"):
         return _in_cluster()
-    raise NoContext(f"There is no kubeconfig at {listed}. Set KUBECONFIG to the cluster's.")
+    raise NoContext(f"There is no kubeconfig at {listed}. Set KUBECONFIG to the path of one.")
 
 
 def _read(path: Path) -> Obj:
     try:
         config = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
         sections = {
-            part: {entry["name"]: _anchored(entry.get(part) or {}, path.parent) for entry in entries}
+            part: {
+                entry["name"]: _with_absolute_paths(entry.get(part) or {}, path.parent)
+                for entry in config.get(f"{part}s") or []
+            }
             for part in ("context", "cluster", "user")
-            for entries in [config.get(f"{part}s") or []]
         }
     except OSError as error:
         raise BadInput(f"Cannot read the kubeconfig {path}: {error.strerror}") from None
     except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)
-        raise BadInput(f"{path}{f':{mark.line + 1}' if mark else ''} is not a valid kubeconfig") from None
+        location = f"{path}:{mark.line + 1}" if mark else path
+        raise BadInput(f"{location} is not a valid kubeconfig") from None
     return {"current": config.get("current-context"), **sections}
 
 
-def _anchored(entry: Obj, folder: Path) -> Obj:
+def _with_absolute_paths(entry: Obj, folder: Path) -> Obj:
     entry = entry | {name: str(folder / entry[name]) for name in _FILE_FIELDS if entry.get(name)}
     if os.sep in (entry.get("exec") or {}).get("command", ""):
         entry["exec"] = entry["exec"] | {"command": str(folder / entry["exec"]["command"])}
@@ -114,11 +117,11 @@ def _select(configs: list[Obj], name: str | None, source: str) -> KubeContext:
 
 def _in_cluster() -> KubeContext:
     if not (SERVICE_ACCOUNT / "token").exists():
-        raise BadInput("This pod has no service account token. Mount one, or set KUBECONFIG.")
+        raise BadInput("This pod has no ServiceAccount token. Mount one, or set KUBECONFIG.")
     host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ.get("KUBERNETES_SERVICE_PORT", "443")
     cluster = {
         "server": f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
         "certificate-authority": str(SERVICE_ACCOUNT / "ca.crt"),
     }
-    # Not the pod's own namespace: a task that names none must not land beside the services.
+    # Not the pod's own namespace: a task without a namespace must not deploy next to donegate.
     return KubeContext(IN_CLUSTER, "default", cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")})

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from donegate.errors import Unavailable
 
 
-class Finished(NamedTuple):
+class ProcessResult(NamedTuple):
     code: int
-    output: str
-    errors: str
+    stdout: str
+    stderr: str
 
 
 async def run_program(
@@ -23,27 +23,27 @@ async def run_program(
     env: Mapping[str, str | None],
     timeout: float,
     cwd: Path | None = None,
-) -> Finished:
-    """`env` is laid over our own environment, and None removes a variable."""
+) -> ProcessResult:
+    """Run a program to its end. `env` overrides our environment, and None removes a variable."""
     environment = {name: value for name, value in {**os.environ, **env}.items() if value is not None}
     process = await asyncio.create_subprocess_exec(
         *command, env=environment, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=PIPE
     )
     try:
         async with asyncio.timeout(timeout):
-            output, errors = await process.communicate(b"")
+            out, err = await process.communicate(b"")
     except TimeoutError:
         raise Unavailable(f"{Path(command[0]).name} did not finish in {timeout:g} s") from None
     finally:
         if process.returncode is None:
             await _stop(process)
-    return Finished(
-        await process.wait(), output.decode(errors="replace"), errors.decode(errors="replace").strip()
+    return ProcessResult(
+        await process.wait(), out.decode(errors="replace"), err.decode(errors="replace").strip()
     )
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
-    # Asked first, Helm marks its release as failed; killed, it leaves it pending for ever.
+    # On SIGTERM Helm marks its release as failed. After SIGKILL the release stays pending.
     for signal in (process.terminate, process.kill):
         with suppress(ProcessLookupError, TimeoutError):
             signal()

@@ -1,4 +1,4 @@
-"""HTTPS_PROXY and NO_PROXY as kubectl reads them: loopback is always direct, and ranges count."""
+"""Applies HTTPS_PROXY and NO_PROXY as kubectl does: loopback is direct, and CIDR ranges match."""
 
 from contextlib import suppress
 from functools import cache

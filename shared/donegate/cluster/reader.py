@@ -1,4 +1,4 @@
-"""Everything that may be read from a cluster. It cannot write, and all its results are masked."""
+"""Reads from a cluster and masks every result. It cannot write."""
 
 import builtins
 from codecs import getincrementaldecoder
@@ -12,7 +12,7 @@ from donegate.cluster.identity import cluster_of
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
 from donegate.core.concurrency import gather_limited
-from donegate.core.masking import KnownSecrets, mask_text
+from donegate.core.masking import KnownSecrets, known_secrets, mask_text
 from donegate.core.masking.names import holds_secret
 from donegate.core.objects import MASK, ClusterIdentity, Obj, dig
 from donegate.k8s.kinds import POD, Kind
@@ -37,7 +37,7 @@ class Reader:
         return await self._api.discovery.kind(name, api_version)
 
     async def schema(self, kind: Kind) -> Obj:
-        """The kind's OpenAPI schema, with references filled in."""
+        """Return the kind's OpenAPI schema, with references resolved."""
         return await self._schemas.of(kind)
 
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
@@ -63,26 +63,29 @@ class Reader:
         selector: str | None = None,
         field_selector: str | None = None,
     ) -> builtins.list[builtins.list[str]]:
-        """The heading and rows that `kubectl get` would print."""
+        """Return the header and rows that `kubectl get` would print."""
         if kind.kind == "Event":
-            # The rows quote the events' messages, so the scope must know their Secrets.
+            # The rows quote the events' messages, so masking must first learn their Secrets.
             await self.list(kind, namespace, selector=selector, field_selector=field_selector)
-        spans = kind.namespaced and not namespace
+        all_namespaces = kind.namespaced and not namespace
         rows: builtins.list[builtins.list[str]] = []
         columns: dict[int, str] = {}
         async for page in self._api.pages(kind, namespace, selector, field_selector, _TABLE):
             defined = enumerate(page.get("columnDefinitions") or [])
-            columns = columns or {at: column["name"] for at, column in defined if _is_shown(column)}
+            columns = columns or {index: column["name"] for index, column in defined if _is_shown(column)}
             for row in page.get("rows") or []:
                 cells = {
-                    name: "" if row["cells"][at] is None else str(row["cells"][at])
-                    for at, name in columns.items()
+                    name: "" if row["cells"][index] is None else str(row["cells"][index])
+                    for index, name in columns.items()
                 }
                 shown = [
                     MASK if holds_secret(name, cell) else mask_text(cell) for name, cell in cells.items()
                 ]
-                rows.append([dig(row, "object", "metadata", "namespace", default="")] * spans + shown)
-        return [["NAMESPACE"] * spans + [name.upper() for name in columns.values()], *rows]
+                if all_namespaces:
+                    shown.insert(0, dig(row, "object", "metadata", "namespace", default=""))
+                rows.append(shown)
+        header = [name.upper() for name in columns.values()]
+        return [["NAMESPACE", *header] if all_namespaces else header, *rows]
 
     def watch(
         self, kind: Kind, namespace: str | None, *, field_selector: str | None = None
@@ -100,7 +103,7 @@ class Reader:
         async with aclosing(blocks):
             async for block in blocks:
                 text += block.encode()
-                if limit_bytes is not None and len(text) >= limit_bytes:
+                if len(text) >= limit_bytes:
                     break
         return text[:limit_bytes].decode(errors="ignore")
 
@@ -115,7 +118,7 @@ class Reader:
         since_seconds: int | None = None,
         keep_prefixes: bool = False,
     ) -> AsyncGenerator[str]:
-        """Blocks of whole lines, so that a log of any size takes little memory."""
+        """Stream a log in blocks of whole lines, so that a large log takes little memory."""
         known = KnownSecrets()
         if found := await self._api.get(POD, namespace, pod):
             known = await related_secrets.secrets_of(self._api, [found])
@@ -146,7 +149,7 @@ class Reader:
         await related_secrets.learn_around(self._api, objects)
 
     async def learn_secrets_in(self, namespace: str) -> None:
-        await related_secrets.learn_namespace(self._api, namespace)
+        await related_secrets.learn_namespace(self._api, namespace, known_secrets())
 
     async def proxy_get(
         self,
@@ -158,14 +161,14 @@ class Reader:
         scheme: str = "http",
         pods: Iterable[str] = (),
     ) -> tuple[int, str]:
-        """The answer is masked with the Secrets of `pods`, which are those behind the Service."""
+        """GET a path through the Service proxy. The response is masked with the Secrets of `pods`."""
         status, body = await http.proxy_get(self._api, namespace, service, port, path, params or {}, scheme)
         found = await gather_limited(lambda name: self._api.get(POD, namespace, name), pods)
         known = await related_secrets.secrets_of(self._api, [pod for pod in found if pod])
         return status, mask_text(body, known, keep_prefixes=True)
 
     async def fetch(self, url: str, params: Mapping[str, str] | None = None) -> tuple[int, str]:
-        """A GET to a configured address outside the cluster, without the cluster's credentials."""
+        """GET a URL outside the cluster, without the cluster's credentials."""
         status, body = await http.fetch(url, params or {})
         return status, mask_text(body, KnownSecrets())
 
@@ -181,7 +184,7 @@ class Reader:
         namespace: str | None = None,
         name: str | None = None,
     ) -> bool:
-        """Asks with a SubjectAccessReview, which the server answers and does not store."""
+        """Ask whether RBAC allows an action. The server does not store the SubjectAccessReview."""
         attributes = {"verb": verb, "group": group, "resource": resource, "subresource": subresource}
         spec = {
             "user": user,

@@ -9,6 +9,7 @@ from donegate.core.concurrency import gather_limited
 from donegate.core.masking import KnownSecrets, known_secrets, learn, learn_and_mask, secrets_used_by
 from donegate.core.masking.objects import MESSAGES, hide_known
 from donegate.core.objects import Obj, dig
+from donegate.k8s.fields import group
 from donegate.k8s.kinds import SECRET
 
 _NOT_RELEASES = "type!=helm.sh/release.v1"
@@ -17,53 +18,48 @@ _CONTAINERS = ("containerStatuses", "initContainerStatuses")
 
 
 async def masked(api: Api, objects: Sequence[Obj]) -> list[Obj]:
-    """Messages are masked with their own object's Secrets, so the result is the same for every goal."""
+    """Mask objects. Status messages use their own object's Secrets, so every goal sees the same result."""
     results = [learn_and_mask(obj) for obj in objects]
-    quoting = [at for at, obj in enumerate(objects) if _may_quote_a_secret(obj)]
+    quoting = [index for index, obj in enumerate(objects) if _may_quote_a_secret(obj)]
     if quoting:
-        known = await secrets_of(api, [objects[at] for at in quoting])
-        for at in quoting:
-            results[at] = hide_known(results[at], known, only=MESSAGES)
+        known = await secrets_of(api, [objects[index] for index in quoting])
+        for index in quoting:
+            results[index] = hide_known(results[index], known, only=MESSAGES)
     return results
 
 
 async def secrets_of(api: Api, objects: Sequence[Obj]) -> KnownSecrets:
-    """The current scope learns them too."""
+    """Read the Secrets that the objects use, and add them to the current masking scope too."""
     known = KnownSecrets()
     events = [obj for obj in objects if obj.get("kind") == "Event"]
-    # An event can outlive its object, so all Secrets of its namespace count, where they may be listed.
-    unlisted = {name for name in _namespaces(events) if not await _learn_all(api, name, known)}
-    subjects = await _subjects(api, [event for event in events if _namespace(event) in unlisted])
+    # An event can outlive its object, so all Secrets of its namespace count, if they can be listed.
+    forbidden = {name for name in _namespaces(events) if not await learn_namespace(api, name, known)}
+    involved = await _involved_objects(api, [event for event in events if _namespace(event) in forbidden])
     for event in events:
-        known.add_public(_subject(event).get("name", ""))
-    for obj in (*objects, *subjects):
+        known.add_public(_involved_ref(event).get("name", ""))
+    for obj in (*objects, *involved):
         learn(obj, known)
 
-    async def read(where: tuple[str, str]) -> None:
+    async def read(namespace_and_name: tuple[str, str]) -> None:
         try:
-            learn(await api.get(SECRET, *where) or {}, known)
+            learn(await api.get(SECRET, *namespace_and_name) or {}, known)
         except Forbidden:
             known.is_incomplete = True
 
-    used = {(_namespace(obj), name) for obj in (*objects, *subjects) for name in secrets_used_by(obj)}
+    used = {(_namespace(obj), name) for obj in (*objects, *involved) for name in secrets_used_by(obj)}
     await gather_limited(read, [(namespace, name) for namespace, name in used if namespace])
     known_secrets().update(known)
     return known
 
 
-async def learn_namespace(api: Api, namespace: str) -> None:
-    """The current scope learns all Secrets of a namespace, where they may be listed."""
-    await _learn_all(api, namespace, known_secrets())
-
-
 async def learn_around(api: Api, objects: Sequence[Obj]) -> None:
-    """The current scope learns the Secrets whose values may have been copied into these objects.
+    """Add the Secrets that these objects may contain to the current masking scope.
 
-    Those are all in their namespaces. Where they may not be listed, they are the ones that the objects name.
+    These are all Secrets in their namespaces or, if RBAC forbids listing, the ones that the objects name.
     """
     known = known_secrets()
-    unlisted = {name for name in _namespaces(objects) if not await _learn_all(api, name, known)}
-    rest = [obj for obj in objects if _namespace(obj) in unlisted]
+    forbidden = {name for name in _namespaces(objects) if not await learn_namespace(api, name, known)}
+    rest = [obj for obj in objects if _namespace(obj) in forbidden]
     await secrets_of(api, rest)
     for obj in rest:
         if obj.get("kind") == "Secret":
@@ -71,7 +67,8 @@ async def learn_around(api: Api, objects: Sequence[Obj]) -> None:
                 learn(await api.get(SECRET, _namespace(obj), obj["metadata"]["name"]) or {}, known)
 
 
-async def _learn_all(api: Api, namespace: str, known: KnownSecrets) -> bool:
+async def learn_namespace(api: Api, namespace: str, known: KnownSecrets) -> bool:
+    """Add a namespace's Secrets to `known`. Returns False if RBAC forbids listing them."""
     try:
         secrets, _ = await api.list(SECRET, namespace, None, _NOT_RELEASES)
     except Forbidden:
@@ -81,20 +78,20 @@ async def _learn_all(api: Api, namespace: str, known: KnownSecrets) -> bool:
     return True
 
 
-async def _subjects(api: Api, events: Iterable[Obj]) -> list[Obj]:
-    async def read(subject: tuple[str, ...]) -> Obj | None:
-        api_version, kind, namespace, name = subject
+async def _involved_objects(api: Api, events: Iterable[Obj]) -> list[Obj]:
+    async def read(ref: tuple[str, ...]) -> Obj | None:
+        api_version, kind, namespace, name = ref
         with suppress(ApiError, UnknownKind):
             return await api.get(await api.discovery.kind(kind, api_version or None), namespace, name)
         return None
 
     fields = ("apiVersion", "kind", "namespace", "name")
-    named = {tuple(_subject(event).get(field, "") for field in fields) for event in events}
+    named = {tuple(_involved_ref(event).get(field, "") for field in fields) for event in events}
     return [obj for obj in await gather_limited(read, [one for one in named if all(one[1:])]) if obj]
 
 
 def _may_quote_a_secret(obj: Obj) -> bool:
-    """Built-in controllers write fixed words. Programs, runtimes and operators write what they like."""
+    """Whether it has free-form messages. Those of built-in controllers have fixed text."""
     if obj.get("kind") == "Event":
         return not (obj.get("type") == "Normal" and obj.get("reason") in _ROUTINE)
     if obj.get("kind") == "Pod":
@@ -103,12 +100,11 @@ def _may_quote_a_secret(obj: Obj) -> bool:
             state for one in statuses for key in ("state", "lastState") for state in one.get(key, {}).values()
         )
         return any("message" in state for state in states)
-    group = str(obj.get("apiVersion")).rpartition("/")[0]
-    is_custom = "." in group and not group.endswith(".k8s.io")
+    is_custom = "." in group(obj) and not group(obj).endswith(".k8s.io")
     return is_custom and "status" in obj and bool(secrets_used_by(obj))
 
 
-def _subject(event: Obj) -> Obj:
+def _involved_ref(event: Obj) -> Obj:
     return event.get("involvedObject") or event.get("regarding") or {}
 
 

@@ -1,4 +1,4 @@
-"""OpenAPI schemas of kinds, as the server publishes them."""
+"""Fetches and caches the OpenAPI schemas of kinds."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class Schemas:
         raise NotFound(f"The cluster publishes no schema for {kind.kind}")
 
     async def _definitions(self, kind: Kind) -> Obj:
-        # The index gives each document's hash, so a changed CRD is never answered from memory.
+        # The index gives each document's hash, so a changed CRD is never served from the cache.
         index = await self._api.request("GET", "/openapi/v3")
         version = dig(index, "paths", kind.root.lstrip("/"), "serverRelativeURL")
         if not version:

@@ -1,4 +1,4 @@
-"""A list and the changes after it, kept going through expiry and outages."""
+"""Lists and then watches objects, and lists again after an expired watch or an outage."""
 
 import asyncio
 import json
@@ -21,7 +21,7 @@ _RECONNECT_DELAY = 0.1
 
 
 class WatchEvent(NamedTuple):
-    """SYNC is a whole list. LOST says that what you hold is stale until the next SYNC."""
+    """A change. SYNC carries a full list. LOST means that the caller's copy is stale until the next SYNC."""
 
     type: Literal["SYNC", "ADDED", "MODIFIED", "DELETED", "LOST"]
     objects: list[Obj]
@@ -31,7 +31,7 @@ class WatchEvent(NamedTuple):
 async def watch(
     api: Api, kind: Kind, namespace: str | None, selector: str | None, field_selector: str | None
 ) -> AsyncGenerator[WatchEvent]:
-    """Ends only by raising what waiting cannot mend, such as Forbidden."""
+    """Yield events forever. Raises only errors that a retry cannot fix, such as Forbidden."""
     selection = {"labelSelector": selector, "fieldSelector": field_selector}
     retry, lost = Retry(delay=0.05, max_delay=2.5, jitter=1), False
     while True:
@@ -65,10 +65,10 @@ async def _changes(api: Api, path: str, selection: Params, version: str) -> Asyn
         path,
         params={**selection, **params, "timeoutSeconds": seconds},
         stream=True,
-        silence=seconds + 10,
+        read_timeout=seconds + 10,
     ) as response:
         await raise_for_status(response)
-        # aiohttp's own line reader refuses lines as long as a large object.
+        # aiohttp's own line reader rejects lines as long as a large object.
         pending = bytearray()
         async for chunk in response.content.iter_any():
             pending += chunk

@@ -1,0 +1,1 @@
+"""A panel of models that votes on criteria that have no check."""

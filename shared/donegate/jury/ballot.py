@@ -1,4 +1,4 @@
-"""What goes to a juror, and what comes back."""
+"""The messages between the jury and its jurors: ballots and votes."""
 
 import json
 from hashlib import sha256
@@ -26,7 +26,7 @@ class VoteRequest(Data):
     evidence: Evidence = Evidence()
 
     def ballot_ids(self, juror: str, model: str) -> dict[str, str]:
-        """One for each criterion, so that its vote is found again whatever else has changed."""
+        """Return an id for each criterion, so that its stored vote is reused when other criteria change."""
         shared = digest(juror, model, PROMPTS[self.task], self.evidence.model_dump_json())
         return {id: digest(shared, id, text) for id, text in self.criteria.items()}
 
@@ -66,7 +66,7 @@ class StoredVote(Data):
 
     @property
     def stands(self) -> bool:
-        """Any other may be asked for again."""
+        """Whether the vote is final. An INVALID or SILENT vote can be requested again."""
         return self.vote.vote not in ("INVALID", "SILENT")
 
 

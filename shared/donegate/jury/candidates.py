@@ -1,10 +1,10 @@
-"""Judging a candidate: any agent's output or tool call, as opposed to a cluster."""
+"""Has the jury judge a candidate: an output or a tool call of any agent."""
 
 import json
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from donegate.core.masking import mask_values
 from donegate.core.objects import Data
@@ -40,13 +40,13 @@ class Evaluation(Data):
 async def judge_candidate(
     jury: Jury, candidate: Any, criteria: Sequence[Criterion], *, everyone: bool = False
 ) -> Evaluation:
-    """The candidate is an AuditRow, text, or any JSON. Without criteria the verdict is UNKNOWN."""
-    outcomes, usages = await jury.judge(Case.of(criteria, exhibits_of(candidate)), everyone=everyone)
+    """Judge an AuditRow, a text or any JSON value. Without criteria the verdict is UNKNOWN."""
+    outcomes, usages = await jury.judge(Case.of(criteria, _evidence_of(candidate)), everyone=everyone)
     result = verdict((criterion.id for criterion in criteria), outcomes)
     deciding = [outcome for outcome in outcomes if outcome.outcome == result]
     return Evaluation(
         verdict=VERDICTS[result],
-        # One failed criterion kills, and a pass is as weak as its weakest.
+        # One failed criterion decides a KILL, but a PASS needs every criterion.
         confidence=(max if result == "fail" else min)(map(confidence, deciding), default=0),
         reason=_reason(deciding, named=len(criteria) > 1),
         criteria={outcome.id: VERDICTS[outcome.outcome] for outcome in outcomes},
@@ -59,19 +59,20 @@ async def judge_candidate(
     )
 
 
-def exhibits_of(candidate: Any) -> list[EvidenceItem]:
+def _evidence_of(candidate: Any) -> list[EvidenceItem]:
     if not isinstance(candidate, AuditRow):
-        plain = candidate.model_dump(mode="json") if isinstance(candidate, BaseModel) else candidate
-        return [_exhibit("candidate", plain)]
+        return [_evidence_item("candidate", candidate)]
     # An agent's claim of success is not evidence, but its admission of failure is.
-    call = {"tool": candidate.tool, "arguments": candidate.arguments} | (
-        {} if candidate.success else {"failed": True}
+    call = {"tool": candidate.tool, "arguments": candidate.arguments}
+    if not candidate.success:
+        call["failed"] = True
+    response = (
+        [] if candidate.response is None else [_evidence_item("the tool's response", candidate.response)]
     )
-    response = [] if candidate.response is None else [_exhibit("the tool's response", candidate.response)]
-    return [_exhibit("tool call", call), *response]
+    return [_evidence_item("tool call", call), *response]
 
 
-def _exhibit(label: str, value: Any) -> EvidenceItem:
+def _evidence_item(label: str, value: Any) -> EvidenceItem:
     masked = mask_values(value)
     text = masked if isinstance(masked, str) else json.dumps(masked, ensure_ascii=False)
     return EvidenceItem(label=label, text=text.strip() or "(empty)")

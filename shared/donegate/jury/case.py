@@ -1,4 +1,4 @@
-"""What a jury is asked, and what it is shown."""
+"""The criteria that a jury votes on, and the evidence that it is shown."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -9,8 +9,8 @@ from donegate.core.objects import Data
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Version
 
-# A smaller part of an exhibit would say too little to be worth its label.
-_SMALLEST_SHARE = 1000
+# A shorter excerpt of an item would not be useful.
+_MIN_ITEM_CHARS = 1000
 _LONGEST_LABEL = 400
 
 
@@ -30,24 +30,24 @@ class Case(Data):
 
     @classmethod
     def of(cls, criteria: Sequence[Criterion], exhibits: Sequence[EvidenceItem]) -> Self:
-        """Every criterion is judged on the same evidence."""
+        """Build a case in which all criteria share the same evidence."""
         return cls(criteria=tuple(criteria), evidence={one.id: tuple(exhibits) for one in criteria})
 
 
 class Evidence(Data):
-    """As much of a criterion's evidence as fits on a ballot."""
+    """The part of a criterion's evidence that fits on a ballot."""
 
     exhibits: tuple[EvidenceItem, ...] = ()
     left_out: int = Field(0, description="Exhibits of which nothing is shown")
 
     @property
     def size(self) -> int:
-        return sum(len(exhibit.label) + len(exhibit.text) for exhibit in self.exhibits)
+        return sum(len(item.label) + len(item.text) for item in self.exhibits)
 
     @property
     def omitted(self) -> str:
-        """Empty when everything is shown."""
-        cut = sum(exhibit.cut for exhibit in self.exhibits)
+        """A description of what was cut or left out. Empty if everything is shown."""
+        cut = sum(item.cut for item in self.exhibits)
         total = len(self.exhibits) + self.left_out
         parts = [
             f"{count} of {total} {how}"
@@ -57,30 +57,32 @@ class Evidence(Data):
         return " and ".join(parts)
 
     def within(self, limit: int) -> Evidence:
-        """Short exhibits stay whole, and long ones share what is left equally."""
+        """Shrink to `limit` characters. Short items stay whole, and long ones share the rest equally."""
         if self.size <= limit and len(self.exhibits) * 50 <= limit:
             return self
         kept: list[EvidenceItem] = []
         needed = 0
-        for exhibit in self.exhibits:
-            label = exhibit.label[:_LONGEST_LABEL]
-            needed += max(len(label) + min(len(exhibit.text), _SMALLEST_SHARE), 50)
+        for item in self.exhibits:
+            label = item.label[:_LONGEST_LABEL]
+            needed += max(len(label) + min(len(item.text), _MIN_ITEM_CHARS), 50)
             if kept and needed > limit:
                 break
-            kept.append(exhibit.model_copy(update={"label": label}))
-        share = _share([len(one.text) for one in kept], limit - sum(len(one.label) for one in kept))
+            kept.append(item.model_copy(update={"label": label}))
+        max_length = _max_length([len(one.text) for one in kept], limit - sum(len(one.label) for one in kept))
         shown = (
-            EvidenceItem(label=one.label, text=one.text[:share], cut=one.cut or len(one.text) > share)
+            EvidenceItem(
+                label=one.label, text=one.text[:max_length], cut=one.cut or len(one.text) > max_length
+            )
             for one in kept
         )
         return Evidence(exhibits=tuple(shown), left_out=self.left_out + len(self.exhibits) - len(kept))
 
 
-def _share(lengths: list[int], room: int) -> int:
-    """The longest that any text may be, for all of them to fit."""
+def _max_length(lengths: list[int], budget: int) -> int:
+    """Return the length to which each text must be cut for all of them to fit."""
     for index, length in enumerate(sorted(lengths)):
-        share = room // (len(lengths) - index)
-        if length > share:
-            return max(share, 0)
-        room -= length
+        max_length = budget // (len(lengths) - index)
+        if length > max_length:
+            return max(max_length, 0)
+        budget -= length
     return max(lengths)

@@ -1,4 +1,4 @@
-"""The jury as its callers see it."""
+"""The jury's interface: judges criteria, and reviews drafted checks."""
 
 import asyncio
 import time
@@ -30,9 +30,9 @@ _CRITERIA_ON_A_BALLOT = 8
 
 
 def configured_panel(settings: Settings) -> dict[str, str]:
-    """Each juror's model, in the order asked. The model is empty where only the name is known.
+    """Return each juror's model, in the order asked. It is empty if only the juror's name is known.
 
-    Jurors are sent cluster evidence, so only a model that the user named is one. An API key names nothing.
+    Jurors receive cluster data, so only a model that the user named is used. An API key is not enough.
     """
     model = settings.model or settings.worker_model or settings.planner_model or settings.rubric_model
     if settings.jurors or not model:
@@ -44,7 +44,7 @@ def configured_panel(settings: Settings) -> dict[str, str]:
 
 class Decision(NamedTuple):
     outcomes: list[Outcome]
-    usages: tuple[Usage, ...]  # Without votes that were already stored.
+    usages: tuple[Usage, ...]  # Reused votes are not counted.
 
 
 class Jury:
@@ -55,7 +55,7 @@ class Jury:
         self.names = tuple(self._panel)
 
     async def judge(self, case: Case, *, worker_model: str | None = None, everyone: bool = False) -> Decision:
-        """One outcome for each criterion, in order. `everyone` waits for each juror's vote."""
+        """Return one outcome for each criterion, in order. `everyone` waits for all jurors' votes."""
         if checked := [criterion.id for criterion in case.criteria if criterion.check]:
             raise BadInput(f"a jury does not judge a criterion that has a check: {', '.join(checked)}")
         outcomes = {one.id: outcome for one in case.criteria if (outcome := self._undecidable(one.id, case))}
@@ -63,16 +63,16 @@ class Jury:
         for criterion in case.criteria:
             if criterion.id not in outcomes:
                 sentences[case.evidence[criterion.id]][criterion.id] = criterion.text
-        matters = [
-            matter
-            for exhibits, criteria in sentences.items()
-            for matter in _matters(
-                "judge", criteria, Evidence(exhibits=exhibits).within(self._settings.jury_evidence_chars)
+        requests = [
+            request
+            for items, criteria in sentences.items()
+            for request in _vote_requests(
+                "judge", criteria, Evidence(exhibits=items).within(self._settings.jury_evidence_chars)
             )
         ]
-        decision = await self._sit(self._panel, matters, self._settings.jury_timeout, everyone)
+        decision = await self._collect_votes(self._panel, requests, self._settings.jury_timeout, everyone)
         for outcome in decision.outcomes:
-            notes = (*outcome.notes, *_own_work(outcome, worker_model))
+            notes = (*outcome.notes, *_own_model_note(outcome, worker_model))
             versions = case.versions.get(outcome.id, ())
             outcomes[outcome.id] = outcome.model_copy(update={"notes": notes, "objects": versions})
         return Decision([outcomes[criterion.id] for criterion in case.criteria], decision.usages)
@@ -80,25 +80,29 @@ class Jury:
     async def review_checks(
         self, criteria: Sequence[Criterion], planner_model: str | None
     ) -> tuple[dict[str, str], tuple[Usage, ...]]:
-        """Doubts that a check proves its sentence, from one juror whose model is not the planner's."""
-        sentences = {one.id: f"{one.text}\nCheck: {_explained(one.check)}" for one in criteria if one.check}
-        doubts: dict[str, str] = {}
+        """Ask whether each check proves its sentence, using a juror whose model is not the planner's."""
+        sentences = {
+            one.id: f"{one.text}\nCheck: {_describe_check(one.check)}" for one in criteria if one.check
+        }
+        concerns: dict[str, str] = {}
         usages: list[Usage] = []
         # A person is waiting for the proposal, so all the jurors that are tried share one deadline.
         deadline = time.monotonic() + self._settings.jury_late
         for juror, model in self._panel.items():
-            left = deadline - time.monotonic()
-            if not sentences or left <= 0 or same_model(model, planner_model):
+            time_left = deadline - time.monotonic()
+            if not sentences or time_left <= 0 or same_model(model, planner_model):
                 continue
-            decision = await self._sit({juror: model}, _matters("review", sentences, Evidence()), left)
+            decision = await self._collect_votes(
+                {juror: model}, _vote_requests("review", sentences, Evidence()), time_left
+            )
             usages += decision.usages
             for id, vote in ((outcome.id, vote) for outcome in decision.outcomes for vote in outcome.votes):
                 if vote.vote in ("INVALID", "SILENT"):
-                    doubts[id] = f"not reviewed: {juror}: {vote.reasons}"
+                    concerns[id] = f"not reviewed: {juror}: {vote.reasons}"
                 elif not same_model(vote.model, planner_model):
-                    doubts[id] = "" if vote.vote == "PASS" else f"{juror}: {vote.reasons}"
+                    concerns[id] = "" if vote.vote == "PASS" else f"{juror}: {vote.reasons}"
                     del sentences[id]
-        return {id: doubt for id, doubt in doubts.items() if doubt}, merged(usages)
+        return {id: concern for id, concern in concerns.items() if concern}, merged(usages)
 
     def _undecidable(self, id: str, case: Case) -> Outcome | None:
         if not self._panel:
@@ -107,47 +111,47 @@ class Jury:
             return case.gaps.get(id)
         return Outcome(id=id, outcome="unknown", reason="there is no evidence: name some under `evidence`")
 
-    async def _sit(
-        self, panel: Mapping[str, str], matters: Sequence[VoteRequest], timeout: float, everyone: bool = False
+    async def _collect_votes(
+        self,
+        panel: Mapping[str, str],
+        requests: Sequence[VoteRequest],
+        timeout: float,
+        everyone: bool = False,
     ) -> Decision:
-        from donegate.jury.voting_round import (
-            Procedure,
-            VotingRound,  # `configured_panel` is needed without a bus.
-        )
+        # Imported here, so that `configured_panel` can be used without loading the NATS client.
+        from donegate.jury.voting_round import VotingRound, VotingRules
 
-        # Whatever the settings, a stand-in must have time to vote.
-        procedure = Procedure(
-            min(self._settings.jury_late, timeout / 2), timeout, self._settings.jury_ask_all
-        )
+        # Whatever the settings, a replacement for a late juror must have time to vote.
+        rules = VotingRules(min(self._settings.jury_late, timeout / 2), timeout, self._settings.jury_ask_all)
         if everyone:
-            procedure = replace(procedure, late=timeout, ask_all=True)
-        held = await asyncio.gather(
-            *(VotingRound(self._bus, panel, matter, procedure).hold() for matter in matters)
+            rules = replace(rules, late=timeout, ask_all=True)
+        results = await asyncio.gather(
+            *(VotingRound(self._bus, panel, request, rules).run() for request in requests)
         )
         outcomes = [
-            outcome.model_copy(update={"notes": _partial(matter.evidence)})
-            for matter, (found, _) in zip(matters, held, strict=True)
+            outcome.model_copy(update={"notes": _truncation_note(request.evidence)})
+            for request, (found, _) in zip(requests, results, strict=True)
             for outcome in found
         ]
-        return Decision(outcomes, merged(usage for _, usages in held for usage in usages))
+        return Decision(outcomes, merged(usage for _, usages in results for usage in usages))
 
 
-def _matters(task: Task, criteria: Mapping[str, str], evidence: Evidence) -> list[VoteRequest]:
+def _vote_requests(task: Task, criteria: Mapping[str, str], evidence: Evidence) -> list[VoteRequest]:
     items = [(id, mask_text(text)) for id, text in criteria.items()]
     batches = batched(items, _CRITERIA_ON_A_BALLOT, strict=False)
     return [VoteRequest(task=task, criteria=dict(batch), evidence=evidence) for batch in batches]
 
 
-def _explained(check: BaseModel) -> str:
+def _describe_check(check: BaseModel) -> str:
     meaning = " ".join((type(check).__doc__ or "").split())
     return f"{check.model_dump_json(exclude_none=True)}\n{meaning}"
 
 
-def _partial(evidence: Evidence) -> tuple[str, ...]:
+def _truncation_note(evidence: Evidence) -> tuple[str, ...]:
     return (f"the jury was not shown all the evidence: {evidence.omitted}",) if evidence.omitted else ()
 
 
-def _own_work(outcome: Outcome, worker_model: str | None) -> Iterable[str]:
+def _own_model_note(outcome: Outcome, worker_model: str | None) -> Iterable[str]:
     deciding = [vote for vote in outcome.votes if vote.vote in ("PASS", "KILL")]
     if deciding and all(same_model(vote.model, worker_model) for vote in deciding):
         yield f"judged only by the worker's own model, {worker_model}; DONEGATE_JURORS adds others"

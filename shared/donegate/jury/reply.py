@@ -1,4 +1,4 @@
-"""A juror's reply, and the rules that it must meet to count."""
+"""Defines a juror's reply, and validates it."""
 
 from collections import Counter
 from typing import Literal
@@ -32,36 +32,36 @@ def violations(reply: JurorReply, matter: VoteRequest) -> list[str]:
     problems += [f"there are {count} votes on {id[:80]}" for id, count in given.items() if count > 1]
     if matter.task == "judge":
         # Masked as it was on its way to the model.
-        shown = [_squeezed(mask_text(f"{one.label}\n{one.text}")) for one in matter.evidence.exhibits]
-        problems += [problem for opinion in reply.votes for problem in _misquotes(opinion, shown)]
+        shown = [_normalize(mask_text(f"{one.label}\n{one.text}")) for one in matter.evidence.exhibits]
+        problems += [problem for opinion in reply.votes for problem in _quote_problems(opinion, shown)]
     return problems[:10]
 
 
 def counted(opinion: Opinion, matter: VoteRequest) -> Opinion:
-    """A juror cannot fail a criterion for what it was not shown, nor vouch that a fault is not in that."""
+    """Turn a vote into CANNOT_TELL if the evidence that was left out could change it."""
     reasons = mask_text(opinion.reasons)[:_LONGEST_REASON]
     vote, omitted = opinion.vote, matter.evidence.omitted
     if omitted and vote == "KILL" and (opinion.rests_on_absence or not _quotes(opinion)):
-        vote, reasons = "CANNOT_TELL", f"(a KILL for what it may not have been shown) {reasons}"
+        vote, reasons = "CANNOT_TELL", f"(voted KILL, but did not see all the evidence) {reasons}"
     elif omitted and vote == "PASS" and opinion.rests_on_absence:
-        vote, reasons = "CANNOT_TELL", f"(a PASS that what it was not shown could overturn) {reasons}"
+        vote, reasons = "CANNOT_TELL", f"(voted PASS, but did not see all the evidence) {reasons}"
     return opinion.model_copy(
         update={"vote": vote, "reasons": reasons + (f" (evidence: {omitted})" if omitted else "")}
     )
 
 
-def _misquotes(opinion: Opinion, shown: list[str]) -> list[str]:
+def _quote_problems(opinion: Opinion, shown: list[str]) -> list[str]:
     quotes = _quotes(opinion)
     if opinion.vote == "PASS" and not quotes:
         return [f"the PASS on {opinion.id[:80]} needs a quote from the evidence"]
-    invented = [quote for quote in quotes if not any(_squeezed(quote) in text for text in shown)]
+    invented = [quote for quote in quotes if not any(_normalize(quote) in text for text in shown)]
     return [f"the evidence does not contain the quote {quote[:80]!r}" for quote in invented]
 
 
 def _quotes(opinion: Opinion) -> list[str]:
-    return [quote for quote in opinion.quotes if _squeezed(quote)]
+    return [quote for quote in opinion.quotes if _normalize(quote)]
 
 
-def _squeezed(text: str) -> str:
-    """Models do not keep indentation, line breaks or JSON's escapes when they quote."""
+def _normalize(text: str) -> str:
+    """Remove whitespace and JSON escapes, which models do not keep when they quote."""
     return "".join(text.replace("\\n", "").replace("\\", "").split())

@@ -1,0 +1,1 @@
+"""Model calls through litellm, and the loop that runs tools."""

@@ -1,4 +1,4 @@
-"""Keeps a transcript within a model's context, and says so wherever it leaves something out."""
+"""Shrinks a transcript to fit a model's context, and marks what was removed."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ CHARS_PER_TOKEN = 3
 
 
 def trimmed(text: str, limit: int) -> str:
-    """The start says what a thing is, and the end of a log says what went wrong."""
+    """Shorten a text, keeping its start and its end, where a log shows its error."""
     if len(text) <= limit:
         return text
     half = limit // 2
@@ -26,22 +26,22 @@ def size(messages: Sequence[Message]) -> int:
 
 
 def compacted(messages: list[Message], limit: int) -> list[Message]:
-    """Past the limit, shrinks to half of it, so that the prefix then stays cached for many turns.
+    """Shrink a transcript that is over the limit to half of it, so its prefix stays cached for long.
 
-    Old results go first, then old turns. What the system and the person said always stays.
+    Old tool results are dropped first, then old turns. System and user messages are always kept.
     """
     if size(messages) <= limit:
         return messages
     turns = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
     split = turns[-1] if turns else len(messages)
     old, latest = messages[:split], messages[split:]
-    room = limit // 2 - size(latest)
-    old = _without_turns(_without_results(old, room), room)
+    budget = limit // 2 - size(latest)
+    old = _without_turns(_without_results(old, budget), budget)
     return old + _without_results(latest, limit - size(old))
 
 
-def _without_results(messages: list[Message], room: int) -> list[Message]:
-    excess = size(messages) - room
+def _without_results(messages: list[Message], budget: int) -> list[Message]:
+    excess = size(messages) - budget
     kept = []
     for message in messages:
         saving = len(message["content"]) - len(PROMPTS["result_dropped"]) if message["role"] == "tool" else 0
@@ -52,8 +52,8 @@ def _without_results(messages: list[Message], room: int) -> list[Message]:
     return kept
 
 
-def _without_turns(messages: list[Message], room: int) -> list[Message]:
-    excess = size(messages) - room
+def _without_turns(messages: list[Message], budget: int) -> list[Message]:
+    excess = size(messages) - budget
     note = {"role": "user", "content": PROMPTS["turns_dropped"]}
     kept: list[Message] = []
     dropping = False

@@ -1,11 +1,11 @@
-"""How a model call can fail, beyond being out of reach."""
+"""The errors of a model call."""
 
 from donegate.errors import BadInput, DonegateError, Unavailable
 from donegate.goal.usage import Usage
 
 
 class Outage(Unavailable):
-    """A rate limit, a timeout or a provider's own fault."""
+    """A rate limit, a timeout or a server error. A retry may succeed."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
@@ -13,7 +13,7 @@ class Outage(Unavailable):
 
 
 class ModelRejected(BadInput):
-    """A bad key, an unknown model or a request that the provider will never take."""
+    """A bad key, an unknown model or an invalid request. A retry cannot succeed."""
 
     code = "model_rejected"
 
@@ -23,7 +23,7 @@ class ContextFull(ModelRejected):
 
 
 class InvalidReply(DonegateError):
-    """The model was corrected, and still did not answer as asked. Its calls were paid for."""
+    """The reply was still invalid after corrections. `usages` holds the cost of those calls."""
 
     code = "invalid_reply"
 

@@ -1,4 +1,4 @@
-"""What a run may spend, and what it has spent."""
+"""Limits on a run's steps, tokens, cost and time, and the amounts used so far."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from donegate.settings.models import ModelSettings
 class Spent(Data):
     steps: int = 0
     tokens: int = 0
-    cost: float = 0  # Of the calls with a known price. The token limit bounds the others.
+    cost: float = 0  # Never shown: it counts only calls with a known price.
     seconds: float = 0
 
     def plus(self, usages: Iterable[Usage], seconds: float = 0) -> Spent:
@@ -37,7 +37,7 @@ class Limits:
         return cls(settings.max_steps, settings.max_tokens, settings.max_cost, settings.max_time)
 
     def reached(self, spent: Spent) -> tuple[str, str] | None:
-        """The exit's name, and the reason with the setting that raises the limit."""
+        """Return the exit name and message of the first limit that is reached, if any."""
         for name, used, limit, amount, setting in (
             ("step_limit", spent.steps, self.steps, f"{self.steps} model calls", "MAX_STEPS"),
             ("token_limit", spent.tokens, self.tokens, f"{self.tokens:,} tokens", "MAX_TOKENS"),

@@ -1,4 +1,4 @@
-"""The one tool loop: ask the model, run its calls, and stop for a reason that has a name."""
+"""The tool loop: calls the model and runs its tool calls until a named exit is reached."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -19,7 +19,7 @@ __all__ = ["Exit", "Limits", "Message", "Spent", "Stop", "Tool", "run_tools"]
 
 OnTurn = Callable[[list[Message], tuple[Usage, ...]], Awaitable[None]]
 
-_NOTHING = Spent()
+_NOTHING_SPENT = Spent()
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Exit:
     detail: str
     value: Any
     messages: list[Message]
-    usages: tuple[Usage, ...] = ()  # Of this whole run.
-    spent: Spent = _NOTHING  # Including what was spent before it.
+    usages: tuple[Usage, ...] = ()  # Summed over this run.
+    spent: Spent = _NOTHING_SPENT  # Includes earlier runs.
 
 
 async def run_tools(
@@ -47,11 +47,11 @@ async def run_tools(
     tools: Sequence[Tool],
     limits: Limits,
     *,
-    spent: Spent = _NOTHING,
+    spent: Spent = _NOTHING_SPENT,
     on_turn: OnTurn | None = None,
     on_call: OnCall | None = None,
 ) -> Exit:
-    """After every turn, `on_turn` gets the whole transcript and the usages of that turn alone.
+    """Run the loop. After every turn, `on_turn` gets the whole transcript and that turn's usage.
 
     The transcript is plain JSON in which every call has its result, so any process can continue it.
     A tool's DonegateError goes back to the model, except Unavailable, which is raised like any other error.
@@ -59,15 +59,15 @@ async def run_tools(
     deadline = asyncio.get_running_loop().time() + limits.seconds - spent.seconds
     toolbox = Toolbox({tool.name: tool for tool in tools}, model.settings.max_result_chars, deadline, on_call)
     run = _Run(model, list(messages), toolbox, on_turn, model.settings.context_tokens * CHARS_PER_TOKEN)
-    ending = None
+    stop = None
     while True:
         overtime = asyncio.get_running_loop().time() - deadline
         total = spent.plus(run.usages, limits.seconds + overtime - spent.seconds)
-        if ending is None and (limit := limits.reached(total)):
-            ending = Stop(limit[0], result=limit[1])
-        if ending:
-            return Exit(ending.name, ending.result, ending.value, run.messages, merged(run.usages), total)
-        ending = await run.turn()
+        if stop is None and (limit := limits.reached(total)):
+            stop = Stop(limit[0], result=limit[1])
+        if stop:
+            return Exit(stop.name, stop.result, stop.value, run.messages, merged(run.usages), total)
+        stop = await run.turn()
 
 
 @dataclass
@@ -89,48 +89,50 @@ class _Run:
             async with asyncio.timeout_at(self.toolbox.deadline):
                 completion = await self.model.complete(self.messages, definitions)
         except TimeoutError:
-            return None  # The time limit is reached, and will say so.
+            return None  # The caller reports the time limit.
         except ContextFull as error:
             return self._shrink(error)
         self.usages.append(completion.usage)
         calls = [self.toolbox.call(request) for request in completion.message.get("tool_calls", ())]
         try:
             if not calls:
-                ending = self._hear(completion)
+                stop = self._finish_with_reply(completion)
             elif completion.cut_off:
-                ending = self._reject_cut_off(calls)
+                stop = self._reject_cut_off(calls)
             else:
-                ending = await self._act(calls)
-        except Exception:  # Not a cancellation: that run may have a successor, with its own transcript.
+                stop = await self._run_calls(calls)
+        except Exception:  # Not on cancellation: another worker may already own the transcript.
             await self._record(completion, calls)
             raise
         await self._record(completion, calls)
-        return ending
+        return stop
 
-    async def _act(self, calls: list[Call]) -> Stop | None:
+    async def _run_calls(self, calls: list[Call]) -> Stop | None:
         await self.toolbox.run(calls)
         stop = next((call.stop for call in calls if call.stop), None)
-        fault = next((call.result for call in calls if call.malformed), None)
-        return stop or self._correct(fault) or self._notice_repeats(calls)
+        problem = next((call.result for call in calls if call.malformed), None)
+        return stop or self._allow_one_correction(problem) or self._check_repeats(calls)
 
     def _reject_cut_off(self, calls: list[Call]) -> Stop | None:
-        """Cut-off arguments can still be valid, and earlier calls may rely on lost ones. So none is run."""
+        """Skip all calls of a truncated reply: their arguments may be valid JSON but incomplete."""
         for call in calls:
             call.result = PROMPTS["calls_cut"]
-        return self._correct("its reply was cut off; DONEGATE_MAX_OUTPUT_TOKENS allows a longer one")
+        return self._allow_one_correction(
+            "its reply was cut off; DONEGATE_MAX_OUTPUT_TOKENS allows a longer one"
+        )
 
-    def _hear(self, completion: Completion) -> Stop | None:
+    def _finish_with_reply(self, completion: Completion) -> Stop | None:
         text = _text(completion)
-        return Stop("reply", text, text) if text else self._correct(PROMPTS["empty_turn"])
+        return Stop("reply", text, text) if text else self._allow_one_correction(PROMPTS["empty_turn"])
 
-    def _correct(self, fault: str | None) -> Stop | None:
-        """A model gets one correction. A clean turn earns it another."""
-        if fault and self.corrected:
-            return Stop("malformed_calls", result=f"{self.model.name} cannot use its tools. Last: {fault}")
-        self.corrected = fault is not None
+    def _allow_one_correction(self, problem: str | None) -> Stop | None:
+        """Stop at the second malformed turn in a row."""
+        if problem and self.corrected:
+            return Stop("malformed_calls", result=f"{self.model.name} cannot use its tools. Last: {problem}")
+        self.corrected = problem is not None
         return None
 
-    def _notice_repeats(self, calls: list[Call]) -> Stop | None:
+    def _check_repeats(self, calls: list[Call]) -> Stop | None:
         fingerprints = {call.fingerprint for call in calls}
         self.repeats = self.repeats + 1 if fingerprints <= self.seen else 0
         self.seen |= fingerprints

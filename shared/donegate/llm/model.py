@@ -1,7 +1,6 @@
-"""A role's model: it rides out rate limits and outages, and gives typed replies."""
+"""Calls a role's model with retries and a fallback, and parses typed replies."""
 
-import inspect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ValidationError
@@ -17,9 +16,9 @@ from donegate.llm.schema import schema_text
 from donegate.llm.wire import Message
 from donegate.settings.models import ModelSettings
 
-type Validate[Reply] = Callable[[Reply], Sequence[str] | Awaitable[Sequence[str]] | None]
+type Validate[Reply] = Callable[[Reply], Sequence[str]]
 
-_LONGEST_WAIT = 60
+_MAX_RETRY_AFTER = 60
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,14 @@ class Model:
         outages = []
         for name in dict.fromkeys((self.name, self.fallback or self.name)):
             try:
-                return await self._persist(name, messages, tools)
+                return await self._complete_with_retries(name, messages, tools)
             except Outage as outage:
                 outages.append(outage.message)
         raise Unavailable("; ".join(outages))
 
-    async def _persist(self, name: str, messages: Sequence[Message], tools: Sequence[str]) -> Completion:
+    async def _complete_with_retries(
+        self, name: str, messages: Sequence[Message], tools: Sequence[str]
+    ) -> Completion:
         settings = self.settings
         retry = Retry(
             attempts=settings.model_retries + 1, delay=settings.model_retry_delay, max_delay=40, jitter=0.5
@@ -47,7 +48,7 @@ class Model:
             try:
                 return await complete(self.role, name, messages, tools, settings)
             except Outage as outage:
-                if not await retry.wait(min(outage.retry_after, _LONGEST_WAIT)):
+                if not await retry.wait(min(outage.retry_after, _MAX_RETRY_AFTER)):
                     raise
 
     async def ask[Reply: BaseModel](
@@ -58,16 +59,16 @@ class Model:
         *,
         corrections: int = 2,
     ) -> tuple[Reply, tuple[Usage, ...]]:
-        """`validate`, plain or async, lists what is wrong with a reply. That goes back to the model.
+        """Ask for a typed reply. The problems that `validate` lists are sent back for correction.
 
-        Raises InvalidReply, which carries the usages, once the corrections are used up.
+        Raises InvalidReply when no corrections are left.
         """
         conversation = _with_format(messages, reply_type)
         usages = []
         for _ in range(corrections + 1):
             completion = await self.complete(conversation)
             usages.append(completion.usage)
-            reply, problems = await _read(completion, reply_type, validate)
+            reply, problems = _parse_reply(completion, reply_type, validate)
             if reply is not None and not problems:
                 return reply, merged(usages)
             correction = PROMPTS["reply_invalid"].format(problems="\n".join(f"- {one}" for one in problems))
@@ -79,14 +80,14 @@ class Model:
 
 
 def _with_format(messages: Sequence[Message], reply_type: type[BaseModel]) -> list[Message]:
-    """The schema goes in the prompt: providers' JSON modes each refuse different schemas."""
+    """Add the reply's schema to the system prompt. Each provider's JSON mode rejects different schemas."""
     instruction = PROMPTS["reply_format"].format(schema=schema_text(reply_type))
     if messages[0]["role"] != "system":
         return [{"role": "system", "content": instruction}, *messages]
     return [{"role": "system", "content": f"{messages[0]['content']}\n\n{instruction}"}, *messages[1:]]
 
 
-async def _read[Reply: BaseModel](
+def _parse_reply[Reply: BaseModel](
     completion: Completion, reply_type: type[Reply], validate: Validate[Reply] | None
 ) -> tuple[Reply | None, Sequence[str]]:
     text = completion.message["content"] or ""
@@ -95,18 +96,17 @@ async def _read[Reply: BaseModel](
         reply = reply_type.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
         return None, [PROMPTS["reply_cut"] if completion.cut_off else format_validation_errors(error)]
-    problems = validate(reply) if validate else None
-    return reply, (await problems if inspect.isawaitable(problems) else problems) or ()
+    return reply, validate(reply) if validate else ()
 
 
 def model_for(role: str, settings: ModelSettings) -> Model | None:
-    """The roles are planner, worker and rubric-gen."""
-    own = {
+    """Return the model configured for planner, worker or rubric-gen, if any."""
+    by_role = {
         "planner": settings.planner_model,
         "worker": settings.worker_model,
         "rubric-gen": settings.rubric_model,
     }
-    name = own[role] or settings.model
+    name = by_role[role] or settings.model
     return Model(role, name, settings, settings.fallback_model) if name else None
 
 

@@ -1,4 +1,4 @@
-"""What a litellm model name says, without the seconds that importing litellm takes."""
+"""Parses litellm model names without importing litellm, which takes seconds."""
 
 import re
 
@@ -6,13 +6,13 @@ _FAMILIES = {"anthropic": r"claude", "openai": r"gpt|(^|/)o\d", "gemini": r"gemi
 
 
 def family(model: str) -> str:
-    """Who trained it, wherever it is hosted."""
+    """Return the vendor that trained the model, wherever it is hosted."""
     matches = (name for name, pattern in _FAMILIES.items() if re.search(pattern, model.lower()))
     return next(matches, model.partition("/")[0])
 
 
 def provider(model: str) -> str:
-    """Who serves it."""
+    """Return the provider that serves the model."""
     return model.partition("/")[0] if "/" in model else family(model)
 
 

@@ -1,4 +1,4 @@
-"""Prompts are data: a package keeps its own in a `prompts.toml`."""
+"""Loads a package's prompts from its `prompts.toml`."""
 
 import tomllib
 from importlib.resources import files

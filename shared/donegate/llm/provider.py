@@ -1,4 +1,4 @@
-"""The one place through which every model call passes, and the only importer of litellm."""
+"""Sends every model request. This is the only module that imports litellm."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ from donegate.llm.wire import Message, incoming, outgoing
 from donegate.settings.models import ModelSettings
 from donegate.telemetry import Attributes
 
-# Where the GenAI conventions spell a provider differently from litellm.
+# Providers that OpenTelemetry's GenAI conventions name differently from litellm.
 _PROVIDER_NAMES = {
     "gemini": "gcp.gemini",
     "vertex_ai": "gcp.vertex_ai",
@@ -41,26 +41,28 @@ class Completion:
 async def complete(
     role: str, model: str, messages: Sequence[Message], tools: Sequence[str], settings: ModelSettings
 ) -> Completion:
-    """One request, with no retry. Each tool is its definition as JSON text."""
-    about: Attributes = {
+    """Send one request, without retries. Each tool is its definition as JSON text."""
+    attributes: Attributes = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": _PROVIDER_NAMES.get(provider(model), provider(model)),
         "gen_ai.request.model": model.removeprefix(f"{provider(model)}/"),
         "donegate.role": role,
     }
     await load()
-    began = time.monotonic()
-    with telemetry.span(f"chat {about['gen_ai.request.model']}", dict(about), kind="CLIENT") as span:
+    started = time.monotonic()
+    with telemetry.span(
+        f"chat {attributes['gen_ai.request.model']}", dict(attributes), kind="CLIENT"
+    ) as span:
         completion = await _request(role, model, messages, tools, settings)
         for direction, tokens in (
             ("input", completion.usage.input_tokens),
             ("output", completion.usage.output_tokens),
         ):
             span[f"gen_ai.usage.{direction}_tokens"] = tokens
-            telemetry.measure("tokens", tokens, about | {"gen_ai.token.type": direction})
-    telemetry.measure("model", time.monotonic() - began, about)
+            telemetry.measure("tokens", tokens, attributes | {"gen_ai.token.type": direction})
+    telemetry.measure("model", time.monotonic() - started, attributes)
     if completion.usage.cost is not None:
-        telemetry.measure("cost", completion.usage.cost, about)
+        telemetry.measure("cost", completion.usage.cost, attributes)
     return completion
 
 
@@ -77,7 +79,7 @@ async def _request(
                 max_tokens=max_tokens,
                 timeout=settings.model_timeout,
                 max_retries=0,  # Hidden retries differ by provider, and would multiply ours.
-                **_address(model, settings),
+                **_endpoint(model, settings),
             )
         choice = response.choices[0]
     except TimeoutError:
@@ -92,14 +94,14 @@ async def _request(
 
 
 def _stopped_early(choice: Any) -> bool:
-    """With a tool call, litellm reports Gemini's reason as `tool_calls`, and keeps the real one aside."""
+    """Whether the reply was truncated or filtered. litellm hides Gemini's reason behind `tool_calls`."""
     native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
     reasons = {choice.finish_reason, _litellm().map_finish_reason(native or "stop")}
     return not reasons.isdisjoint({"length", "content_filter"})
 
 
 async def load() -> Any:
-    """The import takes seconds, in which the event loop must keep its leases alive."""
+    """Import litellm in a thread. That takes seconds, and the event loop must keep renewing leases."""
     return _litellm() if _litellm.cache_info().currsize else await asyncio.to_thread(_litellm)
 
 
@@ -123,8 +125,8 @@ def _max_output_tokens(model: str, settings: ModelSettings) -> int:
     return min(settings.max_output_tokens, entry.get("max_output_tokens") or settings.max_output_tokens)
 
 
-def _address(model: str, settings: ModelSettings) -> Obj:
-    """Another provider's model keeps its own address, so that its key is not sent to this one."""
+def _endpoint(model: str, settings: ModelSettings) -> Obj:
+    """Return the custom API base, but only for the default model's provider, so other keys never go there."""
     if not settings.model_api_base or provider(model) != provider(settings.model or model):
         return {}
     # A local server needs no key, but OpenAI's client will not start without one.
@@ -165,12 +167,12 @@ def _convert_error(model: str, error: Exception, settings: ModelSettings) -> Exc
     if status == 404 or (status == 400 and not served_by):
         return ModelRejected(f"{model} is not a known model; use litellm's name, provider/model: {detail}")
     if 400 <= status < 500 and status not in (408, 409, 429):
-        return ModelRejected(f"{model} refused the request: {detail}")
-    return Outage(f"{model} is out of reach: {detail}", _retry_after(error))
+        return ModelRejected(f"{model} rejected the request: {detail}")
+    return Outage(f"{model} is unavailable: {detail}", _retry_after(error))
 
 
 def _has_key(model: str, settings: ModelSettings) -> bool:
-    return bool(_litellm().validate_environment(model, **_address(model, settings))["keys_in_environment"])
+    return bool(_litellm().validate_environment(model, **_endpoint(model, settings))["keys_in_environment"])
 
 
 def _retry_after(error: Exception) -> float:

@@ -1,4 +1,4 @@
-"""JSON Schema for models: as few bytes as say the same, in the subset that every provider takes."""
+"""Builds compact JSON Schemas, in the subset that every provider accepts."""
 
 import json
 import re
@@ -18,7 +18,7 @@ def compact_json(value: object) -> str:
 
 @lru_cache(maxsize=256)
 def schema_text(model: type[BaseModel]) -> str:
-    """Text, so that the cached value cannot be changed: litellm edits schemas in place."""
+    """Return the schema as text. A cached dict would be unsafe: litellm edits schemas in place."""
     full = model.model_json_schema()
     definitions = full.pop("$defs", {})
     uses = Counter(re.findall(r'"\$ref":"#/\$defs/([^"]+)"', compact_json([full, definitions])))

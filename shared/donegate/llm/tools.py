@@ -1,4 +1,4 @@
-"""Tools, and how one turn's calls to them are run."""
+"""Defines tools, and runs the tool calls of one turn."""
 
 import asyncio
 import json
@@ -77,7 +77,7 @@ class Toolbox:
         return Call(request["id"], name, request["function"]["arguments"], self.tools.get(name))
 
     async def run(self, calls: list[Call]) -> None:
-        """Neighbouring reads run together, and everything else in order."""
+        """Run consecutive read-only calls concurrently, and all others in order."""
         stopped = failed = False
         for read_only, group in groupby(calls, key=lambda call: call.read_only):
             for batch in [list(group)] if read_only else [[call] for call in group]:
@@ -86,29 +86,29 @@ class Toolbox:
                     for call in batch:
                         call.result = PROMPTS["skipped"].format(why=why)
                     continue
-                await self._together(batch)
+                await self._run_concurrently(batch)
                 stopped = any(call.stop for call in batch)
                 failed = failed or not (read_only or batch[0].success)
 
-    async def _together(self, calls: list[Call]) -> None:
-        for error in await asyncio.gather(*map(self._one, calls), return_exceptions=True):
+    async def _run_concurrently(self, calls: list[Call]) -> None:
+        for error in await asyncio.gather(*map(self._run_call, calls), return_exceptions=True):
             if error:
                 raise error
 
-    async def _one(self, call: Call) -> None:
-        arguments = self._parsed(call)
+    async def _run_call(self, call: Call) -> None:
+        arguments = self._parse_arguments(call)
         if call.tool is None or arguments is None:
             call.malformed = True
             return
         started = time.monotonic()
         call.result = PROMPTS["interrupted"]
         try:
-            # A write is never cut short by the clock: nobody would know what it had done.
-            async with asyncio.timeout_at(self.deadline if call.read_only else None) as clock:
+            # A write has no deadline: if it were interrupted, its effect would be unknown.
+            async with asyncio.timeout_at(self.deadline if call.read_only else None) as timeout:
                 result = await call.tool.run(arguments)
             call.success = True
         except TimeoutError:
-            if not clock.expired():
+            if not timeout.expired():
                 raise
             result = call.result
         except Unavailable:
@@ -124,7 +124,7 @@ class Toolbox:
                 call.name, call.arguments, call.result, call.success, time.monotonic() - started
             )
 
-    def _parsed(self, call: Call) -> BaseModel | None:
+    def _parse_arguments(self, call: Call) -> BaseModel | None:
         if call.tool is None:
             call.result = PROMPTS["no_such_tool"].format(name=call.name[:80], names=", ".join(self.tools))
             return None

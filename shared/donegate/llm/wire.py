@@ -1,4 +1,4 @@
-"""A transcript is plain JSON in OpenAI's chat format. This is what happens to it on the way out and in."""
+"""Prepares messages for a provider and normalizes its replies. Both use OpenAI's chat format."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _REASONING = ("thinking_blocks", "reasoning_items")
 
 
 def outgoing(messages: Sequence[Message], *, cache_marks: bool) -> list[Message]:
-    """Masked copies. Whatever made the text has masked it already: this is the last defence."""
+    """Return masked copies of the messages. This is a second pass, in case a caller missed a secret."""
     sent = [_masked(message) for message in messages]
     if cache_marks:
         # Anthropic caches only up to a mark, and charges extra for it: mark the end of a tool run alone.
@@ -35,7 +35,7 @@ def _masked(message: Message) -> Message:
 
 
 def _masked_function(function: Obj) -> Obj:
-    """Masking the JSON as text could break it, and providers refuse a history with broken arguments."""
+    """Mask a call's parsed arguments. Masking the JSON text could break it, which providers reject."""
     try:
         arguments = json.loads(function["arguments"])
     except ValueError, RecursionError:

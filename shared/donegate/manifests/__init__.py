@@ -1,0 +1,1 @@
+"""Reads Kubernetes manifests, and derives acceptance criteria from them."""

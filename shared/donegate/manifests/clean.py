@@ -1,4 +1,4 @@
-"""Takes out of `kubectl get` output what the server put there, leaving what a person would have written."""
+"""Removes server-assigned fields from `kubectl get` output, so that it can be applied."""
 
 from collections.abc import Callable
 from typing import Any
@@ -40,8 +40,8 @@ _JOB_LABELS = (
 def clean(obj: Obj) -> None:
     metadata = obj["metadata"]
     if metadata.get("uid") or metadata.get("resourceVersion"):
-        if unassign := _ASSIGNED.get((obj["apiVersion"], obj["kind"])):
-            unassign(obj)
+        if cleaner := _CLEANERS.get((obj["apiVersion"], obj["kind"])):
+            cleaner(obj)
         _drop(metadata.get("annotations"), *_SERVER_ANNOTATIONS)
         # An owner's uid means nothing elsewhere: the garbage collector would delete the copy.
         _drop(metadata, "ownerReferences", "finalizers", "generateName")
@@ -69,7 +69,7 @@ def _service(service: Obj) -> None:
     if dig(service, "spec", "clusterIP") != "None" and '"clusterIP' not in applied:
         _drop(service.get("spec"), "clusterIP", "clusterIPs")
     _drop(service.get("spec"), "healthCheckNodePort")
-    # Others connect to a node port, so it stays unless the server is known to have picked it.
+    # Clients depend on a nodePort, so it stays unless the server is known to have picked it.
     if applied and '"nodePort"' not in applied:
         for port in _items(dig(service, "spec", "ports")):
             _drop(port, "nodePort")
@@ -82,12 +82,12 @@ def _job(job: Obj) -> None:
         _drop(dig(job, "spec", "template", "metadata", "labels"), *_JOB_LABELS)
 
 
-def _claim(claim: Obj) -> None:
+def _persistent_volume_claim(claim: Obj) -> None:
     if dig(claim, "metadata", "annotations", "pv.kubernetes.io/bound-by-controller"):
         _drop(claim.get("spec"), "volumeName")
 
 
-def _volume(volume: Obj) -> None:
+def _persistent_volume(volume: Obj) -> None:
     _drop(dig(volume, "spec", "claimRef"), "uid", "resourceVersion")
 
 
@@ -110,10 +110,10 @@ def _cluster_role(role: Obj) -> None:
         _drop(role, "rules")
 
 
-_ASSIGNED: dict[tuple[str, str], Callable[[Any], None]] = {
+_CLEANERS: dict[tuple[str, str], Callable[[Any], None]] = {
     ("v1", "Service"): _service,
-    ("v1", "PersistentVolumeClaim"): _claim,
-    ("v1", "PersistentVolume"): _volume,
+    ("v1", "PersistentVolumeClaim"): _persistent_volume_claim,
+    ("v1", "PersistentVolume"): _persistent_volume,
     ("v1", "Pod"): _pod,
     ("v1", "Secret"): _secret,
     ("batch/v1", "Job"): _job,

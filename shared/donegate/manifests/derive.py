@@ -1,4 +1,4 @@
-"""Acceptance criteria that follow from manifests, with no model."""
+"""Derives acceptance criteria from manifests, without a model."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,12 +19,12 @@ from donegate.manifests.facts import ClusterFacts, gather_facts
 from donegate.manifests.place import Placed
 from donegate.manifests.projection import ProjectedCluster
 from donegate.manifests.references import RESTARTABLE, readers_of_each
-from donegate.manifests.scraping import Scraping
+from donegate.manifests.scraping import ScrapeChecks
 
 __all__ = ["ClusterFacts", "derive", "gather_facts", "removal_criterion", "restart_criteria"]
 
-# Charts write these empty to say "you choose", and then the server or an injector does.
-_FILLED_IN = {
+# Charts leave these empty, and the API server or a webhook then fills them in.
+_DEFAULTED_FIELDS = {
     *("clusterIP", "nodePort", "targetPort", "healthCheckNodePort", "type", "protocol", "sessionAffinity"),
     *("externalTrafficPolicy", "imagePullPolicy", "dnsPolicy", "schedulerName", "restartPolicy", "caBundle"),
     *("podManagementPolicy", "volumeName", "nodeName"),
@@ -34,38 +34,38 @@ _FREE_FORM = ("data", "stringData", "binaryData", "labels", "annotations", "sele
 
 
 def derive(placed: Sequence[Placed], facts: ClusterFacts | None = None) -> list[Criterion]:
-    """An id names an object and a question, so it survives edits and reordering."""
-    outlook = ProjectedCluster(placed, facts or ClusterFacts())
-    scraping = Scraping(outlook)
-    # Naming the namespace in every sentence is noise when there is but one.
-    several = len({item.ref.namespace for item in placed} - {None}) > 1
+    """Return the criteria for these objects. Each id is OBJECT:ASPECT, so edits and reordering keep it."""
+    projected = ProjectedCluster(placed, facts or ClusterFacts())
+    scraping = ScrapeChecks(projected)
+    # With a single namespace, sentences leave it out.
+    show_namespace = len({item.ref.namespace for item in placed} - {None}) > 1
     criteria: list[Criterion] = []
     for item in placed:
         try:
-            criteria += _of_object(item, _title(item.ref, several), outlook, scraping)
+            criteria += _criteria_for(item, _title(item.ref, show_namespace), projected, scraping)
         except (AttributeError, TypeError) as error:
             # Nothing has validated the input yet.
-            problem = "a list, a mapping or a value is where another belongs"
+            problem = "a field has the wrong type (list, mapping or scalar)"
             raise BadInput(f"{item.source}: in {item.ref} or what it selects, {problem}") from error
     # A workload that the input creates starts with the new values anyway.
-    live = {Ref.of(obj).key for obj in outlook.facts.objects}
-    running = (obj for obj in outlook.all(*RESTARTABLE) if Ref.of(obj).key in live)
-    return [*criteria, *restart_criteria(outlook.facts.changed, running, several)]
+    live = {Ref.of(obj).key for obj in projected.facts.objects}
+    running = (obj for obj in projected.all(*RESTARTABLE) if Ref.of(obj).key in live)
+    return [*criteria, *restart_criteria(projected.facts.changed, running, show_namespace)]
 
 
-def _of_object(
-    item: Placed, title: str, outlook: ProjectedCluster, scraping: Scraping
+def _criteria_for(
+    item: Placed, title: str, projected: ProjectedCluster, scraping: ScrapeChecks
 ) -> Iterator[Criterion]:
     ref, obj, target = item.ref, item.obj, _target(item.ref)
-    autoscaled = outlook.autoscaler_of(obj) is not None
-    fields = _as_written(item, autoscaled)
+    autoscaled = projected.autoscaler_of(obj) is not None
+    fields = _expected_fields(item, autoscaled)
     yield _criterion(
         ref, "applied", descriptions.applied(obj, title, autoscaled), Matches(**target, fields=fields)
     )
-    if outlook.has_health(item):
-        check = Healthy(**target, allow_zero=outlook.may_be_zero(obj))
+    if projected.has_health(item):
+        check = Healthy(**target, allow_zero=projected.may_be_zero(obj))
         yield _criterion(ref, "healthy", descriptions.healthy(obj, title, autoscaled), check)
-    if has_references(obj) and not outlook.selects_what_expires(obj):
+    if has_references(obj) and not projected.selects_only_expiring_jobs(obj):
         yield _criterion(ref, "wired", descriptions.wired(obj, title), Wired(**target))
     if has_content(obj):
         yield _criterion(ref, "valid", descriptions.valid(obj, title), Valid(**target))
@@ -74,7 +74,7 @@ def _of_object(
 
 
 def restart_criteria(
-    changed: Iterable[Ref], workloads: Iterable[Obj], several: bool = False
+    changed: Iterable[Ref], workloads: Iterable[Obj], show_namespace: bool = False
 ) -> list[Criterion]:
     configs: dict[Ref, list[str]] = {}
     for config, readers in readers_of_each(changed, workloads).items():
@@ -84,7 +84,7 @@ def restart_criteria(
         _criterion(
             reader,
             "restarted",
-            f"The pods of {_title(reader, several)} run with the latest {descriptions.listed(titles)}",
+            f"The pods of {_title(reader, show_namespace)} run with the latest {descriptions.listed(titles)}",
             Restarted(**_target(reader)),
         )
         for reader, titles in configs.items()
@@ -95,8 +95,8 @@ def removal_criterion(ref: Ref) -> Criterion:
     return _criterion(ref, "removed", f"{_title(ref, False)} is removed", Absent(**_target(ref)))
 
 
-def _as_written(item: Placed, autoscaled: bool) -> Obj:
-    fields: Obj = _stated(hide_known(mask(item.obj), known_secrets()), item.is_built_in)
+def _expected_fields(item: Placed, autoscaled: bool) -> Obj:
+    fields: Obj = _without_unset(hide_known(mask(item.obj), known_secrets()), item.is_built_in)
     metadata = {
         key: value for key, value in fields.pop("metadata").items() if key in ("labels", "annotations")
     }
@@ -106,16 +106,16 @@ def _as_written(item: Placed, autoscaled: bool) -> Obj:
     return {"metadata": metadata, **fields} if metadata else fields
 
 
-def _stated(value: Any, has_defaults: bool) -> Any:
-    """In a manifest null leaves the choice to the server; in a check it would demand an unset field."""
+def _without_unset(value: Any, has_defaults: bool) -> Any:
+    """Drop nulls and placeholders. In a manifest they mean "use the default"; in a check they would not."""
     if isinstance(value, list):
-        return [_stated(item, has_defaults) for item in value]
+        return [_without_unset(item, has_defaults) for item in value]
     if not isinstance(value, dict):
         return value
     return {
-        key: _stated(item, has_defaults and key not in _FREE_FORM)
+        key: _without_unset(item, has_defaults and key not in _FREE_FORM)
         for key, item in value.items()
-        if item is not None and not (has_defaults and key in _FILLED_IN and item in _PLACEHOLDERS)
+        if item is not None and not (has_defaults and key in _DEFAULTED_FIELDS and item in _PLACEHOLDERS)
     }
 
 
@@ -127,9 +127,9 @@ def _title(ref: Ref, with_namespace: bool) -> str:
     return str(ref) if with_namespace else f"{ref.kind} {ref.name}"
 
 
-def _criterion(ref: Ref, question: str, text: str, check: Check) -> Criterion:
+def _criterion(ref: Ref, aspect: str, text: str, check: Check) -> Criterion:
     kind = ref.kind if is_built_in(ref.group) else f"{ref.kind}.{ref.group}"
-    exact = "/".join(filter(None, (kind.lower(), ref.namespace, ref.name))) + f":{question}"
+    exact = "/".join(filter(None, (kind.lower(), ref.namespace, ref.name))) + f":{aspect}"
     plain = re.sub(r"[^A-Za-z0-9._:/-]", "-", exact)[:380]
     suffix = "" if plain == exact else "-" + sha256(exact.encode()).hexdigest()[:8]
     return Criterion(id=plain + suffix, text=text[:4000], check=check)

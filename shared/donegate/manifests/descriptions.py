@@ -1,4 +1,4 @@
-"""How derived criteria read to the person who approves them."""
+"""Writes the sentences of derived criteria."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ _HEALTHY = {
     "PersistentVolumeClaim": "is bound",
     "PersistentVolume": "is available or bound",
     "HorizontalPodAutoscaler": "is able to scale",
-    "PodDisruptionBudget": "is met",
+    "PodDisruptionBudget": "has enough healthy pods",
     "Namespace": "is active",
     "ResourceQuota": "is enforced",
     "CustomResourceDefinition": "is established",
@@ -27,14 +27,14 @@ _SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet", "ReplicationController")
 _WIRED = {
     "Service": "selects pods{selector} that have its target ports",
     "Ingress": "routes to Services and ports that exist",
-    "NetworkPolicy": "selects the pods that it is for, and its rules apply",
-    "PodDisruptionBudget": "selects the pods that it is to protect",
-    "HorizontalPodAutoscaler": "finds its target, and the requests that it computes with",
-    "RoleBinding": "binds a role and accounts that exist",
-    "ClusterRoleBinding": "binds a role and accounts that exist",
-    "Role": "names resources as the API does",
-    "ClusterRole": "names resources as the API does",
-    "PersistentVolumeClaim": "asks for storage that the cluster offers",
+    "NetworkPolicy": "selects pods, and its rules take effect",
+    "PodDisruptionBudget": "selects pods",
+    "HorizontalPodAutoscaler": "has a scale target with the resource requests that it needs",
+    "RoleBinding": "refers to a role and ServiceAccounts that exist",
+    "ClusterRoleBinding": "refers to a role and ServiceAccounts that exist",
+    "Role": "uses valid API resource names",
+    "ClusterRole": "uses valid API resource names",
+    "PersistentVolumeClaim": "requests storage that the cluster can provide",
     "ServiceMonitor": "selects Services that have its ports, and is selected by Prometheus, if there is one",
     "PodMonitor": "selects pods that have its ports, and is selected by Prometheus, if there is one",
     "PrometheusRule": "is selected by Prometheus, if there is one",
@@ -44,7 +44,8 @@ _WIRED = {
 def applied(obj: Obj, title: str, autoscaled: bool) -> str:
     if (obj["apiVersion"], obj["kind"]) == ("v1", "Secret"):
         keys = [*(obj.get("data") or ()), *(obj.get("stringData") or ())]
-        return f"{title} exists" + (f" with the key{'s' * (len(keys) > 1)} {listed(keys)}" if keys else "")
+        noun = "key" if len(keys) == 1 else "keys"
+        return f"{title} exists with the {noun} {listed(keys)}" if keys else f"{title} exists"
     exception = autoscaled and dig(obj, "spec", "replicas") is not None
     return f"{title} exists as written" + (", with replicas left to its autoscaler" if exception else "")
 
@@ -62,7 +63,7 @@ def healthy(obj: Obj, title: str, autoscaled: bool) -> str:
 
 def wired(obj: Obj, title: str) -> str:
     if obj["kind"] not in _WIRED:
-        return f"{title} finds everything that it refers to"
+        return f"{title} refers only to objects that exist"
     labels = FieldPath(obj).at("spec.selector").mapping if obj["kind"] == "Service" else {}
     selector = f" ({format_selector({'matchLabels': labels})})" if len(labels) == 1 else ""
     return f"{title} {_WIRED[obj['kind']].format(selector=selector)}"
@@ -71,7 +72,7 @@ def wired(obj: Obj, title: str) -> str:
 def valid(obj: Obj, title: str) -> str:
     if obj["kind"] == "PrometheusRule":
         return f"{title} has valid rules and PromQL"
-    return f"{title} holds files that parse, and so do any queries in them"
+    return f"{title} has embedded files and queries with valid syntax"
 
 
 def listed(names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""What deriving criteria needs to know of the cluster. Only what the input gives cause for is read."""
+"""Reads the live objects and schemas that are needed to derive criteria for the given manifests."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -28,13 +28,13 @@ ListQuery = tuple[str, str, str | None]
 
 @dataclass(frozen=True)
 class ClusterFacts:
-    """Empty facts give the criteria that follow from the manifests alone."""
+    """What was read from the cluster. With empty facts, criteria come from the manifests alone."""
 
-    # Live objects that bear on the input: workloads, autoscalers, Services, StorageClasses and the like.
+    # Live objects related to the input: workloads, autoscalers, Services, StorageClasses and the like.
     objects: Sequence[Obj] = ()
     # The ConfigMaps and Secrets that the input changes, or may change: masked values cannot be compared.
     changed: Collection[Ref] = ()
-    # Of custom kinds, by apiVersion and kind.
+    # Schemas of custom resources, by apiVersion and kind.
     schemas: Mapping[tuple[str, str], Obj] = field(default_factory=dict)
     # The Prometheus resources that answer queries.
     prometheuses: Sequence[Obj] = ()

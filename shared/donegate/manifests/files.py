@@ -1,6 +1,7 @@
-"""Turns what follows -f into named texts: files, folders, standard input and kustomizations."""
+"""Reads the paths given to -f: files, folders, standard input and kustomizations."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,18 +19,18 @@ _RENDER_SECONDS = 120
 
 
 def read_paths(paths: list[str]) -> dict[str, str]:
-    """Each text under the name that errors will call it by. A file given twice is read once."""
+    """Return each text by the name that errors use for it. A file given twice is read once."""
     texts: dict[str, str] = {}
     seen: set[str] = set()
-    room = MAX_SIZE
+    bytes_left = MAX_SIZE
     try:
         for path in (found for given in paths for found in _expand(given)):
             if (real := os.path.realpath(path)) in seen:
                 continue
             seen.add(real)
-            name, data = _read(path, room + 1)
-            room -= len(data)
-            if room < 0:
+            name, data = _read(path, bytes_left + 1)
+            bytes_left -= len(data)
+            if bytes_left < 0:
                 raise BadInput(f"{name}: the input is larger than the limit of {MAX_SIZE >> 20} MiB")
             if len(seen) > MAX_FILES:
                 raise BadInput(f"{name}: the input has more than the limit of {MAX_FILES:,} files")
@@ -41,7 +42,7 @@ def read_paths(paths: list[str]) -> dict[str, str]:
 
 def _expand(given: str) -> list[Path]:
     if "://" in given:
-        raise BadInput("-f takes files, not addresses: download it first, or pipe it to -f -")
+        raise BadInput("-f takes files, not URLs: download it first, or pipe it to -f -")
     if not given:
         raise BadInput("-f was given an empty path")
     path = Path(given)
@@ -53,7 +54,7 @@ def _expand(given: str) -> list[Path]:
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """A kustomization stands for its whole folder."""
+    """Yield a folder's manifest files, or only its kustomization file if it has one."""
     if folder.resolve() in visited:
         return
     visited.add(folder.resolve())
@@ -96,15 +97,15 @@ def _render(kustomization: Path) -> bytes:
     except subprocess.TimeoutExpired:
         raise BadInput(f"{kustomization}: not rendered after {_RENDER_SECONDS} s") from None
     if done.returncode:
-        raise BadInput(f"{kustomization}: {_why_not_rendered(done.stderr, command, kustomization.parent)}")
+        raise BadInput(f"{kustomization}: {_build_error(done.stderr, command, kustomization.parent)}")
     return done.stdout
 
 
-def _why_not_rendered(stderr: bytes, command: list[str], folder: Path) -> str:
-    """kustomize's own message quotes patches, literals and whole objects, so it may hold a Secret."""
-    missing = stderr.decode(errors="replace").partition(": no such file or directory")
-    cause = f" ({missing[0].rpartition('lstat ')[2]} does not exist)" if "lstat " in missing[0] else ""
-    return f"does not build{cause if missing[1] else ''}; `{' '.join(command)} {folder}` shows why"
+def _build_error(stderr: bytes, command: list[str], folder: Path) -> str:
+    """Describe a failed build. kustomize's own message is not shown, because it may quote a Secret."""
+    missing = re.search(r"lstat (.*?): no such file or directory", stderr.decode(errors="replace"))
+    cause = f" ({missing[1]} does not exist)" if missing else ""
+    return f"does not build{cause}; `{' '.join(command)} {folder}` shows why"
 
 
 def _decode(name: str, data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""The order in which objects are applied, so that each finds what it needs."""
+"""Sorts objects into the order in which they are applied, dependencies first."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -10,14 +10,14 @@ from donegate.manifests.place import Placed
 _CUSTOM = "*"
 _WAVES = (
     "Namespace CustomResourceDefinition",
-    # What admission looks up, or applies to whatever is created later.
+    # Admission controllers look these up, or apply them to objects that are created later.
     "ResourceQuota LimitRange PriorityClass RuntimeClass StorageClass IngressClass CSIDriver"
     " ServiceAccount Role ClusterRole NetworkPolicy PersistentVolume",
     # A token Secret is deleted unless its ServiceAccount is there; pods learn of Services as they start.
     "ConfigMap Secret PersistentVolumeClaim RoleBinding ClusterRoleBinding Service",
     "Deployment StatefulSet DaemonSet ReplicaSet ReplicationController Job CronJob Pod",
     _CUSTOM,
-    # These stand in the way of other requests for as long as their pods are not up.
+    # These make other requests fail until their pods are ready.
     "APIService MutatingWebhookConfiguration ValidatingWebhookConfiguration"
     " ValidatingAdmissionPolicyBinding MutatingAdmissionPolicyBinding",
 )
@@ -25,12 +25,9 @@ _WAVE_OF = {kind: wave for wave, kinds in enumerate(_WAVES) for kind in kinds.sp
 
 
 def waves(placed: Iterable[Placed]) -> list[list[Placed]]:
-    """The objects of one wave may be applied at once. They keep the order of the input."""
-    return [list(wave) for _, wave in groupby(sorted(placed, key=_wave), key=_wave)]
-
-
-def _wave(item: Placed) -> int:
-    return wave_of(item.ref)
+    """Group objects into waves. Those in one wave can be applied together, and keep their input order."""
+    ordered = sorted(placed, key=lambda item: wave_of(item.ref))
+    return [list(wave) for _, wave in groupby(ordered, key=lambda item: wave_of(item.ref))]
 
 
 def wave_of(ref: Ref) -> int:

@@ -1,4 +1,4 @@
-"""Gives each object its kind, as the cluster serves it, and its namespace."""
+"""Resolves each manifest's kind against the cluster, and sets its namespace."""
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -30,25 +30,25 @@ class Placed:
 
 async def place(
     manifests: Sequence[Manifest],
-    reader_kind: FindKind,
+    find_kind: FindKind,
     namespace: str | None,
     default_namespace: str,
     beside: Sequence[Manifest] = (),
 ) -> list[Placed]:
-    """`namespace` is the one that the person asked for, if they did. An exact repetition counts once.
+    """Resolve kinds and namespaces, and drop exact duplicates. `namespace` is the user's -n, if given.
 
-    `beside` are other objects that are applied with these, and may hold their CRDs.
+    `beside` holds other objects that are applied with these, and may include their CRDs.
     """
     kinds = {
         (kind.api_version, kind.kind): kind
         for manifest in (*beside, *manifests)
-        for kind in _defined_by(manifest)
+        for kind in _crd_kinds(manifest)
     }
     placed: dict[str, Placed] = {}
     for manifest in manifests:
         wanted = (manifest.obj["apiVersion"], manifest.obj["kind"])
         if wanted not in kinds:
-            kinds[wanted] = await _served(manifest, reader_kind)
+            kinds[wanted] = await _served_kind(manifest, find_kind)
         item = _in_namespace(manifest, kinds[wanted], namespace, default_namespace)
         first = placed.setdefault(item.ref.key, item)
         if first is not item and first.obj != item.obj:
@@ -56,7 +56,7 @@ async def place(
     return list(placed.values())
 
 
-def _defined_by(manifest: Manifest) -> Iterator[Kind]:
+def _crd_kinds(manifest: Manifest) -> Iterator[Kind]:
     crd = manifest.obj
     if (crd["apiVersion"], crd["kind"]) != ("apiextensions.k8s.io/v1", "CustomResourceDefinition"):
         return
@@ -78,26 +78,26 @@ def _defined_by(manifest: Manifest) -> Iterator[Kind]:
         ) from None
 
 
-async def _served(manifest: Manifest, reader_kind: FindKind) -> Kind:
+async def _served_kind(manifest: Manifest, find_kind: FindKind) -> Kind:
     api_version, name = manifest.obj["apiVersion"], manifest.obj["kind"]
     try:
-        kind = await reader_kind(name, api_version)
+        kind = await find_kind(name, api_version)
     except BadInput as error:
         raise BadInput(f"{manifest.source}: {error.message}", code=error.code) from None
-    # `deploy` will do on a command line, but the server takes only the exact kind in an object.
+    # kubectl accepts `deploy`, but a manifest must have the exact kind.
     if (kind.api_version, kind.kind) != (api_version, name):
         raise BadInput(f"{manifest.source}: write apiVersion: {kind.api_version} and kind: {kind.kind}")
     return kind
 
 
-def _in_namespace(manifest: Manifest, kind: Kind, asked: str | None, default: str) -> Placed:
+def _in_namespace(manifest: Manifest, kind: Kind, requested: str | None, default: str) -> Placed:
     metadata = dict(manifest.obj["metadata"])
-    own = metadata.pop("namespace", None)
+    declared = metadata.pop("namespace", None)
     if kind.namespaced:
-        if own and asked and own != asked:
+        if declared and requested and declared != requested:
             raise BadInput(
-                f"{manifest.source}: {kind.kind} {metadata['name']} belongs to namespace {own}, but {asked}"
-                " was asked for; ask for no namespace, and each object goes to its own"
+                f"{manifest.source}: {kind.kind} {metadata['name']} belongs to namespace {declared},"
+                f" but {requested} was requested; leave out the namespace to use the one in each manifest"
             )
-        metadata["namespace"] = own or asked or default
+        metadata["namespace"] = declared or requested or default
     return Placed({**manifest.obj, "metadata": metadata}, manifest.source, kind)

@@ -1,4 +1,4 @@
-"""The cluster as it will be once the input is applied, and what can fairly be asked of each object in it."""
+"""Predicts the cluster after the manifests are applied, to choose the checks for each object."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,22 +13,26 @@ from donegate.k8s.selectors import format_selector
 from donegate.manifests.facts import ClusterFacts
 from donegate.manifests.place import Placed
 
-_ALWAYS = {
+_KINDS_WITH_HEALTH = {
     *("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Pod", "CronJob"),
     *("Namespace", "ResourceQuota", "PersistentVolume", "Ingress", "HorizontalPodAutoscaler"),
     *("CustomResourceDefinition", "APIService", "ValidatingAdmissionPolicy"),
 }
 # Their schemas have conditions, but by default nothing fills those in.
-_CONFIGURATION = ("networking.istio.io", "security.istio.io", "telemetry.istio.io", "extensions.istio.io")
+_ISTIO_GROUPS = ("networking.istio.io", "security.istio.io", "telemetry.istio.io", "extensions.istio.io")
 _DEFAULT_CLASS = "storageclass.kubernetes.io/is-default-class"
 
-Name = tuple[str, str | None, str]
+TargetKey = tuple[str, str | None, str]
+
+
+def _is_windows(workload: Obj) -> bool:
+    return bool(dig(pod_spec(workload), "nodeSelector", "kubernetes.io/os") == "windows")
 
 
 class ProjectedCluster:
     def __init__(self, placed: Sequence[Placed], facts: ClusterFacts) -> None:
         self.facts = facts
-        self._daemons = [each.obj for each in placed if each.ref.kind == "DaemonSet"]
+        self._daemon_sets = [each.obj for each in placed if each.ref.kind == "DaemonSet"]
         objects = {Ref.of(obj).key: obj for obj in facts.objects} | {
             each.ref.key: each.obj for each in placed
         }
@@ -43,7 +47,7 @@ class ProjectedCluster:
         return [obj for kind in kinds for obj in self._by_kind.get(kind, ())]
 
     @cached_property
-    def _autoscalers(self) -> dict[Name, Obj]:
+    def _autoscalers(self) -> dict[TargetKey, Obj]:
         scalers = {}
         for scaler in self.all("HorizontalPodAutoscaler", "ScaledObject"):
             target = FieldPath(scaler).at("spec.scaleTargetRef")
@@ -60,22 +64,18 @@ class ProjectedCluster:
         by_keda = scaler.get("kind") == "ScaledObject" and not dig(scaler, "spec", "minReplicaCount")
         return (
             by_keda
-            or self._is_windows_twin(obj)
+            or self._is_windows_variant(obj)
             or 0 in (dig(obj, "spec", "replicas"), dig(scaler, "spec", "minReplicas"))
         )
 
-    def _is_windows_twin(self, obj: Obj) -> bool:
-        """Drivers ship a DaemonSet for each system, and most clusters have nodes of only one."""
+    def _is_windows_variant(self, obj: Obj) -> bool:
+        """Whether it is the Windows one of a driver's DaemonSets. Most clusters have no Windows nodes."""
+        if obj["kind"] != "DaemonSet":
+            return False
+        return _is_windows(obj) and not all(map(_is_windows, self._daemon_sets))
 
-        def is_for_windows(daemons: Obj) -> bool:
-            return bool(dig(pod_spec(daemons), "nodeSelector", "kubernetes.io/os") == "windows")
-
-        return (
-            obj["kind"] == "DaemonSet" and is_for_windows(obj) and not all(map(is_for_windows, self._daemons))
-        )
-
-    def selects_what_expires(self, obj: Obj) -> bool:
-        """Whether a policy or Service is only for Jobs that their TTL removes."""
+    def selects_only_expiring_jobs(self, obj: Obj) -> bool:
+        """Whether a NetworkPolicy or Service selects only Jobs that their TTL will delete."""
         spec = FieldPath(obj)["spec"]
         selector = {
             "NetworkPolicy": spec["podSelector"].mapping,
@@ -89,13 +89,14 @@ class ProjectedCluster:
         return bool(found) and all(dig(one, "spec", "ttlSecondsAfterFinished") is not None for one in found)
 
     def is_idle(self, namespace: str | None, selector: Obj) -> bool:
-        """Whether all that the selector selects is meant to have no pods at times."""
+        """Whether every selected workload may have no pods, such as a CronJob."""
         workloads = list(by_template(self._workloads.get(namespace, []), selector))
         return bool(workloads) and not any(map(self._keeps_pods, workloads))
 
     def _keeps_pods(self, workload: Obj) -> bool:
-        ends = workload["kind"] == "Pod" and pod_spec(workload).get("restartPolicy") in ("Never", "OnFailure")
-        return not (ends or workload["kind"] in ("Job", "CronJob") or self.may_be_zero(workload))
+        restart_policy = pod_spec(workload).get("restartPolicy")
+        runs_once = workload["kind"] == "Pod" and restart_policy in ("Never", "OnFailure")
+        return not (runs_once or workload["kind"] in ("Job", "CronJob") or self.may_be_zero(workload))
 
     def has_health(self, item: Placed) -> bool:
         kind, spec = item.ref.kind, FieldPath(item.obj)["spec"]
@@ -110,14 +111,15 @@ class ProjectedCluster:
         if kind == "PodDisruptionBudget":
             return bool(spec["selector"]) and not self.is_idle(item.ref.namespace, spec["selector"].mapping)
         if kind == "PersistentVolumeClaim":
-            return (item.ref.namespace, item.ref.name) in self._used_claims or not self._binds_late(spec)
-        return kind in _ALWAYS or (kind == "Job" and not spec["suspend"])
+            is_mounted = (item.ref.namespace, item.ref.name) in self._used_pvcs
+            return is_mounted or not self._waits_for_consumer(spec)
+        return kind in _KINDS_WITH_HEALTH or (kind == "Job" and not spec["suspend"])
 
     def _reports_health(self, item: Placed) -> bool:
         key = (item.kind.api_version, item.kind.kind)
         schema = self._new_schemas.get(key) or self.facts.schemas.get(key) or {}
         fields = FieldPath(schema).at("properties.status.properties").mapping
-        return item.ref.group not in _CONFIGURATION and (not fields or can_tell(fields))
+        return item.ref.group not in _ISTIO_GROUPS and (not fields or can_tell(fields))
 
     @cached_property
     def _new_schemas(self) -> dict[tuple[str, str], Obj]:
@@ -129,7 +131,7 @@ class ProjectedCluster:
         return schemas
 
     @cached_property
-    def _used_claims(self) -> set[tuple[str | None, str]]:
+    def _used_pvcs(self) -> set[tuple[str | None, str]]:
         return {
             (namespace, use.name)
             for namespace, workloads in self._workloads.items()
@@ -139,10 +141,10 @@ class ProjectedCluster:
             if use.kind == "PersistentVolumeClaim"
         }
 
-    def _binds_late(self, claim: FieldPath) -> bool:
-        name = claim["storageClassName"].value
+    def _waits_for_consumer(self, pvc: FieldPath) -> bool:
+        name = pvc["storageClassName"].value
         for each in self.all("StorageClass"):
             is_default = dig(each, "metadata", "annotations", _DEFAULT_CLASS) == "true"
             if name == each["metadata"]["name"] or (name is None and is_default):
-                return each.get("volumeBindingMode") == "WaitForFirstConsumer" and not claim["volumeName"]
+                return each.get("volumeBindingMode") == "WaitForFirstConsumer" and not pvc["volumeName"]
         return False

@@ -1,4 +1,4 @@
-"""From named texts to the Kubernetes objects in them, each knowing its file and line."""
+"""Parses texts into Kubernetes objects, each with its file and line."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from donegate.manifests.clean import clean
 
 MAX_OBJECTS = 20_000
 SUFFIXES = (".yaml", ".yml", ".json")
-_PROSE = (".md", ".markdown", ".rst", ".adoc", ".html", ".log", ".sh")
+_NOT_MANIFESTS = (".md", ".markdown", ".rst", ".adoc", ".html", ".log", ".sh")
 _API_VERSION = re.compile(r'^\ufeff?(apiVersion:|[ \t{]*"apiVersion"\s*:)', re.MULTILINE)
 
 Path = tuple[str | int, ...]
@@ -29,13 +29,13 @@ class Manifest:
 
 
 def is_manifest_file(name: str, text: str = "") -> bool:
-    """By its name or, for a pipe or an unusual suffix, by its text."""
+    """Detect a manifest by its suffix or, for a pipe or an unusual suffix, by its content."""
     name = name.lower()
-    return name.endswith(SUFFIXES) or (not name.endswith(_PROSE) and bool(_API_VERSION.search(text)))
+    return name.endswith(SUFFIXES) or (not name.endswith(_NOT_MANIFESTS) and bool(_API_VERSION.search(text)))
 
 
 def read_manifests(files: Mapping[str, str], *, attachments: bool = False) -> list[Manifest]:
-    """With `attachments`, YAML and JSON that is no manifest at all, such as a dashboard, is passed over."""
+    """Parse and validate manifests. With `attachments`, skip other YAML and JSON, such as dashboards."""
     if sum(map(len, files.values())) > MAX_SIZE:
         raise BadInput(f"the input is larger than the limit of {MAX_SIZE >> 20} MiB")
     manifests: list[Manifest] = []
@@ -47,14 +47,14 @@ def read_manifests(files: Mapping[str, str], *, attachments: bool = False) -> li
                 manifests.append(_manifest(obj, name, document, path))
                 if len(manifests) > MAX_OBJECTS:
                     raise BadInput(f"{name}: the input has more than the limit of {MAX_OBJECTS:,} objects")
-    manifests = _without_offspring(_told_apart(manifests))
+    manifests = _without_owned(_with_unique_sources(manifests))
     for manifest in manifests:
         clean(manifest.obj)
     return manifests
 
 
 def objects_in(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """A document's objects, with `List`s and arrays unpacked."""
+    """Yield a document's objects, unpacking `List` kinds and arrays."""
     if isinstance(value, list):
         for index, item in enumerate(value):
             yield from objects_in(item, (*path, index))
@@ -118,8 +118,8 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str) and value != ""
 
 
-def _told_apart(manifests: list[Manifest]) -> list[Manifest]:
-    """A source names one object, also in JSON that is all on one line."""
+def _with_unique_sources(manifests: list[Manifest]) -> list[Manifest]:
+    """Number the objects that share a source line, as in one-line JSON."""
     counts = Counter(manifest.source for manifest in manifests)
     numbers = {source: count(1) for source, sharing in counts.items() if sharing > 1}
     return [
@@ -130,14 +130,14 @@ def _told_apart(manifests: list[Manifest]) -> list[Manifest]:
     ]
 
 
-def _without_offspring(manifests: list[Manifest]) -> list[Manifest]:
-    """`kubectl get all` also lists the ReplicaSets and pods that their owners will make again."""
+def _without_owned(manifests: list[Manifest]) -> list[Manifest]:
+    """Drop the ReplicaSets and pods in `kubectl get all` output that their owners will create again."""
     uids = {uid for manifest in manifests if _is_text(uid := manifest.obj["metadata"].get("uid"))}
 
-    def is_made_by_another(obj: Obj) -> bool:
+    def is_owned(obj: Obj) -> bool:
         owners = obj["metadata"].get("ownerReferences")
         return isinstance(owners, list) and any(
             dig(owner, "controller") and str(owner.get("uid")) in uids for owner in owners
         )
 
-    return [manifest for manifest in manifests if not is_made_by_another(manifest.obj)]
+    return [manifest for manifest in manifests if not is_owned(manifest.obj)]

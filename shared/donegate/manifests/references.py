@@ -1,4 +1,4 @@
-"""Which workloads read a ConfigMap or Secret only as their pods start."""
+"""Finds the workloads that read a ConfigMap or Secret only when their pods start."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from donegate.k8s.fields import pod_spec
 from donegate.k8s.kinds import Kind
 from donegate.k8s.references import uses
 
-# The kinds that replace their pods when the template changes. A Job's next pod reads afresh anyway.
+# The kinds that replace their pods when the template changes. A Job's next pod reads the new values anyway.
 RESTARTABLE = ("Deployment", "StatefulSet", "DaemonSet")
 
 
@@ -30,7 +30,7 @@ async def workloads_near(configs: Iterable[Ref], cluster: Lister) -> list[Obj]:
 
 
 def readers_of_each(configs: Iterable[Ref], workloads: Iterable[Obj]) -> dict[Ref, list[Ref]]:
-    """The workloads that read each by env or subPath. Other mounts follow a change by themselves."""
+    """Map each config to the workloads that read it by env or subPath. Other mounts update by themselves."""
     wanted = {(config.kind, config.namespace, config.name): config for config in configs if not config.group}
     readers: dict[Ref, list[Ref]] = {}
     for workload in workloads:

@@ -1,4 +1,4 @@
-"""The queries which show that a ServiceMonitor's or PodMonitor's targets are really scraped."""
+"""Builds the PromQL checks that a ServiceMonitor's or PodMonitor's targets are scraped."""
 
 import json
 from collections.abc import Iterator
@@ -18,19 +18,19 @@ from donegate.manifests.projection import ProjectedCluster
 _ENDPOINTS = {"ServiceMonitor": "endpoints", "PodMonitor": "podMetricsEndpoints"}
 
 
-class Scraping:
-    def __init__(self, outlook: ProjectedCluster) -> None:
-        self.outlook = outlook
-        self.services = outlook.all("Service")
+class ScrapeChecks:
+    def __init__(self, projected: ProjectedCluster) -> None:
+        self.projected = projected
+        self.services = projected.all("Service")
 
     def checks(self, monitor: Placed) -> Iterator[tuple[str, Promql]]:
-        """One for each named port whose targets keep the labels that the operator gives them."""
+        """Yield a check for each named port whose targets are not relabelled."""
         if monitor.ref.group != GROUP or monitor.ref.kind not in _ENDPOINTS:
             return
         spec = FieldPath(monitor.obj)["spec"]
-        if (address := self._prometheus_for(monitor)) is None or not (
-            targets := self._targets(monitor, spec)
-        ):
+        address = self._prometheus_for(monitor)
+        targets = self._targets(monitor, spec) if address else {}
+        if not address or not targets:
             return
         ports = {
             endpoint["port"].text: None
@@ -38,19 +38,19 @@ class Scraping:
             if endpoint["port"] and not _relabels(endpoint, {*targets, "endpoint"})
         }
         for port in ports:
-            matchers = [f"{label}{test}" for label, test in targets.items()] + [
+            matchers = [f"{label}{matcher}" for label, matcher in targets.items()] + [
                 f"endpoint={json.dumps(port)}"
             ]
             yield port, Promql(query=f"up{{{','.join(matchers)}}}", **address)
 
     def _prometheus_for(self, monitor: Placed) -> Obj | None:
-        facts, namespace = self.outlook.facts, monitor.ref.namespace
+        facts, namespace = self.projected.facts, monitor.ref.namespace
         if facts.settings.prometheus_url:
             return {"namespace": namespace}
         for server in facts.prometheuses:
             if not why_ignored(monitor.obj, server, lambda: self._labels_of(namespace)):
-                home = server["metadata"]["namespace"]
-                return {"namespace": home, "service": PROMETHEUS_SERVICE, "port": PROMETHEUS_PORT}
+                server_namespace = server["metadata"]["namespace"]
+                return {"namespace": server_namespace, "service": PROMETHEUS_SERVICE, "port": PROMETHEUS_PORT}
         return None
 
     def _labels_of(self, namespace: str | None) -> Obj:
@@ -58,13 +58,13 @@ class Scraping:
 
     @cached_property
     def _namespaces(self) -> dict[str | None, Obj]:
-        return {each["metadata"]["name"]: labels(each) for each in self.outlook.all("Namespace")}
+        return {each["metadata"]["name"]: labels(each) for each in self.projected.all("Namespace")}
 
     def _targets(self, monitor: Placed, spec: FieldPath) -> dict[str, str]:
-        """The labels that tell the monitor's targets, each with its test. Empty where none do."""
+        """Return the label matchers that identify the monitor's targets. Empty if there are none."""
         selector, watched = spec["selector"].mapping, watched_namespaces(spec, monitor.ref.namespace)
         if monitor.ref.kind == "PodMonitor":
-            if spec["jobLabel"] or self.outlook.is_idle(monitor.ref.namespace, selector):
+            if spec["jobLabel"] or self.projected.is_idle(monitor.ref.namespace, selector):
                 return {}
             return {"job": "=" + json.dumps(f"{monitor.ref.namespace}/{monitor.ref.name}")}
         label = next(iter(dig(selector, "matchLabels", default={}).items()), None)
@@ -80,7 +80,7 @@ class Scraping:
 
     def _is_idle(self, service: Obj) -> bool:
         selector = dig(service, "spec", "selector")
-        return bool(selector) and self.outlook.is_idle(
+        return bool(selector) and self.projected.is_idle(
             service["metadata"]["namespace"], {"matchLabels": selector}
         )
 

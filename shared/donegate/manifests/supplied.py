@@ -1,9 +1,9 @@
-"""A work order's manifests and chart, placed on the cluster that they are for."""
+"""Converts the manifests and the chart that were submitted with a goal."""
 
 from base64 import urlsafe_b64decode
 from collections.abc import Iterable
 
-from donegate.cluster.helm.chart import ChartSource as Archive
+from donegate.cluster.helm.chart import ChartSource
 from donegate.core.objects import Obj
 from donegate.core.yaml import parse
 from donegate.errors import BadInput
@@ -17,18 +17,18 @@ from donegate.manifests.read import Manifest
 async def place_supplied(
     supplied: Iterable[SuppliedObject], find_kind: FindKind, goal: OpeningEvent
 ) -> list[Placed]:
-    asked = goal.namespace if goal.namespace_given else None
+    requested = goal.namespace if goal.namespace_given else None
     return await place(
-        [Manifest(item.obj, item.source) for item in supplied], find_kind, asked, goal.namespace
+        [Manifest(item.obj, item.source) for item in supplied], find_kind, requested, goal.namespace
     )
 
 
-def archive_of(chart: Chart) -> Archive:
-    return Archive(name=chart.name, version=chart.version, archive=urlsafe_b64decode(chart.archive))
+def archive_of(chart: Chart) -> ChartSource:
+    return ChartSource(name=chart.name, version=chart.version, archive=urlsafe_b64decode(chart.archive))
 
 
 def values_of(chart: Chart) -> list[Obj]:
-    """Each document of its values files. Raises BadInput for one that Helm could not read."""
+    """Parse each document of the chart's values files. Raises BadInput if Helm could not read one."""
     layers = []
     for name, text in chart.values.items():
         for document in parse(text, name, last_key_wins=True):

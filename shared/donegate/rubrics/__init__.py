@@ -1,0 +1,1 @@
+"""Generated rubrics: audit rows, mining, storage and the client."""

@@ -1,4 +1,4 @@
-"""The rubric library from outside. Queries are open to every role; changes need an approver."""
+"""The client of the rubric service. Every role can query; changes need an approver."""
 
 import asyncio
 from pathlib import Path
@@ -40,7 +40,7 @@ class RubricClient:
         self._request = request
 
     async def load(self, agent: str, action: str) -> GeneratedRubric | None:
-        """The active version. A draft never loads."""
+        """Return the active version, if any. A draft is never returned."""
         return (await self._ask(Loaded, f"{QUERY}.load", agent=agent, action=action)).rubric
 
     async def list(self) -> RubricListing:
@@ -52,11 +52,11 @@ class RubricClient:
         return page.model_copy(update={"rubrics": tuple(rubrics)})
 
     async def show(self, agent: str, action: str, version: int | None = None) -> RubricDetails:
-        """The active version by default, or else the newest."""
+        """Return a version and its history. The default is the active version, or else the newest."""
         return await self._ask(RubricDetails, f"{QUERY}.show", agent=agent, action=action, version=version)
 
     async def promote(self, agent: str, action: str, version: int | None = None) -> Listed:
-        """The draft by default. An earlier version rolls back."""
+        """Make a version active: the draft by default, or an earlier one to roll back."""
         return await self._ask(Listed, f"{COMMAND}.promote", agent=agent, action=action, version=version)
 
     async def edit(
@@ -93,7 +93,7 @@ class RubricClient:
     async def generate(
         self, file: str | Path | None = None, *, agent: str | None = None, **options: Any
     ) -> GenerationReport:
-        """From the audit stream, or from a file that is read here. `options` are the fields of `Options`."""
+        """Generate rubrics from the audit stream or a local file. `options` are the fields of `Options`."""
         wanted = checked_options(**options)
         if file is None:
             return await self._generate(Generate(**wanted.model_dump()))
@@ -103,7 +103,7 @@ class RubricClient:
     async def generate_from(
         self, census: AuditSummary, clusters: tuple[RowCluster, ...], options: Options
     ) -> GenerationReport:
-        """In as many requests as the summaries need. The ceilings hold for all of them together."""
+        """Send the clusters in batches. The cost and token limits apply to all batches together."""
         report = GenerationReport(census=census)
         while True:
             batch = fitting(clusters, _BATCH_BYTES) or clusters[:1]

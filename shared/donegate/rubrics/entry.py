@@ -1,4 +1,4 @@
-"""What the library holds for one (agent, action), and every way in which that may change. No I/O."""
+"""The stored rubrics of one (agent, action), and their state changes. No I/O."""
 
 from typing import Any, Self
 
@@ -26,10 +26,10 @@ class LibraryEntry(Data):
 
     @property
     def closed_to_generation(self) -> str | None:
-        """Why generation must leave it alone."""
+        """The reason why generation must skip this entry, if any."""
         if self.pinned or self.retired:
             return "pinned" if self.pinned else "retired"
-        return "a person's draft is waiting" if _by_a_person(self.draft) else None
+        return "a person's draft is waiting" if _is_manual(self.draft) else None
 
     def status_of(self, version: int) -> Status:
         if self.active and self.active.version == version:
@@ -41,52 +41,52 @@ class LibraryEntry(Data):
     def generated(
         self, passed: GeneratedRubric | None, failed: GeneratedRubric | None, *, stale: bool
     ) -> Self:
-        """`passed` stood its trial and `failed` did not. `stale`: the active rubric kills good work."""
+        """Add the rubrics that passed and failed their trial. `stale` withdraws the active one."""
         if self.closed_to_generation:
             return self
-        if _by_a_person(self.active):
+        if _is_manual(self.active):
             best = passed if passed and (passed.jury_criteria or not failed) else failed
-            return self._adding(best, "draft") if best else self
-        entry = self._changed(active=None) if stale else self
-        # Bare invariants do not displace a text that still fits.
+            return self._with_version(best, "draft") if best else self
+        entry = self._replace(active=None) if stale else self
+        # A rubric without a text does not replace one whose text is still valid.
         if passed and (passed.jury_criteria or not (entry.active and entry.active.jury_criteria)):
-            entry = entry._adding(passed, "active")._changed(draft=None)
-        return entry._adding(failed, "draft") if failed else entry
+            entry = entry._with_version(passed, "active")._replace(draft=None)
+        return entry._with_version(failed, "draft") if failed else entry
 
     def promoted(self, rubric: GeneratedRubric) -> Self:
         self._refuse_if_pinned()
         draft = None if self.status_of(rubric.version) == "draft" else self.draft
-        return self._changed(active=rubric.noting(status="active"), draft=draft, retired=False)
+        return self._replace(active=rubric.noting(status="active"), draft=draft, retired=False)
 
     def edited(self, base: int, rubric: GeneratedRubric) -> Self:
-        """An edit of the active version is active at once, and an edit of the draft is a draft."""
+        """Add an edit of version `base`, with the same status: active or draft."""
         status = self.status_of(base)
         if status not in ("active", "draft"):
             raise Refused(f"version {base} of {self.name} is {status}: edit the current one", code="stale")
-        return self._adding(rubric, status)
+        return self._with_version(rubric, status)
 
     def imported(self, rubric: GeneratedRubric) -> Self:
-        """Only what was active where it came from is active here."""
+        """Add an imported rubric. It is active only if it was exported as active."""
         self._refuse_if_pinned()
         status: Status = "active" if rubric.provenance.status == "active" else "draft"
-        return self._adding(rubric, status)._changed(retired=False)
+        return self._with_version(rubric, status)._replace(retired=False)
 
     def pinning(self, pinned: bool) -> Self:
         if pinned and not self.active:
             raise Refused(f"{self.name} has no active version to pin")
-        return self._changed(pinned=pinned)
+        return self._replace(pinned=pinned)
 
     def retiring(self) -> Self:
-        return self._changed(active=None, draft=None, pinned=False, retired=True)
+        return self._replace(active=None, draft=None, pinned=False, retired=True)
 
-    def _adding(self, rubric: GeneratedRubric, status: Status) -> Self:
+    def _with_version(self, rubric: GeneratedRubric, status: Status) -> Self:
         present = self.active if status == "active" else self.draft
-        if present and _substance(present) == _substance(rubric):
+        if present and _content(present) == _content(rubric):
             return self
         version = self.last_version + 1
-        return self._changed(**{status: rubric.noting(version=version, status=status)}, last_version=version)
+        return self._replace(**{status: rubric.noting(version=version, status=status)}, last_version=version)
 
-    def _changed(self, **fields: Any) -> Self:
+    def _replace(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)
 
     def _refuse_if_pinned(self) -> None:
@@ -94,14 +94,14 @@ class LibraryEntry(Data):
             raise Refused(f"{self.name} is pinned: unpin it first", code="pinned")
 
 
-def _by_a_person(rubric: GeneratedRubric | None) -> bool:
+def _is_manual(rubric: GeneratedRubric | None) -> bool:
     return rubric is not None and rubric.provenance.origin != "generated"
 
 
-def _substance(rubric: GeneratedRubric) -> object:
+def _content(rubric: GeneratedRubric) -> object:
     rules = [rule.model_copy(update={"support": 0}) for rule in rubric.invariants]
     provenance = rubric.provenance
     return (
         (rubric.objective, rubric.text, rules),
-        (provenance.provisional, provenance.objections, provenance.response_fields, _by_a_person(rubric)),
+        (provenance.provisional, provenance.objections, provenance.response_fields, _is_manual(rubric)),
     )

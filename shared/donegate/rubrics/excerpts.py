@@ -1,4 +1,4 @@
-"""A row as a model may see it: masked, and short, with each cut marked."""
+"""Masks and shortens audit rows for a model, and marks each cut."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -12,19 +12,19 @@ from donegate.rubrics.rows import AuditRow
 
 MAX_BYTES = 3000
 # Characters of a string, items of a list, and depth: each is tried until the value fits.
-_ALLOWANCES = ((MAX_BYTES, 50, 12), (400, 5, 8), (120, 2, 6), (60, 1, 3), (30, 1, 1))
+_CLIP_LIMITS = ((MAX_BYTES, 50, 12), (400, 5, 8), (120, 2, 6), (60, 1, 3), (30, 1, 1))
 
 
 def masked(row: AuditRow) -> AuditRow:
-    # Together, so that a secret found in the arguments is also hidden where the response repeats it.
-    # In a scope of its own, so that earlier rows change nothing.
+    # Masked together, so that a secret found in the arguments is also hidden where the response repeats it.
+    # The scope is new, so that earlier rows have no effect.
     with masking_scope():
         arguments, response = mask_values([row.arguments, _structured(row.response)])
     return row.model_copy(update={"arguments": arguments, "response": response})
 
 
 def excerpt(row: AuditRow) -> AuditRow:
-    """Masked first: half of a secret would no longer be recognised."""
+    """Mask a row and then shorten it. In the other order, half of a secret would not be recognised."""
     row = masked(row)
     return row.model_copy(
         update={"arguments": _short(row.arguments), "response": _short(row.response), "run": None}
@@ -48,8 +48,8 @@ def _structured(response: Any) -> Any:
 def _short(value: Any) -> Any:
     if len(to_json(value)) <= MAX_BYTES:
         return value
-    for allowance in _ALLOWANCES:
-        if len(to_json(clipped := _clipped(value, *allowance))) <= MAX_BYTES + 100:
+    for limits in _CLIP_LIMITS:
+        if len(to_json(clipped := _clipped(value, *limits))) <= MAX_BYTES + 100:
             return clipped
     return _clipped(to_json(value).decode(), MAX_BYTES // 4, 0, 0)
 

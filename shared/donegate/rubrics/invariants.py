@@ -1,4 +1,4 @@
-"""Rules about a call's arguments. They cost nothing, and can kill a candidate but never pass one."""
+"""Checks a call's arguments against invariants. They need no model, and can give KILL but never PASS."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ JsonType = Literal["object", "array", "string", "number", "boolean"]
 Format = Literal["date", "date-time", "uuid", "email", "url", "non-empty"]
 
 EACH = "*"
-# Whole and fractional numbers are one type: a price is whole until the day it is not.
+# Whole and fractional numbers are one type: a price may be 3 in one call and 3.5 in the next.
 TYPES: dict[type, JsonType] = {
     dict: "object",
     list: "array",
@@ -23,7 +23,7 @@ TYPES: dict[type, JsonType] = {
     float: "number",
     bool: "boolean",
 }
-# The most telling first.
+# The most specific first.
 FORMATS: dict[Format, re.Pattern[str]] = {
     "date": re.compile(r"\d{4}-\d\d-\d\d\Z"),
     "date-time": re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d"),
@@ -44,7 +44,7 @@ class Invariant(Data):
     support: int = Field(0, description="The successful calls that showed it")
 
     @property
-    def place(self) -> tuple[object, ...]:
+    def key(self) -> tuple[object, ...]:
         return self.tool, self.given, self.path
 
     def implies(self, other: Invariant) -> bool:
@@ -55,17 +55,17 @@ class Invariant(Data):
         )
 
     def __str__(self) -> str:
-        demands = ["required" if self.required else "", " or ".join(self.types), self.format]
+        parts = ["required" if self.required else "", " or ".join(self.types), self.format]
         scope = f" (tool {self.tool})" if self.tool else ""
         scope += f" (given {' or '.join(self.given)})" if self.given else ""
-        return f"{_spelt(self.path)}: {', '.join(filter(None, demands))}{scope}"
+        return f"{_format_path(self.path)}: {', '.join(filter(None, parts))}{scope}"
 
 
 def violations(invariants: Iterable[Invariant], row: AuditRow) -> list[str]:
-    """A sentence for each broken rule. None quotes a value, since values may be secret."""
+    """Return a message for each broken rule. It never quotes a value, which may be secret."""
     # A call without arguments is logged as null by some agents and as {} by others.
     arguments = {} if row.arguments is None else row.arguments
-    found = (_first_breach(rule, arguments) for rule in invariants if applies(rule, row))
+    found = (_first_violation(rule, arguments) for rule in invariants if applies(rule, row))
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -77,14 +77,14 @@ def applies(rule: Invariant, row: AuditRow) -> bool:
     return isinstance(row.arguments, dict) and any(row.arguments.get(key) is not None for key in rule.given)
 
 
-def _first_breach(rule: Invariant, arguments: Any) -> str | None:
+def _first_violation(rule: Invariant, arguments: Any) -> str | None:
     for value in _values_at(arguments, rule.path):
-        if breach := _breach(rule, value):
-            return f"{_spelt(rule.path)} {breach}"
+        if violation := _violation(rule, value):
+            return f"{_format_path(rule.path)} {violation}"
     return None
 
 
-def _breach(rule: Invariant, value: Any) -> str | None:
+def _violation(rule: Invariant, value: Any) -> str | None:
     if value is None:
         return "is missing" if rule.required else None
     if value == MASK:
@@ -97,7 +97,7 @@ def _breach(rule: Invariant, value: Any) -> str | None:
 
 
 def _values_at(value: Any, path: tuple[str, ...]) -> Iterator[Any]:
-    """None for a missing last key, and nothing where a parent is missing: that is the parent's rule."""
+    """Yield the values at a path: None if the last key is missing, and nothing if a parent is."""
     if not path:
         yield value
     elif path[0] == EACH:
@@ -107,5 +107,5 @@ def _values_at(value: Any, path: tuple[str, ...]) -> Iterator[Any]:
         yield from _values_at(value.get(path[0]), path[1:])
 
 
-def _spelt(path: tuple[str, ...]) -> str:
+def _format_path(path: tuple[str, ...]) -> str:
     return "arguments" + "".join("[*]" if step == EACH else f".{step}" for step in path)

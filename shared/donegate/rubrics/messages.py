@@ -1,4 +1,4 @@
-"""The requests that the rubric service answers, its replies, and its event."""
+"""The rubric service's requests, replies and event."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Streams the records of a JSON Lines, JSON or CSV file, each with its line. The content says which."""
+"""Streams the records of a JSON Lines, JSON or CSV file with line numbers. The format is detected."""
 
 import csv
 import re
@@ -33,7 +33,7 @@ Pieces = Iterator[tuple[int, str]]
 
 @dataclass(frozen=True)
 class UnreadableRecord:
-    """Stands in for a record, so that one bad line does not cost the whole file."""
+    """Replaces a record that cannot be parsed, so that one bad line does not fail the whole file."""
 
     reason: str
 
@@ -71,24 +71,24 @@ def _records(pieces: Pieces) -> Records:
     pieces = chain(head, pieces)
     if texts[0].startswith("["):
         return _json_values(pieces, "item")
-    if texts[0].startswith("{") and texts[0].endswith(("{", ",", "[")) and not _one_a_line(texts[1:2]):
+    if texts[0].startswith("{") and texts[0].endswith(("{", ",", "[")) and not _is_json_lines(texts[1:2]):
         return _json_values(pieces, "")
     if not texts[0].startswith("{"):
         for line, text in head:
             if delimiter := _delimiter_of_header(text):
                 return _csv_rows((piece for piece in pieces if piece[0] >= line), delimiter, line)
     # A log that was cut, as by `tail -c`, starts in the middle of a row.
-    if texts[0].startswith("{") or _one_a_line(texts[1:]):
+    if texts[0].startswith("{") or _is_json_lines(texts[1:]):
         return (
             (line, parse_json(text) if text else UnreadableRecord(_TOO_LONG))
-            for line, text in _filled(pieces)
+            for line, text in _non_blank_lines(pieces)
         )
     if not _is_utf8(texts[0]) or "\0" in texts[0]:
         raise BadInput(_NOT_UTF8)
     raise BadInput("neither JSON nor CSV with a header that names the columns action (or tool) and arguments")
 
 
-def _one_a_line(texts: list[str]) -> bool:
+def _is_json_lines(texts: list[str]) -> bool:
     return any(isinstance(parse_json(text), dict) for text in texts)
 
 
@@ -97,7 +97,7 @@ def _is_utf8(text: str) -> bool:
 
 
 def _lines(pieces: Pieces) -> Pieces:
-    """Whole lines. One that is too long comes back empty."""
+    """Join pieces into whole lines. A line that is too long is yielded empty."""
     for line, text in pieces:
         if text[-1] == "\n":
             yield line, text
@@ -112,12 +112,12 @@ def _lines(pieces: Pieces) -> Pieces:
         yield line, "".join(parts) if size <= MAX_RECORD else ""
 
 
-def _filled(pieces: Pieces) -> Pieces:
+def _non_blank_lines(pieces: Pieces) -> Pieces:
     return (piece for piece in _lines(pieces) if not piece[1].isspace())
 
 
 class _Nesting:
-    """Measured apart, because the parser that builds values takes memory by the square of the depth."""
+    """Measures nesting depth first, because building values takes memory quadratic in the depth."""
 
     def __init__(self) -> None:
         self._events = ijson.sendable_list()
@@ -134,7 +134,7 @@ class _Nesting:
 
 
 def _json_values(pieces: Pieces, prefix: str) -> Records:
-    """The parser is fed a line at a time, because it does not count lines itself."""
+    """Yield JSON values. The parser gets one line at a time, because it does not count lines."""
     values = ijson.sendable_list()
     parser = ijson.items_coro(values, prefix, use_float=True, multiple_values=True)
     nesting = _Nesting()
@@ -149,7 +149,7 @@ def _json_values(pieces: Pieces, prefix: str) -> Records:
                 raise BadInput(f"line {line}: nested more than {_MAX_DEPTH:,} levels deep")
             parser.send(data)
             for value in values:
-                yield start or line, _shallow(value)
+                yield start or line, _limit_depth(value)
                 start = size = 0
             values.clear()
         parser.close()
@@ -159,8 +159,8 @@ def _json_values(pieces: Pieces, prefix: str) -> Records:
         raise BadInput(f"line {line}: not valid JSON: {str(error).splitlines()[0]}") from None
 
 
-def _shallow(value: Any) -> Any:
-    """ijson takes any depth of nesting, which later steps cannot."""
+def _limit_depth(value: Any) -> Any:
+    """Reject a value that is nested too deeply for later steps. ijson accepts any depth."""
     try:
         return parse_json(to_json(value))
     except PydanticSerializationError:

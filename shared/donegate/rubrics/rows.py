@@ -1,4 +1,4 @@
-"""An audit row is one tool call of one agent. Rows arrive on the bus or in a file."""
+"""Defines and reads audit rows. A row is one tool call of one agent, from the bus or a file."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class AuditRow(Data):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_in(cls, given: Any) -> Any:
+    def _apply_defaults(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         row = given.copy()
@@ -77,7 +77,7 @@ def audit_subject(agent: str, action: str) -> str:
 def read_rows(path: str | Path, agent: str | None = None) -> Iterator[tuple[int, AuditRow | BadRow]]:
     """Streams the rows of a file, or of standard input for "-", each with its line.
 
-    `agent` names the rows that name none. A file that cannot be read at all is BadInput.
+    `agent` is the default for rows without one. Raises BadInput if the file cannot be read at all.
     """
     for line, record in unfold(read_records(path), agent or "assistant"):
         if agent and isinstance(record, dict) and not record.get("agent"):

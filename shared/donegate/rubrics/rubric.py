@@ -1,4 +1,4 @@
-"""A generated rubric: a rubric file with one check-less criterion, invariants and provenance."""
+"""Defines a generated rubric: a rubric file with one jury criterion, invariants and provenance."""
 
 from datetime import datetime
 from typing import Any, Literal, Self
@@ -55,7 +55,7 @@ class Provenance(Data):
 
     @field_validator("format")
     @classmethod
-    def _readable(cls, format: int) -> int:
+    def _validate_format(cls, format: int) -> int:
         if format != FORMAT:
             raise ValueError(f"this donegate reads format {FORMAT}, not {format}")
         return format
@@ -69,14 +69,14 @@ class GeneratedRubric(Data):
 
     @field_validator("criteria")
     @classmethod
-    def _for_a_jury(cls, criteria: tuple[Criterion]) -> tuple[Criterion]:
+    def _validate_criteria(cls, criteria: tuple[Criterion]) -> tuple[Criterion]:
         if criteria[0].check or criteria[0].evidence:
             raise ValueError("the criterion judges a tool call, so it takes no check and no evidence")
         return criteria
 
     @classmethod
     def of(cls, text: str | None, invariants: tuple[Invariant, ...], provenance: Provenance) -> Self:
-        """Without a text, the rubric is its invariants alone."""
+        """Build a rubric. Without a text, its criterion only lists the invariants."""
         described = DESCRIPTION + "; ".join(map(str, invariants))
         return cls(
             objective=f"{provenance.agent} does {provenance.action} well",
@@ -103,24 +103,19 @@ class GeneratedRubric(Data):
 
     @property
     def jury_criteria(self) -> tuple[Criterion, ...]:
-        """Empty for invariants alone: they say what is wrong, so no jury may pass a call on them."""
+        """The criteria for a jury. Empty without a text, since invariants cannot justify a PASS."""
         return () if self.provenance.invariants_only else self.criteria
 
     def noting(self, **provenance: Any) -> Self:
         return self.model_copy(update={"provenance": self.provenance.model_copy(update=provenance)})
 
     def as_file(self) -> str:
-        """Without empty fields, but always with the format version."""
+        """Return the rubric as JSON, without the invariants' default values."""
         rules = [rule.model_dump(exclude_defaults=True) for rule in self.invariants]
-        return (
-            to_json(
-                {
-                    "objective": self.objective,
-                    "criteria": [self.criteria[0].model_dump(include={"id", "text"})],
-                    "invariants": rules,
-                    "provenance": self.provenance,
-                },
-                indent=2,
-            ).decode()
-            + "\n"
-        )
+        content = {
+            "objective": self.objective,
+            "criteria": [self.criteria[0].model_dump(include={"id", "text"})],
+            "invariants": rules,
+            "provenance": self.provenance,
+        }
+        return to_json(content, indent=2).decode() + "\n"

@@ -10,8 +10,8 @@ _MAX_WAITING = 1000
 
 
 def unfold(records: Records, agent: str) -> Records:
-    """A record is a transcript, one message of a transcript that fills the file, or already a row."""
-    loose = _Conversation({"agent": agent})
+    """Yield one record for each tool call of a transcript. Other records pass through unchanged."""
+    bare_messages = _Conversation({"agent": agent})
     for number, (line, record) in enumerate(records, 1):
         if isinstance(record, list) and record and dig(record[0], "role"):
             record = {"messages": record}
@@ -21,13 +21,13 @@ def unfold(records: Records, agent: str) -> Records:
             run = str(record.get("run", number))
             conversation = _Conversation({"agent": record.get("agent") or agent, "run": run})
             for message in record["messages"]:
-                yield from conversation.hear(line, message)
+                yield from conversation.add(line, message)
             yield from conversation.unanswered()
         elif "role" in record:
-            yield from loose.hear(line, record)
+            yield from bare_messages.add(line, record)
         else:
             yield line, record
-    yield from loose.unanswered()
+    yield from bare_messages.unanswered()
 
 
 class _Conversation:
@@ -36,7 +36,7 @@ class _Conversation:
         # In order, not by id: some providers give every call the same id, or none.
         self._waiting: deque[tuple[int, Any]] = deque()
 
-    def hear(self, line: int, message: Any) -> Records:
+    def add(self, line: int, message: Any) -> Records:
         if not isinstance(message, dict):
             yield line, UnreadableRecord("a message is not a JSON object")
         elif message.get("role") in ("tool", "function"):

@@ -1,4 +1,4 @@
-"""A chart's default values."""
+"""The `helm_values` tool: shows a chart's default values."""
 
 from collections.abc import Mapping
 

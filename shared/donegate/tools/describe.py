@@ -1,4 +1,4 @@
-"""One object with its events, its pods, and the last words of those that fail: enough to diagnose."""
+"""The `describe` tool: shows an object with its events, its pods and the logs of failing pods."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -6,9 +6,10 @@ from collections.abc import Awaitable
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Obj, dig
 from donegate.errors import DonegateError
+from donegate.k8s.fields import is_terminating, is_true
 from donegate.k8s.kinds import EVENT, POD
 from donegate.k8s.selectors import format_selector
-from donegate.tools.get import as_yaml, existing
+from donegate.tools.get import as_yaml, get_or_raise
 from donegate.tools.results import Arguments, paged, shortened
 
 _PODS_LISTED, _PODS_EXAMINED, _EVENTS, _LOG_LINES = 10, 2, 10, 15
@@ -22,17 +23,17 @@ class Describe(Arguments):
 
 
 async def describe(reader: Reader, namespace: str, request: Describe) -> str:
-    obj = await existing(
+    obj = await get_or_raise(
         reader, await reader.kind(request.kind), request.namespace or namespace, request.name
     )
-    # The diagnosis leads, so that a long object cannot push it off the first page.
+    # Pods and events come first, so that a long object cannot push it off the first page.
     parts = await asyncio.gather(
-        _or_why_not("Pods", _pods(reader, obj)), _or_why_not("Events", _events(reader, obj))
+        _or_error("Pods", _pods(reader, obj)), _or_error("Events", _events(reader, obj))
     )
     return paged("\n".join([*filter(None, parts), as_yaml(obj)]), request.page)
 
 
-async def _or_why_not(title: str, part: Awaitable[str]) -> str:
+async def _or_error(title: str, part: Awaitable[str]) -> str:
     try:
         return await part
     except DonegateError as error:
@@ -47,27 +48,26 @@ async def _pods(reader: Reader, obj: Obj) -> str:
         pods = [obj]
     else:
         return ""
-    pods.sort(key=lambda pod: (not _is_well(pod), pod["metadata"]["creationTimestamp"]), reverse=True)
-    failing = [pod for pod in pods if not _is_well(pod)]
+    pods.sort(key=lambda pod: (not _is_healthy(pod), pod["metadata"]["creationTimestamp"]), reverse=True)
+    failing = [pod for pod in pods if not _is_healthy(pod)]
     lines = [f"# Pods: {len(pods)}, {len(failing)} not ready", *map(_pod_line, pods[:_PODS_LISTED])]
     if len(pods) > _PODS_LISTED:
         lines.append(f"… and {len(pods) - _PODS_LISTED} more")
     for pod in failing[:_PODS_EXAMINED]:
-        lines += [await _or_why_not("Events", _events(reader, pod))] if pod is not obj else []
-        lines += [await _or_why_not("Log", _log(reader, pod, status)) for status in _containers(pod)]
+        if pod is not obj:
+            lines.append(await _or_error("Events", _events(reader, pod)))
+        lines += [await _or_error("Log", _log(reader, pod, status)) for status in _containers(pod)]
     return "\n".join(filter(None, lines))
 
 
 def _selector(selector: Obj) -> str:
-    """A Service's selector is a bare map of labels."""
+    """Format a label selector. A Service's selector is a plain map of labels."""
     structured = selector.keys() & {"matchLabels", "matchExpressions"}
     return format_selector(selector if structured else {"matchLabels": selector})
 
 
-def _is_well(pod: Obj) -> bool:
-    conditions = dig(pod, "status", "conditions", default=[])
-    ready = any(entry["type"] == "Ready" and entry["status"] == "True" for entry in conditions)
-    return ready or dig(pod, "status", "phase") == "Succeeded"
+def _is_healthy(pod: Obj) -> bool:
+    return is_true(pod, "Ready") or dig(pod, "status", "phase") == "Succeeded"
 
 
 def _containers(pod: Obj) -> list[Obj]:
@@ -76,7 +76,7 @@ def _containers(pod: Obj) -> list[Obj]:
 
 
 def _pod_line(pod: Obj) -> str:
-    phase = "Terminating" if dig(pod, "metadata", "deletionTimestamp") else dig(pod, "status", "phase")
+    phase = "Terminating" if is_terminating(pod) else dig(pod, "status", "phase")
     parts = [f"{pod['metadata']['name']} {phase}"]
     for status in _containers(pod):
         text = f"{status['name']}: {'ready' if status.get('ready') else _state(status.get('state'))}"
@@ -114,13 +114,13 @@ async def _log(reader: Reader, pod: Obj, status: Obj) -> str:
 async def _events(reader: Reader, obj: Obj) -> str:
     metadata = obj["metadata"]
     # The kubelet writes a node's name where its uid belongs.
-    about = (
+    match = (
         f"kind=Node,involvedObject.name={metadata['name']}"
         if obj["kind"] == "Node"
         else f"uid={metadata['uid']}"
     )
     events = await reader.list(
-        EVENT, metadata.get("namespace", "default"), field_selector=f"involvedObject.{about}"
+        EVENT, metadata.get("namespace", "default"), field_selector=f"involvedObject.{match}"
     )
     events.sort(key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "")
     lines = [

@@ -1,4 +1,4 @@
-"""The person's attached files and repository, masked before they are read or searched."""
+"""The `read_file` and `search` tools, for attached files and the workspace. Text is masked first."""
 
 import asyncio
 from collections.abc import Mapping
@@ -43,7 +43,7 @@ class Files:
         if not request.text:
             return paths
         pattern = word_pattern(request.text)
-        # The masked text decides, so that a search cannot confirm a guess at a secret.
+        # Matches are in the masked text, so that a search cannot confirm a guess at a secret.
         return [
             f"{path}:{number}: {shortened(line.strip(), 200)}"
             for path in paths

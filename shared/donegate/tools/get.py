@@ -1,7 +1,6 @@
-"""Objects as tables, as YAML, or as chosen fields."""
+"""The `get` tool: shows objects as a table, as YAML or as selected fields."""
 
 import asyncio
-import json
 import re
 from typing import Any
 
@@ -13,6 +12,7 @@ from donegate.core.objects import Obj, Ref
 from donegate.core.yaml import dump
 from donegate.k8s.clean import without_noise
 from donegate.k8s.kinds import Kind
+from donegate.llm.schema import compact_json
 from donegate.tools.results import Arguments, paged
 
 _ALL = "deployments,statefulsets,daemonsets,jobs,cronjobs,services,pods"
@@ -58,7 +58,7 @@ async def get(reader: Reader, namespace: str, request: Get) -> str:
 async def _one_kind(reader: Reader, kind: Kind, namespace: str | None, request: Get) -> str:
     selection = {"selector": request.selector, "field_selector": request.field_selector}
     if request.name:
-        objects = [await existing(reader, kind, namespace, request.name)]
+        objects = [await get_or_raise(reader, kind, namespace, request.name)]
     elif request.fields:
         found = await reader.list(kind, namespace, **selection)
         objects = [obj for obj in found if obj["metadata"]["name"] != "kube-root-ca.crt"]
@@ -68,37 +68,39 @@ async def _one_kind(reader: Reader, kind: Kind, namespace: str | None, request: 
         return "\n".join([f"# {kind.kind}: {len(rows)}", *lines])
     if not request.fields or "." in request.fields:
         return "\n".join(f"---\n{as_yaml(obj)}" for obj in objects) or f"# {kind.kind}: 0"
-    return "\n".join([f"# {kind.kind}: {len(objects)}", *(_chosen(obj, request.fields) for obj in objects)])
+    lines = [_format_fields(obj, request.fields) for obj in objects]
+    return "\n".join([f"# {kind.kind}: {len(objects)}", *lines])
 
 
-async def existing(reader: Reader, kind: Kind, namespace: str | None, name: str) -> Obj:
+async def get_or_raise(reader: Reader, kind: Kind, namespace: str | None, name: str) -> Obj:
     if obj := await reader.get(kind, namespace, name):
         return obj
     raise NotFound(f"There is no {kind.kind} {name}" + (f" in {namespace}" if kind.namespaced else ""))
 
 
 def as_yaml(obj: Obj) -> str:
-    return dump(_briefer(without_noise(obj, keep_status=True))).rstrip("\n")
+    return dump(_without_defaults(without_noise(obj, keep_status=True))).rstrip("\n")
 
 
-def _briefer(value: Any) -> Any:
-    """Without the defaults that the server adds to every pod and Service."""
+def _without_defaults(value: Any) -> Any:
+    """Remove the defaults that the server adds to every pod and Service."""
     if isinstance(value, dict):
         return {
-            key: _briefer(item)
+            key: _without_defaults(item)
             for key, item in value.items()
             if key not in _DEFAULTS or item != _DEFAULTS[key]
         }
-    return [_briefer(item) for item in value] if isinstance(value, list) else value
+    return [_without_defaults(item) for item in value] if isinstance(value, list) else value
 
 
-def _chosen(obj: Obj, fields: list[str]) -> str:
-    values = {path: _briefer(value) for path in fields if (value := _select(obj, _dotted(path))) is not None}
-    return f"{Ref.of(obj)} {json.dumps(values, separators=(',', ':'), ensure_ascii=False)}"
+def _format_fields(obj: Obj, fields: list[str]) -> str:
+    selected = {path: _select(obj, _dotted(path)) for path in fields}
+    values = {path: _without_defaults(value) for path, value in selected.items() if value is not None}
+    return f"{Ref.of(obj)} {compact_json(values)}"
 
 
 def _dotted(path: str) -> str:
-    """Models also write JSONPath."""
+    """Convert JSONPath, which models also write, to a dotted path."""
     path = re.sub(r"\[\*?\]|[\\{}$]", "", path)
     return re.sub(r"""\[["']?(.*?)["']?\]""", r".\1", path).strip(".")
 

@@ -1,4 +1,4 @@
-"""The end of a log, or of its matching lines. Only the lines that are kept stay in memory."""
+"""The `logs` tool: shows the last lines of a pod's log, optionally filtered."""
 
 from collections import deque
 from contextlib import aclosing
@@ -38,7 +38,8 @@ async def logs(reader: Reader, namespace: str, request: Logs) -> str:
                 for line in block.splitlines() if pattern.search(block) else ():
                     if hit := pattern.search(line):
                         start = max(0, hit.start() - _WIDTH // 2)
-                        kept.append("…" * bool(start) + shortened(line[start:], _WIDTH))
+                        excerpt = shortened(line[start:], _WIDTH)
+                        kept.append(f"…{excerpt}" if start else excerpt)
                         total += 1
     result = paged("\n".join(kept), request.page, newest_first=True)
     counted = f"{total} lines match. " if request.grep else ""

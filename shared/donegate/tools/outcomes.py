@@ -1,4 +1,4 @@
-"""Outcomes of checks, as a model reads them."""
+"""Formats the outcomes of checks for the agent."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,13 +9,14 @@ _FINDINGS = 5
 
 
 def shortfalls(outcomes: Sequence[Outcome]) -> str:
-    short = [outcome for outcome in outcomes if outcome.outcome != "pass" and outcome.reason != AWAITS_JURY]
-    lines = [line for outcome in short[:_SHOWN] for line in _lines(outcome)]
-    if len(short) > _SHOWN:
-        lines.append(f"and {len(short) - _SHOWN} more")
+    unmet = [outcome for outcome in outcomes if outcome.outcome != "pass" and outcome.reason != AWAITS_JURY]
+    lines = [line for outcome in unmet[:_SHOWN] for line in _lines(outcome)]
+    if len(unmet) > _SHOWN:
+        lines.append(f"and {len(unmet) - _SHOWN} more")
     passed = sum(outcome.outcome == "pass" for outcome in outcomes)
-    later = len(outcomes) - len(short) - passed
-    return "\n".join([*lines, f"{passed} pass." + f" {later} go to a jury once the checks do." * bool(later)])
+    for_jury = len(outcomes) - len(unmet) - passed
+    jury_note = f" {for_jury} go to a jury once the checks do." if for_jury else ""
+    return "\n".join([*lines, f"{passed} pass.{jury_note}"])
 
 
 def _lines(outcome: Outcome) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""An instant PromQL query, at the configured address or through a Service."""
+"""The `promql` tool: runs an instant query at the configured URL or through a Service."""
 
 import json
 

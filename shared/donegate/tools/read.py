@@ -1,8 +1,7 @@
-"""Assembles the read-only tools. Every word here is sent to the model on every turn."""
+"""Assembles the read-only tools. Their descriptions are sent on every turn, so they are short."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from types import MappingProxyType
 from typing import Any
 
 from donegate.cluster.helm.chart import ChartSource
@@ -19,20 +18,18 @@ from donegate.tools.schema import Schema, schema
 
 Run = Callable[[Reader, str, Any], Awaitable[str]]
 
-_NONE: Mapping[str, Any] = MappingProxyType({})
-
 
 def read_tools(
     reader: Reader,
     namespace: str,
     *,
-    files: Mapping[str, str] = _NONE,
-    workspace: Mapping[str, str] = _NONE,
+    files: Mapping[str, str] = {},
+    workspace: Mapping[str, str] = {},
     prometheus_url: str | None = None,
     helm: HelmReader | None = None,
-    charts: Mapping[str, ChartSource] = _NONE,
+    charts: Mapping[str, ChartSource] = {},
 ) -> list[Tool]:
-    """Only the tools that can work. `namespace` is their default, and `charts` came with the task."""
+    """Return the tools that these inputs allow. `namespace` is the default for every call."""
     tool = partial(Tool, read_only=True)
     masked = partial(_with_secrets, reader, namespace)
     texts = Files({**workspace, **files})
@@ -64,7 +61,7 @@ def read_tools(
 
 
 async def _with_secrets(reader: Reader, default_namespace: str, run: Run, request: Any) -> str:
-    """The namespace's Secrets are read first, so that what is masked does not depend on earlier calls."""
+    """Run a tool after reading the namespace's Secrets, so that masking does not depend on earlier calls."""
     namespace = getattr(request, "namespace", None)
     await reader.learn_secrets_in(default_namespace if namespace in (None, "", "*") else namespace)
     return await run(reader, default_namespace, request)

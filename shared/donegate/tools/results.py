@@ -1,4 +1,4 @@
-"""Every result is masked, cut into pages, and marked as data."""
+"""Masks tool results, splits them into pages, and marks them as untrusted data."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def paged(text: str, page: int | None = None, *, newest_first: bool = False) -> 
     pages = _pages(mask_text(text), newest_first)
     if page > len(pages):
         return f"There is no page {page}; the last is {len(pages)}."
-    # The text cannot close the mark itself and go on as instructions.
+    # Escaped, so that the text cannot close the tag and inject instructions.
     body = re.sub(f"(?i){_TAG}", "untrusted_data", pages[page - 1])
     result = f"<{_TAG}>\n{body}\n</{_TAG}>"
     if page < len(pages):
@@ -62,5 +62,5 @@ def shortened(line: str, width: int = 500) -> str:
 
 
 def word_pattern(words: str) -> re.Pattern[str]:
-    """`a|b` in any case. Not a regular expression, with which a model could hang the service."""
+    """Match `a|b` as plain words in any case. A model's own regular expression could hang the service."""
     return re.compile("|".join(map(re.escape, filter(None, words.split("|")))), re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""A kind's fields at one path, as `kubectl explain` shows them."""
+"""The `schema` tool: shows a kind's fields, as `kubectl explain` does."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""Reads the person's repository on their own machine, so that services elsewhere can search it."""
+"""Reads the user's repository on their machine, so that remote services can search it."""
 
 import os
 import re
@@ -24,15 +24,15 @@ _GENERATED_FOLDERS = {"node_modules", ".venv", "__pycache__"}
 
 
 def snapshot_workspace(folder: str | Path) -> dict[str, str]:
-    """Masked text by relative path.
+    """Return each file's masked text by relative path.
 
-    Leaves out what git ignores, binaries, credential files and links that lead out.
+    Leaves out what git ignores, binaries, credential files and symlinks that point outside.
     """
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():
         raise BadInput(f"The workspace {folder} is not a folder")
     texts, total = {}, 0
-    for name in _known_to_git(root) or _walk(root):
+    for name in _git_files(root) or _walk(root):
         if (text := _read(root, name)) is None:
             continue
         texts[name] = text
@@ -44,7 +44,7 @@ def snapshot_workspace(folder: str | Path) -> dict[str, str]:
 
 
 def without_credential_files(workspace: Mapping[str, str]) -> dict[str, str]:
-    """For a workspace that did not come from `snapshot_workspace`."""
+    """Remove credential files from a workspace that did not come from `snapshot_workspace`."""
     return {
         name: text
         for name, text in workspace.items()
@@ -58,7 +58,7 @@ def _masked(name: str, text: str) -> str:
         return mask_file(name, text)
 
 
-def _known_to_git(root: Path) -> Iterator[str] | None:
+def _git_files(root: Path) -> Iterator[str] | None:
     if not any((folder / ".git").exists() for folder in (root, *root.parents)):
         return None
     if not shutil.which("git"):

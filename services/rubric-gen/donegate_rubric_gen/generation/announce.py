@@ -1,4 +1,4 @@
-"""Tells subscribers of each generated version."""
+"""Publishes a RubricGenerated event for each new version."""
 
 from donegate.bus.connection import Bus
 from donegate.bus.wire import cloud_event

@@ -1,4 +1,4 @@
-"""One run: for each cluster that needs it, write a rubric, try it, store it and announce it."""
+"""Runs one generation: writes, tests, stores and announces a rubric for each cluster that needs one."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -35,12 +35,12 @@ class Generation:
 
     async def run(self, clusters: tuple[RowCluster, ...]) -> GenerationReport:
         self._usage += self.request.spent
-        results = tuple([await self._consider(cluster) for cluster in clusters])
+        results = tuple([await self._process(cluster) for cluster in clusters])
         return GenerationReport(
             census=self.census, results=results, usage=merged(self._usage), stopped=self._stopped
         )
 
-    async def _consider(self, cluster: RowCluster) -> Result:
+    async def _process(self, cluster: RowCluster) -> Result:
         entry = await RubricStore(self.bus).entry(cluster.agent, cluster.action)
         if closed := entry.closed_to_generation:
             outdated = entry.active and contradiction(entry.active, cluster)
@@ -48,27 +48,29 @@ class Generation:
                 cluster, "skipped", f"{closed}, but {outdated}" if outdated else closed, entry.active
             )
         reason = reason_to_generate(entry, cluster, has_model=bool(self.model), has_jury=bool(self.jury))
-        if not (reason := reason or ("forced" if self.request.force else None)):
+        if self.request.force:
+            reason = reason or "forced"
+        if not reason:
             return _result(cluster, "unchanged", "", entry.current)
         if self.request.dry_run:
-            return _result(cluster, "planned", reason, self._bare(cluster))
+            return _result(cluster, "planned", reason, self._invariants_only(cluster))
         return await self._generate(cluster, reason)
 
     async def _generate(self, cluster: RowCluster, reason: str) -> Result:
-        bare = self._bare(cluster)
-        full, trouble = await self._with_text(bare, cluster)
+        base = self._invariants_only(cluster)
+        full, error_text = await self._with_text(base, cluster)
         candidates = [
-            rubric for rubric in (full, bare) if rubric and (rubric.invariants or rubric.jury_criteria)
+            rubric for rubric in (full, base) if rubric and (rubric.invariants or rubric.jury_criteria)
         ]
         passed = next((rubric for rubric in candidates if not rubric.provenance.objections), None)
         failed = candidates[0] if candidates and candidates[0] is not passed else None
 
-        def offer(entry: LibraryEntry) -> LibraryEntry:
+        def update(entry: LibraryEntry) -> LibraryEntry:
             return entry.generated(
                 passed, failed, stale=bool(entry.active and contradiction(entry.active, cluster))
             )
 
-        before, after = await RubricStore(self.bus).change(cluster.agent, cluster.action, offer)
+        before, after = await RubricStore(self.bus).change(cluster.agent, cluster.action, update)
         new = [
             rubric
             for rubric in (after.active, after.draft)
@@ -76,14 +78,14 @@ class Generation:
         ]
         for rubric in new:
             await announce(self.bus, rubric)
-        notes = [reason, trouble, *(_why_a_draft(rubric) for rubric in new if rubric is after.draft)]
+        notes = [reason, error_text, *(_draft_reason(rubric) for rubric in new if rubric is after.draft)]
         if new:
             return _result(cluster, new[0].provenance.status, "; ".join(filter(None, notes)), new[0])
         if after.current:
-            return _result(cluster, "unchanged", trouble, after.current)
-        return _result(cluster, "skipped", trouble or "too little evidence for any invariant", None)
+            return _result(cluster, "unchanged", error_text, after.current)
+        return _result(cluster, "skipped", error_text or "too little evidence for any invariant", None)
 
-    def _bare(self, cluster: RowCluster) -> GeneratedRubric:
+    def _invariants_only(self, cluster: RowCluster) -> GeneratedRubric:
         provenance = Provenance(
             **cluster.model_dump(include={*ToolUsage.model_fields, "provisional", "response_fields"}),
             created=datetime.now(UTC),
@@ -94,12 +96,12 @@ class Generation:
         return GeneratedRubric.of(None, cluster.invariants, provenance)
 
     async def _with_text(
-        self, bare: GeneratedRubric, cluster: RowCluster
+        self, base: GeneratedRubric, cluster: RowCluster
     ) -> tuple[GeneratedRubric | None, str]:
-        """Or why there is none. Whatever goes wrong with a model, the invariants are still worth having."""
+        """Return the rubric with a text from the model, or None and the error."""
         if not self.model or not cluster.samples:
             return None, ""
-        self._stopped = self._stopped or self._ceiling()
+        self._stopped = self._stopped or self._limit_reached()
         if self._stopped:
             return None, ""
         try:
@@ -111,15 +113,15 @@ class Generation:
             self._stopped = error.message
             return None, ""
         self._usage += usage
-        # Invariants that failed their own trial must not ride along with a text that passes.
-        invariants = () if bare.provenance.objections else bare.invariants
-        rubric = GeneratedRubric.of(text, invariants, bare.provenance).noting(
+        # Invariants that failed their own trial must not become active with a text that passes.
+        invariants = () if base.provenance.objections else base.invariants
+        rubric = GeneratedRubric.of(text, invariants, base.provenance).noting(
             model=self.model.name, usage=usage
         )
-        return await self._tried(rubric, cluster), ""
+        return await self._run_trial(rubric, cluster), ""
 
-    async def _tried(self, rubric: GeneratedRubric, cluster: RowCluster) -> GeneratedRubric:
-        self._stopped = self._ceiling()
+    async def _run_trial(self, rubric: GeneratedRubric, cluster: RowCluster) -> GeneratedRubric:
+        self._stopped = self._limit_reached()
         if not self.jury or self._stopped:
             return rubric.noting(objections=(f"not tried: {self._stopped or 'no juror is configured'}",))
         trial = await try_text(self.jury, rubric.criteria, cluster, self.settings.rubric_trial_rows)
@@ -129,7 +131,7 @@ class Generation:
         usage = merged(rubric.provenance.usage + trial.usage)
         return rubric.noting(jury_score=trial.score, objections=trial.objections, usage=usage)
 
-    def _ceiling(self) -> str | None:
+    def _limit_reached(self) -> str | None:
         spent, settings = Spent().plus(self._usage), self.settings
         if spent.tokens >= settings.rubric_max_tokens:
             return f"reached {settings.rubric_max_tokens:,} tokens; DONEGATE_RUBRIC_MAX_TOKENS raises it"
@@ -138,20 +140,20 @@ class Generation:
         return None
 
 
-def _why_a_draft(rubric: GeneratedRubric) -> str:
+def _draft_reason(rubric: GeneratedRubric) -> str:
     objections = rubric.provenance.objections or ("a person's version is active",)
     return f"version {rubric.version} is a draft: {objections[0]}"
 
 
 def _result(cluster: RowCluster, outcome: str, detail: str, rubric: GeneratedRubric | None) -> Result:
-    about = cluster.model_dump(include=set(ToolUsage.model_fields)) | {
+    fields = cluster.model_dump(include=set(ToolUsage.model_fields)) | {
         "outcome": outcome,
         "detail": detail[:600],
     }
     if rubric:
-        about |= {
+        fields |= {
             "version": rubric.version or None,
             "invariants": len(rubric.invariants),
             "provisional": rubric.provenance.provisional,
         }
-    return Result.model_validate(about)
+    return Result.model_validate(fields)

@@ -1,4 +1,4 @@
-"""What a rubric's text must be like. Each complaint goes back to the model that wrote it."""
+"""Validates a rubric's text. Each problem is sent back to the model that wrote it."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from donegate.core.objects import MASK
 from donegate.rubrics.mining.summary import RowCluster
 from donegate.rubrics.rows import AuditRow
 
-FEWEST_WORDS, MOST_WORDS = 80, 150
+MIN_WORDS, MAX_WORDS = 80, 150
 MAX_CHARACTERS = 4000
 
 _VAGUE = re.compile(
@@ -20,10 +20,11 @@ _VAGUE = re.compile(
 _WORD = re.compile(r"\w+(?:[-.@:/]\w+)*")
 
 
-def complaints_about(text: str, cluster: RowCluster) -> list[str]:
+def text_problems(text: str, cluster: RowCluster) -> list[str]:
     problems = []
-    if not FEWEST_WORDS <= (words := len(text.split())) <= MOST_WORDS:
-        problems.append(f"it has {words} words; it must have {FEWEST_WORDS} to {MOST_WORDS}")
+    words = len(text.split())
+    if not MIN_WORDS <= words <= MAX_WORDS:
+        problems.append(f"it has {words} words; it must have {MIN_WORDS} to {MAX_WORDS}")
     if len(text) > MAX_CHARACTERS:
         problems.append(f"it is longer than {MAX_CHARACTERS} characters")
     if not text.lstrip().startswith("A PASS means"):
@@ -33,14 +34,14 @@ def complaints_about(text: str, cluster: RowCluster) -> list[str]:
     if vague := sorted({match[0].lower() for match in _VAGUE.finditer(text)}):
         problems.append(f"nobody can refute these words, so say what to look for: {', '.join(vague)}")
     names = {key for row in cluster.samples if isinstance(row.arguments, dict) for key in row.arguments}
-    if names and not any(_plain(name) in _plain(text) for name in names):
+    if names and not any(_normalize(name) in _normalize(text) for name in names):
         problems.append(f"it names none of the arguments: {', '.join(sorted(names)[:20])}")
-    if quoted := sorted(value for value in _particular_values(cluster) if _mentions(text, value)):
+    if quoted := sorted(value for value in _sample_specific_values(cluster) if _mentions(text, value)):
         problems.append(f"these values belong to single samples, so leave them out: {', '.join(quoted[:20])}")
     return problems
 
 
-def _plain(text: str) -> str:
+def _normalize(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).lower()
 
 
@@ -48,8 +49,8 @@ def _mentions(text: str, value: str) -> bool:
     return value in text and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text) is not None
 
 
-def _particular_values(cluster: RowCluster) -> set[str]:
-    """Those that only some samples have. Names of fields and tools are vocabulary, not values."""
+def _sample_specific_values(cluster: RowCluster) -> set[str]:
+    """Return the values that only some samples have. Names of fields and tools do not count."""
     rows = cluster.samples + cluster.counter_examples
     counts = Counter(value for row in rows for value in set(_values(row)))
     names = [cluster.agent, cluster.action, *(row.tool for row in rows)]
@@ -59,7 +60,7 @@ def _particular_values(cluster: RowCluster) -> set[str]:
 
 
 def _values(row: AuditRow) -> Iterator[str]:
-    """Whole short arguments and, from prose and responses, whatever looks like an id, a date or an amount."""
+    """Yield short argument values, and any word that looks like an id, a date or an amount."""
     for leaf in _leaves(row.arguments):
         if 3 <= len(leaf) <= 80 and leaf != MASK:
             yield leaf

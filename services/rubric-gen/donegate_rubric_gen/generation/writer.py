@@ -10,7 +10,7 @@ from donegate.llm.prompts import load_prompts
 from donegate.rubrics.excerpts import masked
 from donegate.rubrics.mining.summary import RowCluster
 from donegate.rubrics.rows import AuditRow
-from donegate_rubric_gen.generation.text_rules import complaints_about
+from donegate_rubric_gen.generation.text_rules import text_problems
 
 PROMPTS = load_prompts("donegate_rubric_gen.generation")
 
@@ -31,9 +31,7 @@ async def write(model: Model, cluster: RowCluster) -> tuple[str, tuple[Usage, ..
         {"role": "system", "content": PROMPTS["system"]},
         {"role": "user", "content": json.dumps(shown, ensure_ascii=False)},
     ]
-    reply, usages = await model.ask(
-        messages, RubricText, lambda reply: complaints_about(reply.rubric, cluster)
-    )
+    reply, usages = await model.ask(messages, RubricText, lambda reply: text_problems(reply.rubric, cluster))
     return reply.rubric.strip(), usages
 
 

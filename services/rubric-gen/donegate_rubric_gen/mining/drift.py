@@ -1,4 +1,4 @@
-"""Whether a cluster needs a new rubric. A quieter day is no reason: only evidence against the old one is."""
+"""Decides whether a cluster needs a new rubric. Fewer calls are no reason; contradicting calls are."""
 
 from collections.abc import Mapping
 
@@ -14,9 +14,9 @@ def reason_to_generate(
     latest = entry.draft or entry.active
     if latest is None:
         return "new"
-    # A draft that fits must not hide an active rubric that does not. A person's is not ours to replace.
-    ours = entry.active if entry.active and entry.active.provenance.origin == "generated" else latest
-    if outdated := contradiction(latest, cluster) or contradiction(ours, cluster):
+    # A valid draft must not hide an outdated active rubric. An edited rubric is never replaced.
+    replaceable = entry.active if entry.active and entry.active.provenance.origin == "generated" else latest
+    if outdated := contradiction(latest, cluster) or contradiction(replaceable, cluster):
         return f"drifted: {outdated}"
     provenance = latest.provenance
     if provenance.invariants_only and (has_model or not entry.active):
@@ -37,10 +37,10 @@ def reason_to_generate(
 
 
 def contradiction(rubric: GeneratedRubric, cluster: RowCluster) -> str | None:
-    """What in the rubric would kill the good calls of this cluster."""
-    observed = {rule.place: rule for rule in cluster.observed}
+    """Describe what in the rubric would kill this cluster's good calls, if anything."""
+    observed = {rule.key: rule for rule in cluster.observed}
     if len(tools := {row.tool for row in cluster.samples}) == 1:
-        # On a day with one tool only, what was observed is not marked with it.
+        # If only one tool was called, the observed rules do not name it.
         observed = {(*tools, rule.given, rule.path): rule for rule in cluster.observed} | observed
     deepest = max((len(rule.path) for rule in cluster.observed), default=0)
     if broken := next((rule for rule in rubric.invariants if _broken(rule, observed, deepest)), None):
@@ -50,7 +50,7 @@ def contradiction(rubric: GeneratedRubric, cluster: RowCluster) -> str | None:
 
 
 def _broken(rule: Invariant, observed: Mapping[tuple[object, ...], Invariant], deepest: int) -> bool:
-    if seen := observed.get(rule.place):
+    if seen := observed.get(rule.key):
         # Masked values have no known type.
         return not seen.implies(rule) if seen.types else rule.required and not seen.required
     # The deepest observations may have been left out for size.

@@ -1,1 +1,1 @@
-"""Helm 3 and 4 as a subprocess. `reader` cannot write; `writer` is for the worker alone."""
+"""Runs Helm 3 or 4 as a subprocess. Commands that write to the cluster are in the worker."""

@@ -1,4 +1,4 @@
-"""Charts, and what comes of them."""
+"""Types for Helm charts, rendered objects and release revisions."""
 
 import re
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _NAME = r"\w[\w.-]*"
 
 
 class ChartSource(Data):
-    """A packed chart, or where to fetch one. It never names a path on the machine that runs Helm."""
+    """A packaged chart, or where to pull it from. Never a path on the machine that runs Helm."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -22,13 +22,15 @@ class ChartSource(Data):
     archive: bytes | None = Field(None, repr=False, description="The .tgz, once packed or pulled")
 
     @model_validator(mode="after")
-    def _can_be_found(self) -> Self:
+    def _validate_location(self) -> Self:
         if self.archive is not None:
             return self
         if self.repo and not re.fullmatch(r"https?://\S+", self.repo):
             raise ValueError("a chart repository is an http or https URL")
         if not re.fullmatch(_NAME if self.repo else rf"{_NAME}/{_NAME}|oci://\S+", self.name):
-            raise ValueError(f"{self.name!r} is not REPO/NAME, oci://..., or a name beside a repository URL")
+            raise ValueError(
+                f"{self.name!r} is not REPO/NAME, oci://..., or a chart name with a repository URL"
+            )
         return self
 
     def __str__(self) -> str:
@@ -37,14 +39,14 @@ class ChartSource(Data):
 
 @dataclass(frozen=True)
 class Rendered:
-    """One object of a release. Its namespace is as the chart wrote it, so often missing."""
+    """One rendered object of a release. It has a namespace only if the chart sets one."""
 
     obj: Obj
     source: str
 
     @property
     def hooks(self) -> tuple[str, ...]:
-        """When Helm runs it, such as pre-install. Empty for the release's ordinary objects."""
+        """The Helm hooks that it runs in, such as pre-install. Empty for ordinary objects."""
         events = str(dig(self.obj, "metadata", "annotations", "helm.sh/hook", default=""))
         return tuple(re.findall(r"[\w-]+", events.lower()))
 

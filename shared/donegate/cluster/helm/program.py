@@ -1,4 +1,4 @@
-"""Runs Helm against the Api's own cluster. People's text can never become a flag."""
+"""Runs Helm with a fixed kubeconfig context. An argument is never parsed as a flag."""
 
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -13,13 +13,14 @@ from donegate.errors import BadInput, Unavailable
 Binary = Callable[[], Awaitable[Path]]
 Flags = Mapping[str, str | int | bool | list[str] | None]
 
-# Each of these would override the kubeconfig that we hand over, or print values.
+# Each of these would override the kubeconfig that we pass, or print chart values.
 _OVERRIDES = (
     "KUBEAPISERVER KUBECONTEXT KUBETOKEN KUBECAFILE KUBEASUSER KUBEASGROUPS KUBEINSECURE_SKIP_TLS_VERIFY "
     "KUBETLS_SERVER_NAME NAMESPACE DEBUG"
 )
+# Helm exits with 1 for every failure, so only its text shows a network error.
 _OUTAGES = ("cluster unreachable", "connection refused", "i/o timeout", "TLS handshake timeout")
-_SECONDS = 900
+_TIMEOUT = 900
 
 
 class HelmFailed(BadInput):
@@ -34,9 +35,10 @@ class HelmProgram:
     async def run(
         self, command: str, arguments: Sequence[str], flags: Flags, files: Mapping[str, bytes] | None = None
     ) -> str:
-        """Runs in a private, empty folder that holds `files`. The output is not masked."""
-        line = [str((await self._binary()).absolute()), *command.split(), *_spelt(flags), "--", *arguments]
-        if any("\0" in part for part in line):
+        """Run a Helm command in a temporary folder that holds `files`. Returns its output, unmasked."""
+        helm = str((await self._binary()).absolute())
+        argv = [helm, *command.split(), *_format_flags(flags), "--", *arguments]
+        if any("\0" in part for part in argv):
             raise BadInput("A Helm argument cannot contain a NUL character")
         with TemporaryDirectory(prefix="donegate-helm-") as name:
             folder = Path(name)
@@ -45,16 +47,16 @@ class HelmProgram:
                 (folder / file).write_bytes(content)
             env = dict.fromkeys(f"HELM_{name}" for name in _OVERRIDES.split())
             result = await run_program(
-                line, env=env | {"KUBECONFIG": str(folder / "kubeconfig")}, cwd=folder, timeout=_SECONDS
+                argv, env=env | {"KUBECONFIG": str(folder / "kubeconfig")}, cwd=folder, timeout=_TIMEOUT
             )
         if result.code:
-            reason = mask_text(result.errors).removeprefix("Error: ").split("\n\nUse --debug")[0][-4000:]
-            failure = Unavailable if any(sign in reason for sign in _OUTAGES) else HelmFailed
+            reason = mask_text(result.stderr).removeprefix("Error: ").split("\n\nUse --debug")[0][-4000:]
+            failure = Unavailable if any(text in reason for text in _OUTAGES) else HelmFailed
             raise failure(f"helm {command}: {reason}")
-        return result.output
+        return result.stdout
 
 
-def _spelt(flags: Flags) -> list[str]:
+def _format_flags(flags: Flags) -> list[str]:
     return [
         f"--{name}" if value is True else f"--{name}={value}"
         for name, given in flags.items()

@@ -1,4 +1,4 @@
-"""Packs and pulls charts, and shows their default values, masked."""
+"""Packages and pulls charts, and shows their default values with secrets masked."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,39 +10,41 @@ from donegate.core.masking import mask_file
 from donegate.core.yaml import parse
 from donegate.errors import BadInput
 
-LARGEST_CHART = 20 << 20
+MAX_CHART_BYTES = 20 << 20
 ARCHIVE = "./chart.tgz"
 
 
 async def pack_chart(binary: Binary, path: Path) -> ChartSource:
-    """A chart folder or .tgz on this machine, as bytes that can be sent. Needs no cluster."""
+    """Package a local chart folder or .tgz. Needs no cluster."""
     helm = HelmProgram(binary, None)
     if path.is_file():
-        return await _pinned(helm, path)
+        return await _load_archive(helm, path)
     if not (path / "Chart.yaml").is_file():
         raise BadInput(f"{path} is not a chart: it has no Chart.yaml")
-    return await _produce(helm, "package", str(path.absolute()), {})
+    return await _create_archive(helm, "package", str(path.absolute()), {})
 
 
 async def pull_chart(binary: Binary, chart: ChartSource) -> ChartSource:
-    """Pins a remote chart to its bytes, so that what was approved is what gets installed."""
+    """Download a remote chart once, so that the approved bytes are the ones that get installed."""
     if chart.archive is not None:
         return chart
     flags = {"repo": chart.repo, "version": chart.version}
-    return await _produce(HelmProgram(binary, None), "pull", chart.name, flags)
+    return await _create_archive(HelmProgram(binary, None), "pull", chart.name, flags)
 
 
-async def _produce(helm: HelmProgram, command: str, source: str, flags: Flags) -> ChartSource:
+async def _create_archive(helm: HelmProgram, command: str, source: str, flags: Flags) -> ChartSource:
     with TemporaryDirectory(prefix="donegate-chart-") as folder:
         await helm.run(command, [source], {**flags, "destination": folder})
-        return await _pinned(helm, next(Path(folder).glob("*.tgz")))
+        return await _load_archive(helm, next(Path(folder).glob("*.tgz")))
 
 
-async def _pinned(helm: HelmProgram, archive: Path) -> ChartSource:
-    if archive.stat().st_size > LARGEST_CHART:
-        raise BadInput(f"{archive.name} is larger than the limit of {LARGEST_CHART >> 20} MB for a chart")
-    about = parse(await helm.run("show chart", [str(archive.absolute())], {}), "Chart.yaml")[0].value
-    return ChartSource(name=str(about["name"]), version=str(about["version"]), archive=archive.read_bytes())
+async def _load_archive(helm: HelmProgram, archive: Path) -> ChartSource:
+    if archive.stat().st_size > MAX_CHART_BYTES:
+        raise BadInput(f"{archive.name} is larger than the limit of {MAX_CHART_BYTES >> 20} MB for a chart")
+    metadata = parse(await helm.run("show chart", [str(archive.absolute())], {}), "Chart.yaml")[0].value
+    return ChartSource(
+        name=str(metadata["name"]), version=str(metadata["version"]), archive=archive.read_bytes()
+    )
 
 
 class HelmReader:

@@ -1,4 +1,4 @@
-"""Streams rows into clusters by (agent, action), in memory that does not grow with the rows."""
+"""Groups a stream of audit rows into clusters by (agent, action), in bounded memory."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from donegate.rubrics.messages import Options
 from donegate.rubrics.mining.invariants import Profile, mine
 from donegate.rubrics.mining.mutations import damaged_arguments
 from donegate.rubrics.mining.sampling import EvenSample, evenly
-from donegate.rubrics.mining.shapes import ENOUGH
+from donegate.rubrics.mining.shapes import MIN_CALLS
 from donegate.rubrics.mining.summary import AuditSummary, RowCluster, ToolUsage, fitting
 from donegate.rubrics.rows import AuditRow, BadRow
 from donegate.rubrics.rubric import Score
@@ -26,7 +26,7 @@ class Clustering:
     def __init__(self, source: str, unit: str = "line") -> None:
         self._unit = unit
         self._source = source
-        self._clusters: dict[tuple[str, str], _Gathered] = {}
+        self._clusters: dict[tuple[str, str], _ClusterBuilder] = {}
         self._rows = self._bad_rows = 0
         self._problems: list[str] = []
 
@@ -42,7 +42,7 @@ class Clustering:
             # An agent that puts ids in its action names must not crowd out the others.
             if len(self._clusters) >= MAX_CLUSTERS:
                 self._clusters = dict(self._ranked()[: MAX_CLUSTERS // 2])
-            self._clusters[key] = _Gathered()
+            self._clusters[key] = _ClusterBuilder()
         self._clusters[key].add(row)
 
     def census(self) -> AuditSummary:
@@ -52,24 +52,24 @@ class Clustering:
             bad_rows=self._bad_rows,
             clusters=len(self._clusters),
             problems=tuple(self._problems),
-            uses=fitting((gathered.use(*key) for key, gathered in self._ranked()), 100_000),
+            uses=fitting((builder.usage(*key) for key, builder in self._ranked()), 100_000),
         )
 
     def clusters(self, options: Options, settings: RubricSettings) -> tuple[RowCluster, ...]:
-        """The most used first."""
+        """Summarise the clusters that have enough successful calls, the most used first."""
         min_samples = options.min_samples or settings.rubric_min_samples
         max_clusters = options.max_clusters or settings.rubric_max_clusters
-        large = [(key, gathered) for key, gathered in self._ranked() if gathered.successes >= min_samples]
-        return tuple(gathered.summary(*key) for key, gathered in large[:max_clusters])
+        large = [(key, builder) for key, builder in self._ranked() if builder.successes >= min_samples]
+        return tuple(builder.summary(*key) for key, builder in large[:max_clusters])
 
-    def _ranked(self) -> list[tuple[tuple[str, str], _Gathered]]:
+    def _ranked(self) -> list[tuple[tuple[str, str], _ClusterBuilder]]:
         return sorted(
             self._clusters.items(), key=lambda item: (-item[1].successes - item[1].failures, item[0])
         )
 
 
-class _Part:
-    """The successful calls that a rubric is written from, or those that it is tried on."""
+class _Split:
+    """One side of the split of successful calls: those for writing a rubric, or those for testing it."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -88,7 +88,7 @@ class _Part:
         self.count += 1
 
     def samples(self) -> list[AuditRow]:
-        """Over time where rows have it, so that one burst does not supply them all. Each tool shows."""
+        """Pick samples spread over time, or by order if rows have no time. Every tool is included."""
         by_time = self.by_time.items()
         rows = by_time if len(by_time) >= SAMPLES else self.by_order.items()
         tools = {row.tool for row in evenly(rows, SAMPLES)}
@@ -96,10 +96,10 @@ class _Part:
         return evenly(rows, SAMPLES - len(missed)) + missed
 
 
-class _Gathered:
+class _ClusterBuilder:
     def __init__(self) -> None:
         self.successes = self.failures = 0
-        self._shown, self._held = _Part(), _Part()
+        self._training, self._held_back = _Split(), _Split()
         self._failed: EvenSample[AuditRow] = EvenSample()
         self._run: str | None = None
         self._batch = self._in_batch = 0
@@ -109,31 +109,31 @@ class _Gathered:
             self._failed.add(self.failures, row)
             self.failures += 1
             return
-        # Neighbours in one run are much alike, so they stay on one side.
+        # Consecutive calls of one run are similar, so they go to the same side of the split.
         if row.run is None or row.run != self._run or self._in_batch >= LONGEST_BATCH:
             self._run, self._batch, self._in_batch = row.run, self._batch + 1, 0
         self._in_batch += 1
         self.successes += 1
-        (self._shown if self._batch % HOLD_BACK_ONE_IN else self._held).add(row)
+        (self._training if self._batch % HOLD_BACK_ONE_IN else self._held_back).add(row)
 
-    def use(self, agent: str, action: str) -> ToolUsage:
+    def usage(self, agent: str, action: str) -> ToolUsage:
         return ToolUsage(agent=agent, action=action, successes=self.successes, failures=self.failures)
 
     def summary(self, agent: str, action: str) -> RowCluster:
-        shown, held, failed = self._shown, self._held, self._failed.items()
-        invariants = mine(shown.profile, held.profile)
-        everyone = shown.by_order.items() + held.by_order.items()
-        provisional = shown.count < ENOUGH or held.count < 2
-        samples = evenly(everyone, SAMPLES) if provisional else shown.samples()
-        unseen = [] if provisional else held.by_order.items()
+        training, held_back, failed = self._training, self._held_back, self._failed.items()
+        invariants = mine(training.profile, held_back.profile)
+        all_rows = training.by_order.items() + held_back.by_order.items()
+        provisional = training.count < MIN_CALLS or held_back.count < 2
+        samples = evenly(all_rows, SAMPLES) if provisional else training.samples()
+        unseen = [] if provisional else held_back.by_order.items()
         novel = [row for row in unseen if all(row.arguments != sample.arguments for sample in samples)]
         return RowCluster(
-            **self.use(agent, action).model_dump(),
+            **self.usage(agent, action).model_dump(),
             invariants=invariants,
-            observed=mine(shown.profile, held.profile, strong=False),
-            score=_trial(mine(shown.profile), invariants, unseen, unseen or samples),
+            observed=mine(training.profile, held_back.profile, strong=False),
+            score=_score(mine(training.profile), invariants, unseen, unseen or samples),
             provisional=provisional,
-            response_fields=common_response_fields(everyone),
+            response_fields=common_response_fields(all_rows),
             samples=_excerpts(samples),
             counter_examples=_excerpts(evenly(failed[::2], COUNTER_EXAMPLES)),
             held_back=_excerpts(evenly(novel if len(novel) > 1 else unseen, SAMPLES)),
@@ -145,10 +145,10 @@ def _excerpts(rows: Iterable[AuditRow]) -> tuple[AuditRow, ...]:
     return tuple(map(excerpt, rows))
 
 
-def _trial(
+def _score(
     blind: tuple[Invariant, ...], final: tuple[Invariant, ...], unseen: list[AuditRow], good: list[AuditRow]
 ) -> Score:
-    """The final rules fit every row by construction. `blind` was mined without the unseen rows."""
+    """Score `blind`, which was mined without the unseen rows, on those, and `final` on damaged copies."""
     damaged = [copy for row in good for copy in damaged_arguments(row, _required(final, row)[:10])]
     return Score(
         good=len(unseen),

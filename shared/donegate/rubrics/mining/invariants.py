@@ -1,10 +1,10 @@
-"""Mines a cluster's invariants, apart for each job where it really holds several."""
+"""Mines a cluster's invariants, with separate rules for each job if it holds several."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from donegate.rubrics.invariants import Invariant
-from donegate.rubrics.mining.shapes import ENOUGH_IF_DOUBTFUL, Shape, rules
+from donegate.rubrics.mining.shapes import MIN_CALLS_IF_UNCERTAIN, Shape, rules
 from donegate.rubrics.mining.summary import fitting
 from donegate.rubrics.rows import AuditRow
 from donegate.rubrics.rubric import MAX_INVARIANTS
@@ -49,7 +49,7 @@ class _Job:
 
 
 def mine(*profiles: Profile, strong: bool = True) -> tuple[Invariant, ...]:
-    """The shallowest rules first. One that holds for the whole cluster is not repeated for its jobs."""
+    """Return the invariants, shallowest first. A rule of the whole cluster is not repeated for its jobs."""
     variants = [variant for profile in profiles for variant in profile.shapes.items()]
     common = {rule.path: rule for rule in rules(_union(variants), strong=strong)}
     special = [
@@ -73,7 +73,7 @@ def _jobs(variants: Variants) -> Iterator[_Job]:
     if None in by_tool:
         return
     jobs = [_Job(_union(own), tool) for tool, own in by_tool.items()]
-    if len({frozenset(job.shape.always()) for job in jobs}) <= 1:
+    if len({frozenset(job.shape.required_fields()) for job in jobs}) <= 1:
         yield from _jobs_by_arguments(variants, None)
         return
     for job in jobs:
@@ -82,8 +82,8 @@ def _jobs(variants: Variants) -> Iterator[_Job]:
 
 
 def _jobs_by_arguments(variants: Variants, tool: str | None) -> list[_Job]:
-    """Jobs share only the arguments that all calls have. Optional arguments mix, or are left out."""
-    common = _union(variants).always()
+    """Split calls into groups of arguments that never appear together, if there are such groups."""
+    common = _union(variants).required_fields()
     own = [((names or frozenset()) - common, shape) for (_, names), shape in variants]
     if not all(names for names, _ in own):
         return []
@@ -91,7 +91,7 @@ def _jobs_by_arguments(variants: Variants, tool: str | None) -> list[_Job]:
         _Job(Shape.union(shape for names, shape in own if names <= family), tool, tuple(sorted(family)))
         for family in _overlapping(names for names, _ in own)
     ]
-    jobs = [job for job in jobs if job.shape.calls >= ENOUGH_IF_DOUBTFUL and len(job.given) <= 20]
+    jobs = [job for job in jobs if job.shape.calls >= MIN_CALLS_IF_UNCERTAIN and len(job.given) <= 20]
     return jobs if len(jobs) > 1 else []
 
 

@@ -1,4 +1,4 @@
-"""Copies of good calls, spoilt on purpose. A rubric that lets them through has learnt nothing."""
+"""Makes invalid copies of good calls, to test that invariants reject them."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from donegate.rubrics.rows import AuditRow
 
 
 def damaged_arguments(row: AuditRow, names: Iterable[str]) -> Iterator[AuditRow]:
-    """For each of these arguments, a copy without it and a copy where it has another type."""
+    """For each named argument, yield a copy without it and a copy where it has another type."""
     if not isinstance(row.arguments, dict):
         if row.arguments is not None:
             yield row.model_copy(update={"arguments": _retyped(row.arguments)})

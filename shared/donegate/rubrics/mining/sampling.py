@@ -1,4 +1,4 @@
-"""A bounded sample that stays evenly spread over a stream whose length is not known."""
+"""Samples evenly from a stream of unknown length, in bounded memory."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ _SLOTS = 24
 
 
 class EvenSample[T]:
-    """Keeps the first item of each stretch. When there are too many, stretches become twice as long."""
+    """Keeps the first item of each interval, and doubles the interval when there are too many."""
 
     def __init__(self) -> None:
         self._width = 1
@@ -23,7 +23,7 @@ class EvenSample[T]:
 
 
 def evenly[T](items: Sequence[T], count: int) -> list[T]:
-    """With the first and the last."""
+    """Pick `count` evenly spaced items, including the first and the last."""
     if len(items) <= count:
         return list(items)
     return [items[round(step * (len(items) - 1) / max(count - 1, 1))] for step in range(count)]

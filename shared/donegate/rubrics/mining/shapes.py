@@ -1,4 +1,4 @@
-"""What every call had in common at each place in its arguments, and the rules that this supports."""
+"""Tracks the types and fields seen at each path of the arguments, and infers rules from them."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
@@ -6,15 +6,15 @@ from typing import Any, Self
 from donegate.core.objects import MASK
 from donegate.rubrics.invariants import EACH, FORMATS, TYPES, Invariant
 
-# Calls needed before a rule is believed. Were half of all arguments optional, and used at any rate,
+# Calls needed to accept a rule. If half of all arguments are optional, and used at any rate,
 # a rule that held n times would be broken by the next good call with a chance of 1/(n+2)²: 2% at five.
-ENOUGH = 5
-# Deeper down, or beside an argument that comes and goes, optional is the better guess.
-ENOUGH_IF_DOUBTFUL = 10
-ENOUGH_IF_BOTH = 50
+MIN_CALLS = 5
+# A field is more likely optional if it is nested, or has an optional sibling, or both.
+MIN_CALLS_IF_UNCERTAIN = 10
+MIN_CALLS_IF_VERY_UNCERTAIN = 50
 # A format is a claim about values, so repeats of one value are no evidence for it.
-ENOUGH_FOR_FORMAT = 20
-DIFFERENT_VALUES = 8
+MIN_CALLS_FOR_FORMAT = 20
+MIN_DISTINCT_VALUES = 8
 
 MAX_DEPTH = 4
 # An object with more keys than this is a map of names, not a set of fields.
@@ -23,7 +23,7 @@ MAX_FIELDS = 32
 
 
 class Shape:
-    """Its size is bounded, however many values it has seen."""
+    """Statistics of the values at one path. Its size is bounded, however many values it has seen."""
 
     __slots__ = ("calls", "fields", "formats", "items", "last_call", "objects", "seen", "types", "values")
 
@@ -59,7 +59,7 @@ class Shape:
         for name in self.formats:
             if not FORMATS[name].match(text) and MASK not in text:
                 self.formats = [other for other in self.formats if other != name]
-        if len(self.values) < DIFFERENT_VALUES and MASK not in text:
+        if len(self.values) < MIN_DISTINCT_VALUES and MASK not in text:
             self.values.add(hash(text))
 
     def _add_object(self, value: dict[str, Any], call: int, depth: int) -> None:
@@ -80,10 +80,10 @@ class Shape:
     def union(cls, shapes: Iterable[Self]) -> Self:
         whole = cls()
         for shape in shapes:
-            whole._absorb(shape)
+            whole._merge(shape)
         return whole
 
-    def _absorb(self, other: Shape) -> None:
+    def _merge(self, other: Shape) -> None:
         self.seen += other.seen
         self.calls += other.calls
         self.objects += other.objects
@@ -92,20 +92,20 @@ class Shape:
         self.formats = [name for name in self.formats if name in other.formats]
         if other.items:
             self.items = self.items or Shape()
-            self.items._absorb(other.items)
+            self.items._merge(other.items)
         if self.fields is None or other.fields is None:
             self.fields = None
             return
         for key, child in other.fields.items():
-            self.fields.setdefault(key, Shape())._absorb(child)
+            self.fields.setdefault(key, Shape())._merge(child)
 
-    def always(self) -> set[str]:
+    def required_fields(self) -> set[str]:
         return {key for key, child in (self.fields or {}).items() if child.seen == self.objects}
 
 
 def rules(root: Shape, *, strong: bool = True) -> Iterator[Invariant]:
-    """The rules that held for every call: those with enough evidence, or else all of them."""
-    return _rules(root, (), required=False, needed=ENOUGH if strong else 1, strong=strong)
+    """Yield the rules that held for every call. With `strong`, only those with enough evidence."""
+    return _rules(root, (), required=False, needed=MIN_CALLS if strong else 1, strong=strong)
 
 
 def _rules(
@@ -114,22 +114,23 @@ def _rules(
     if shape.calls < needed:
         return
     types = tuple(sorted({TYPES[kind] for kind in shape.types if kind in TYPES}))
-    # A place that has had two types may well have a third.
-    if None in shape.types or (strong and len(types) > 1 and shape.calls < ENOUGH_IF_BOTH):
+    # A path that has had two types is likely to have a third.
+    if None in shape.types or (strong and len(types) > 1 and shape.calls < MIN_CALLS_IF_VERY_UNCERTAIN):
         types = ()
-    evident = shape.calls >= max(ENOUGH_FOR_FORMAT, needed) and len(shape.values) >= DIFFERENT_VALUES
-    formats = shape.formats if str in shape.types and (evident or not strong) else []
-    if formats == ["non-empty"] and strong and shape.calls < ENOUGH_IF_BOTH:
+    enough_values = len(shape.values) >= MIN_DISTINCT_VALUES
+    format_is_proven = enough_values and shape.calls >= max(MIN_CALLS_FOR_FORMAT, needed)
+    formats = shape.formats if str in shape.types and (format_is_proven or not strong) else []
+    if formats == ["non-empty"] and strong and shape.calls < MIN_CALLS_IF_VERY_UNCERTAIN:
         formats = []
     if required or types or not strong:
         format = formats[0] if formats else None
         yield Invariant(path=path, required=required, types=types, format=format, support=shape.calls)
     if shape.items:
-        needed = max(needed, ENOUGH_IF_DOUBTFUL) if strong else 1
+        needed = max(needed, MIN_CALLS_IF_UNCERTAIN) if strong else 1
         yield from _rules(shape.items, (*path, EACH), required=False, needed=needed, strong=strong)
-    always, fields = shape.always(), shape.fields or {}
-    doubts = bool(path) + (len(always) < len(fields))
-    needed = (ENOUGH, ENOUGH_IF_DOUBTFUL, ENOUGH_IF_BOTH)[doubts] if strong else 1
+    always, fields = shape.required_fields(), shape.fields or {}
+    uncertainty = bool(path) + (len(always) < len(fields))
+    needed = (MIN_CALLS, MIN_CALLS_IF_UNCERTAIN, MIN_CALLS_IF_VERY_UNCERTAIN)[uncertainty] if strong else 1
     for key in sorted(fields):
         if key != EACH and len(key) <= 100:
             yield from _rules(fields[key], (*path, key), required=key in always, needed=needed, strong=strong)

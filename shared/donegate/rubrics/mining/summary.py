@@ -1,4 +1,4 @@
-"""All that generation needs to know of the rows: bounded, masked, and fit to send."""
+"""Summaries of audit rows for rubric generation: masked, and small enough to send."""
 
 from collections.abc import Iterable
 
@@ -47,7 +47,7 @@ class AuditSummary(Data):
 
 
 def fitting[Item: Data](items: Iterable[Item], size: int) -> tuple[Item, ...]:
-    """As many from the start as fit in this many bytes of JSON."""
+    """Return the leading items that fit in `size` bytes of JSON."""
     taken = []
     for item in items:
         # Some senders put a space after each comma and colon.
