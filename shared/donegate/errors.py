@@ -1,8 +1,8 @@
-"""The failures that people and programs are told about. Anything else is a bug."""
+"""The errors that are reported to people and clients. Any other exception is a bug."""
 
 
 class DonegateError(Exception):
-    """Its message is written for the person, and its code for programs."""
+    """An expected error, with a message for people and a code for programs."""
 
     code = "error"
 
@@ -13,7 +13,7 @@ class DonegateError(Exception):
 
 
 class BadInput(DonegateError):
-    """Trying again cannot help until the person changes what they gave."""
+    """The input is invalid. Retrying without changing it cannot help."""
 
     code = "bad_input"
 
@@ -25,6 +25,6 @@ class Refused(DonegateError):
 
 
 class Unavailable(DonegateError):
-    """The bus, the cluster or a model is out of reach. Trying again may help."""
+    """The bus, the cluster or a model cannot be reached. A retry may help."""
 
     code = "unavailable"

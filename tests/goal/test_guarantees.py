@@ -1,4 +1,4 @@
-"""Random orders and reports, many of them late, judged by a reading of the log with code of its own."""
+"""Random commands and events, many of them outdated, checked by an independent reader of the log."""
 
 import random
 from collections import Counter

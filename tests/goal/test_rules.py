@@ -25,7 +25,7 @@ def working(proposed):
     return proposed
 
 
-def test_a_repeated_order_takes_effect_once(proposed):
+def test_a_repeated_command_takes_effect_once(proposed):
     assert proposed.order(c.Approve, revision=1)
     assert proposed.order(c.Approve, revision=1) is None
     assert proposed.order(c.Amend, text="more", request_id="r")
@@ -174,7 +174,7 @@ def test_a_criterion_dropped_after_it_failed_is_waived(working):
     assert [criterion.id for criterion in working.grade(working.stage(), a="pass").waived] == ["b"]
 
 
-def test_a_block_reported_before_the_latest_order_is_dropped(working):
+def test_a_block_reported_before_the_latest_command_is_dropped(working):
     late = e.GoalBlocked(code="limit", reason="steps", epoch=working.goal.epoch, worker="one")
     working.order(c.Pause)
     working.order(c.Resume)
@@ -198,7 +198,7 @@ def test_a_scope_flag_that_is_mistyped_names_the_valid_ones():
         Scope.from_flags(["everything"])
 
 
-def test_another_order_with_the_same_id_is_no_repeat(proposed):
+def test_another_command_with_the_same_id_is_no_repeat(proposed):
     proposed.order(c.Approve, revision=1, request_id="OPS-7")
     assert proposed.order(c.Pause, request_id="OPS-7")
 

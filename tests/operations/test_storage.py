@@ -25,12 +25,12 @@ from tests.support.waiting import eventually
 @pytest.fixture
 async def sweeper(nats):
     """A second planner, for which everything is past its retention."""
-    desk = PlannerContext(
+    context = PlannerContext(
         await nats.bus("planner"), Settings(retention=0.001), None, Assignment(temporary=False)
     )
-    index = GoalIndex(desk.goals)
-    desk.sweep = lambda: storage.sweep(desk, index)
-    return desk
+    index = GoalIndex(context.goals)
+    context.sweep = lambda: storage.sweep(context, index)
+    return context
 
 
 async def stored_for(nats, goal_id):
@@ -88,7 +88,7 @@ async def test_the_planner_sweeps_by_itself(start_stack, namespace):
     await eventually(is_gone)
 
 
-async def test_a_goal_that_is_due_for_removal_takes_no_order(start_stack, namespace, monkeypatch):
+async def test_a_goal_that_is_due_for_removal_takes_no_command(start_stack, namespace, monkeypatch):
     monkeypatch.setattr(storage, "sweep_for_ever", lambda *_: asyncio.sleep(0))
     stack = await start_stack(["planner", "worker", "grader"], retention=0.001)
     goal = await stack.run(namespace=namespace, files=files(config_map()), keep=0)

@@ -1,0 +1,1 @@
+"""The planner service: handles commands and queries, and drafts proposals."""

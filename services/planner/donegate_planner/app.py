@@ -51,7 +51,7 @@ async def _perform(context: PlannerContext, goal: Goal, work: pending.PendingWor
         return RECHECK
     if work.name == "watch_lease":
         return RECHECK
-    await drafting.perform(context, goal, work)
+    await drafting.perform(context, goal)
     return None
 
 

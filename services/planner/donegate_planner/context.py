@@ -1,4 +1,4 @@
-"""What the planner has to hand, for every goal."""
+"""The connections, stores and models that the planner shares between goals."""
 
 from functools import cached_property
 

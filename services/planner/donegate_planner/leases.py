@@ -1,4 +1,4 @@
-"""Pauses a goal whose command has stopped renewing its lease, as after kill -9."""
+"""Pauses a goal whose client has stopped renewing its lease, as after kill -9."""
 
 import asyncio
 
@@ -6,16 +6,17 @@ from donegate.bus.goal_log import GoalLog
 from donegate.core import clock
 from donegate.goal.assignment import Assignment
 from donegate.goal.events import GoalPaused
+from donegate.goal.lease import RENEWALS
 from donegate.goal.state import Goal
 
 
 async def pause_if_expired(goals: GoalLog, goal: Goal, assignment: Assignment) -> None:
-    """The log already admits no write, so there is time to let a holder that was only cut off come back."""
+    """Pauses the goal after a grace period for the client to reconnect. Writes have already stopped."""
     lease = goal.lease
     if lease is None or not goal.lease_expired(clock.now()):
         return
-    # A temporary stack may end at once, and no command that still runs waits this long for one.
+    # A temporary stack may exit at any moment, and a lease that expired before it started has no holder.
     if not (assignment.temporary and lease.expires_at < assignment.started_at):
-        await asyncio.sleep(2 * lease.renewal_interval)
+        await asyncio.sleep(2 * lease.seconds / RENEWALS)
     paused = GoalPaused(by="donegate", lease_expired=True)
-    await goals.append(goal.id, lambda now: paused if now.is_busy and now.lease == lease else None)
+    await goals.append(goal.id, lambda latest: paused if latest.is_busy and latest.lease == lease else None)

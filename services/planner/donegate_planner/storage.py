@@ -1,4 +1,4 @@
-"""Keeps the store from filling: new tasks are refused first, and only whole finished goals are removed."""
+"""Keeps JetStream's storage from filling up: refuses new work, and removes finished goals."""
 
 import asyncio
 import logging
@@ -15,7 +15,7 @@ from donegate.core import clock
 from donegate.errors import Refused
 from donegate.goal import pending
 from donegate.goal.state import Goal
-from donegate_planner.api.index import FINISHED, GoalIndex, IndexEntry
+from donegate_planner.api.index import FINISHED, GoalIndex
 from donegate_planner.api.uploads import erase_uploads
 from donegate_planner.context import PlannerContext
 
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 _STORES = ("PRIVATE", "PARTS")
 # A submit stores its files before it opens its goal, but never this long before.
 _ORPHANED_AFTER = 3600
-# Longer than an order takes from `require_kept` to the log.
-_LAST_ORDERS = 60
+# Longer than a command takes from `require_kept` to the log.
+_PURGE_DELAY = 60
 
 
 class StorageGuard:
@@ -35,7 +35,7 @@ class StorageGuard:
         self._measuring = asyncio.Lock()
 
     async def require(self, size: int) -> None:
-        """What is left is for the goals that are under way."""
+        """Raises StorageFull unless `size` bytes fit. The reserve is for the goals that are running."""
         async with self._measuring:
             if time.monotonic() - self._measured > 1:
                 self._free = await self._measure()
@@ -45,7 +45,7 @@ class StorageGuard:
                 f"the bus has {max(self._free, 0) / 2**20:.0f} MB of storage left, and takes no new work. "
                 "Free some space on its disk, or set DONEGATE_RETENTION to remove finished goals."
             )
-        # A burst arrives between two measurements.
+        # Many requests can arrive between two measurements.
         self._free -= size
 
     async def _measure(self) -> float:
@@ -61,14 +61,14 @@ async def _left_in_account(bus: Bus) -> float:
     if (limit := account["limits"]["max_storage"]) <= 0:
         return inf
     shared = [await bus.call(f"STREAM.INFO.{stream}") for stream in SHARES]
-    # These may grow to their limits whatever we refuse. The account counts every copy.
-    promised = sum(max(one["config"]["max_bytes"] - one["state"]["bytes"], 0) for one in shared)
-    return float((limit - account["storage"]) / shared[0]["config"]["num_replicas"] - promised)
+    # These may grow to their limits whatever we refuse. The account counts every replica.
+    reserved = sum(max(one["config"]["max_bytes"] - one["state"]["bytes"], 0) for one in shared)
+    return float((limit - account["storage"]) / shared[0]["config"]["num_replicas"] - reserved)
 
 
 def require_kept(goal: Goal, retention: float) -> None:
-    """A purge cannot be made conditional, so orders stop a while before it: none is acknowledged and lost."""
-    if 0 < retention < -clock.until(goal.updated_at) and goal.status in FINISHED and _is_at_rest(goal):
+    """Refuses commands to a goal that is about to be purged, so that none is accepted and then lost."""
+    if 0 < retention < -clock.until(goal.updated_at) and goal.status in FINISHED and _is_idle(goal):
         raise Refused(f"goal {goal.id} is past its retention", code="not_found")
 
 
@@ -80,39 +80,34 @@ async def sweep_for_ever(context: PlannerContext, index: GoalIndex) -> None:
 
 async def sweep(context: PlannerContext, index: GoalIndex) -> None:
     await index.catch_up()
-    age = context.settings.retention + min(context.settings.retention, _LAST_ORDERS)
+    age = context.settings.retention + min(context.settings.retention, _PURGE_DELAY)
     for goal_id, entry in list(index.entries.items()):
         if entry.status in FINISHED and -clock.until(entry.updated_at) > age:
             try:
-                await _remove_if_at_rest(context, index, goal_id, entry)
+                goal = await context.goals.find(goal_id)
+                if goal and not _is_idle(goal):
+                    continue
+                if await remove_goal(context, goal_id, if_last_sequence=entry.sequence):
+                    index.forget(goal_id)
+                    log.info("removed goal %s, which is past its retention", goal_id)
             except Refused as error:
                 log.warning("goal %s is kept: %s", goal_id, error)
     for store in _STORES:
         await _remove_orphans(context.bus, store, index)
 
 
-def _is_at_rest(goal: Goal) -> bool:
+def _is_idle(goal: Goal) -> bool:
     return not (goal.is_busy or goal.open_batch or goal.offer or pending.for_watcher(goal, clock.now()))
 
 
-async def _remove_if_at_rest(
-    context: PlannerContext, index: GoalIndex, goal_id: str, entry: IndexEntry
-) -> None:
-    if (goal := await context.goals.find(goal_id)) and not _is_at_rest(goal):
-        return
-    if await remove_goal(context, goal_id, if_last_sequence=entry.sequence):
-        index.forget(goal_id)
-        log.info("removed goal %s, which is past its retention", goal_id)
-
-
 async def remove_goal(context: PlannerContext, goal_id: str, *, if_last_sequence: int | None = None) -> bool:
-    """Removes a goal's log, private records, parts, uploads and dead letters, and says if it had a log.
+    """Removes a goal's log, records, uploads and dead letters. Returns whether it had a log.
 
     It does not read the log, so a damaged goal goes too. After an interruption, call it again.
     With `if_last_sequence`, a goal that has had another event since then is kept.
     """
     bus, subject = context.bus, f"{layout.GOAL}.{goal_id}.*"
-    # Once the log is gone, the same request may open this goal anew. What that one stores must stay.
+    # Once the log is gone, the same request may open this goal again. Its new records must stay.
     ends = {store: (await bus.call(f"STREAM.INFO.{store}"))["state"]["last_seq"] for store in _STORES}
     if if_last_sequence is not None:
         last = await stored.last(bus, "GOALS", subject)
@@ -126,9 +121,9 @@ async def remove_goal(context: PlannerContext, goal_id: str, *, if_last_sequence
 
 
 async def _remove_records(bus: Bus, goal_id: str, ends: dict[str, int]) -> None:
-    """`ends` is the last sequence to remove from each store."""
+    """Removes all but the log. `ends` has the last sequence to remove from each store."""
     try:
-        await stored.erase(bus, "PRIVATE", _parts("PRIVATE", goal_id), up_to=ends.get("PRIVATE", 0))
+        await stored.erase(bus, "PRIVATE", _records_subject("PRIVATE", goal_id), up_to=ends.get("PRIVATE", 0))
         await erase_uploads(bus, goal_id)
         async for letter in stored.scan(bus, "DEAD", f"{layout.DEAD}.>", bulk=False):
             if letter.headers.get("Donegate-Subject", "").startswith(f"{layout.GOAL}.{goal_id}."):
@@ -139,33 +134,32 @@ async def _remove_records(bus: Bus, goal_id: str, ends: dict[str, int]) -> None:
             "goal %s was not overwritten on disk (%s): run `donegate bus config` again", goal_id, error
         )
     for store, end in ends.items():
-        await _purge(bus, store, goal_id, end)
+        # The server reads a bound of 1 as no bound.
+        if end:
+            await bus.call(
+                f"STREAM.PURGE.{store}", {"filter": _records_subject(store, goal_id), "seq": end + 1}
+            )
 
 
 async def _remove_orphans(bus: Bus, store: str, index: GoalIndex) -> None:
-    """What a planner left when it was killed halfway through a removal or a submit. It may hold Secrets."""
-    for goal_id in await _owners(bus, store) - index.entries.keys():
-        query = {"last_by_subj": _parts(store, goal_id)}
+    """Removes records left by a planner that was killed mid-removal or mid-submit. They may hold Secrets."""
+    for goal_id in await _goal_ids(bus, store) - index.entries.keys():
+        query = {"last_by_subj": _records_subject(store, goal_id)}
         newest = (await bus.call(f"STREAM.MSG.GET.{store}", query))["message"]
         is_old = -clock.until(datetime.fromisoformat(newest["time"])) > _ORPHANED_AFTER
         if is_old and not await stored.last(bus, "GOALS", f"{layout.GOAL}.{goal_id}.*"):
             await _remove_records(bus, goal_id, {store: newest["seq"]})
 
 
-async def _owners(bus: Bus, store: str) -> set[str]:
+async def _goal_ids(bus: Bus, store: str) -> set[str]:
     subjects: list[str] = []
     while True:
         page = await bus.call(f"STREAM.INFO.{store}", {"subjects_filter": ">", "offset": len(subjects)})
-        subjects += (found := page["state"].get("subjects", {}))
+        found = page["state"].get("subjects", {})
+        subjects += found
         if not found or len(subjects) >= page["total"]:
             return {subject.split(".")[2] for subject in subjects}
 
 
-async def _purge(bus: Bus, store: str, goal_id: str, end: int) -> None:
-    # To the server, a bound of 1 is no bound.
-    if end:
-        await bus.call(f"STREAM.PURGE.{store}", {"filter": _parts(store, goal_id), "seq": end + 1})
-
-
-def _parts(store: str, goal_id: str) -> str:
+def _records_subject(store: str, goal_id: str) -> str:
     return f"donegate.{store.lower()}.{goal_id}.>"

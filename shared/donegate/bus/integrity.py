@@ -47,7 +47,7 @@ async def write_checkpoint(bus: Bus, goal: Goal, sequence: int) -> None:
 
 
 async def checkpointed_position(bus: Bus, goal: Goal) -> int:
-    """A position that the goal's log is known to have reached, or 0."""
+    """Returns a position that the goal's log is known to have reached, or 0."""
     message = await stored.last(bus, "PARTS", _subject(goal.id))
     checkpoint = _parse(message.data) if message else None
     if checkpoint and checkpoint.first_event == goal.opened.event_id:
@@ -56,7 +56,7 @@ async def checkpointed_position(bus: Bus, goal: Goal) -> int:
 
 
 async def drop_checkpoints_after(bus: Bus, sequence: int) -> None:
-    """A backup copies the log before the checkpoints, so some of them can be ahead of it."""
+    """Deletes checkpoints that are ahead of a restored log. A backup copies the log first."""
     async for message in stored.scan(bus, "PARTS", _subject("*"), bulk=False):
         checkpoint = _parse(message.data)
         if checkpoint and checkpoint.sequence > sequence:

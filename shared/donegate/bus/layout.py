@@ -1,4 +1,4 @@
-"""Every subject, stream and consumer, in one place."""
+"""Defines the NATS subjects, streams and consumers."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,7 @@ from typing import Any
 from donegate.goal.events import EVENTS, ConsumerName
 
 # A payload just under 1 MB passes the client's check, and with its headers resets the connection.
-MAX_MESSAGE = 900_000
-MAX_PAYLOAD = MAX_MESSAGE - 4_000
+MAX_PAYLOAD = 896_000
 
 OUTSIDE_API = "DG.API"
 COMMAND = "donegate.command"
@@ -19,6 +18,8 @@ APPEND = "donegate.append"
 PREVIEW = "donegate.preview"
 WORKER_TARGET = f"{PREVIEW}.target"
 EVALUATE = "donegate.evaluate"
+# Clients' requests to create a consumer are routed here, for the planner to check.
+GATE = "donegate.consumer"
 DEAD = "donegate.dead"
 
 _DAY = 86_400 * 10**9

@@ -1,4 +1,4 @@
-"""An event as a message: plain JSON, with CloudEvents attributes as headers."""
+"""Encodes and decodes events: plain JSON, with CloudEvents attributes as headers."""
 
 import json
 import zlib
@@ -18,12 +18,9 @@ STATUS = "Donegate-Status"
 
 
 async def encode(event: Event, store_whole: Callable[[bytes], Awaitable[str]]) -> bytes:
-    """An event too large for a message is stored whole, and sent without its largest fields."""
-    data = b'{"type":"%s","format":%d,%s' % (
-        event.type.encode(),
-        FORMAT,
-        event.model_dump_json()[1:].encode(),
-    )
+    """Returns the event's JSON. One that is too large is stored whole, and loses its largest fields."""
+    after_brace = event.model_dump_json().removeprefix("{")
+    data = f'{{"type":"{event.type}","format":{FORMAT},{after_brace}'.encode()
     if len(data) <= MAX_EVENT:
         return data
     fields = json.loads(data)
@@ -36,7 +33,7 @@ async def encode(event: Event, store_whole: Callable[[bytes], Awaitable[str]]) -
 
 
 def genuine(subject: str, data: bytes) -> dict[str, Any] | None:
-    """An event's fields. Permissions go by subject, so a body that claims another type or goal is void."""
+    """Returns an event's fields if its type and goal match the subject, which is what NATS authorizes."""
     try:
         fields = json.loads(data)
     except ValueError, RecursionError:

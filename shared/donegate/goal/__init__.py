@@ -1,0 +1,1 @@
+"""The rules of a goal, as pure functions: commands, events, state and views."""

@@ -1,4 +1,4 @@
-"""Which goals a stack works on."""
+"""Decides which goals a stack works on."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -6,13 +6,13 @@ from datetime import datetime
 from donegate.core import clock
 from donegate.goal.state import Goal
 
-# The seconds until a service looks again at a goal that is not its to work on.
+# Seconds until a service rechecks a goal that belongs to another stack.
 RECHECK = 1.0
 
 
 @dataclass(frozen=True)
 class Assignment:
-    # Started by a command for its own duration, and not by `up` or `serve`.
+    # True if the stack ends with the CLI command that started it, unlike one from `up` or `serve`.
     temporary: bool
     started_at: datetime = field(default_factory=clock.now)
 
@@ -22,5 +22,5 @@ class Assignment:
         return not goal.lease_expired(now) and not self.predates_us(goal)
 
     def predates_us(self, goal: Goal) -> bool:
-        """A lease from before our start proves nothing: its holder may have died with the last stack."""
+        """Returns whether the last renewal was before this stack started. Its holder may be dead."""
         return goal.lease is not None and goal.lease.renewed_at < self.started_at

@@ -28,7 +28,7 @@ class Chart(Data):
 
 
 class Rendering(Data):
-    """What Helm made of a chart, to be installed exactly so. It may hold Secrets."""
+    """A chart's rendered manifests, which are installed unchanged. They may hold Secrets."""
 
     manifests: str = Field(description="Objects and hooks, as Helm prints them")
     crds: str = Field("", description="What the chart's crds folders hold")

@@ -7,7 +7,7 @@ import hashlib
 import json
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from donegate.core.duration import Seconds
 from donegate.core.objects import Data, Target
@@ -223,6 +223,8 @@ class Delete(BaseCommand):
 
 class CommandAccepted(Data):
     """The command's event is stored, now or by an earlier request."""
+
+    model_config = ConfigDict(extra="ignore")
 
     goal_id: str
     status: Status

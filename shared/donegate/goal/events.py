@@ -43,7 +43,7 @@ class Event(Data):
     event_id: str = ""
     position: int = Field(0, description="1 for a goal's first event, and so on without a gap")
     at: datetime = datetime.min.replace(tzinfo=UTC)
-    usage: tuple[Usage, ...] = Field((), description="What models were paid to get here")
+    usage: tuple[Usage, ...] = Field((), description="The model calls that led to this event")
 
     def __init_subclass__(cls, *, abstract: bool = False, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -66,7 +66,7 @@ class UserEvent(Event, abstract=True):
     authors = ("planner",)
     by: str
     request_id: str | None = None
-    lease: LeaseRequest | None = Field(None, description="Set by a command that stays with the goal")
+    lease: LeaseRequest | None = Field(None, description="Set by a client that keeps running with the goal")
 
 
 class OpeningEvent(UserEvent, abstract=True):
@@ -94,7 +94,7 @@ class GoalSubmitted(OpeningEvent):
 
 
 class ChatOpened(OpeningEvent):
-    """A conversation with no goal: each write is confirmed, and nothing is verified."""
+    """A chat began. It has no criteria: a person confirms each write, and nothing is verified."""
 
     wakes = ("planner", "worker")
     template = "{by} started a chat"
@@ -102,12 +102,12 @@ class ChatOpened(OpeningEvent):
 
 class GoalApproved(UserEvent):
     wakes = ("planner", "grader")
-    template = "{by} approved revision {revision}"
     revision: int
     via_git: bool = False
 
     def summarize(self) -> str:
-        return super().summarize() + (", through Git" if self.via_git else "")
+        summary = f"{self.by} approved revision {self.revision}"
+        return f"{summary}, through Git" if self.via_git else summary
 
 
 class EditRequested(UserEvent):
@@ -151,7 +151,7 @@ class ReplyReceived(UserEvent):
 class GoalPaused(UserEvent):
     interrupts = True
     checkpointed = True
-    lease_expired: bool = Field(False, description="Nobody ordered it: the command that ran the goal is gone")
+    lease_expired: bool = Field(False, description="Paused because the client stopped renewing")
 
     def summarize(self) -> str:
         if self.lease_expired:
@@ -187,7 +187,7 @@ class OfferDecided(UserEvent):
         return f"{self.by} confirmed the change" if self.accepted else f"{self.by} declined the change"
 
 
-# What the planner did
+# The planner's events
 
 
 class GoalProposed(Event):
@@ -198,17 +198,15 @@ class GoalProposed(Event):
     objective: str
     criteria: tuple[Criterion, ...]
     scope: Scope
-    agent_scope: Scope | None = Field(None, description="The part open to a model; null if none takes part")
-    instructions: str = Field("", description="The person's words, for the agent to carry out")
+    agent_scope: Scope | None = Field(None, description="What the agent may do; null if there is no agent")
+    instructions: str = Field("", description="The task and later messages, for the agent")
     plan: str = Field("", description="The diagnosis and the intended change")
-    changes: tuple[PreviewedChange, ...] = Field(
-        (), description="What the supplied files and chart would change"
-    )
+    changes: tuple[PreviewedChange, ...] = Field((), description="What the files and chart would change")
     holds_now: tuple[Outcome, ...] = ()
-    doubts: dict[str, str] = Field(default_factory=dict, description="About criteria, by id")
+    doubts: dict[str, str] = Field(default_factory=dict, description="Warnings about criteria, by id")
     notes: tuple[str, ...] = ()
     derived: tuple[str, ...] = Field((), description="The ids of criteria that came from manifests")
-    order: str = Field(description="The name of the work order, in the private store")
+    order: str = Field(description="The name of the manifests and chart, in the private store")
     exhibits: str | None = Field(None, description="The name of the masked files that jurors are shown")
 
 
@@ -220,12 +218,12 @@ class GoalAnswered(Event):
 
 
 class LeaseRenewed(Event):
-    """The command that runs the goal is still there."""
+    """The client that runs the goal renewed its lease."""
 
     authors = ("planner",)
 
 
-# What the worker did
+# The worker's events
 
 
 class ChecklistItem(Data):
@@ -234,24 +232,20 @@ class ChecklistItem(Data):
 
 
 class WriteResult(Data):
-    """`uncertain` means that a worker died mid-write, and the object has moved on since."""
+    """The result of one write. It is `uncertain` if the worker died and the object has changed since."""
 
     ref: Ref
     result: Literal["done", "failed", "uncertain"]
     uid: str = ""
     resource_version: str = ""
-    fingerprint: str = Field(
-        "", description="Salted. It lets undo see whether others have changed the object"
-    )
+    fingerprint: str = Field("", description="A salted hash, by which undo detects others' changes")
     error: str = ""
 
 
 class WorkerEvent(Event, abstract=True):
     authors = ("worker",)
     worker: str = ""
-    checklist: tuple[ChecklistItem, ...] | None = Field(
-        None, description="The whole checklist, if it changed"
-    )
+    checklist: tuple[ChecklistItem, ...] | None = Field(None, description="The whole list, if it changed")
 
 
 class WorkClaimed(WorkerEvent):
@@ -337,7 +331,7 @@ class AgentReplied(WorkerEvent):
 
 
 class GoalSuperseded(Event):
-    """Nobody was running this goal, and a newer one changes the same object. It ends as cleared."""
+    """A newer goal changes the same object while nobody runs this one. This one ends as cleared."""
 
     authors = ("worker",)
     template = "Superseded by goal {by_goal}"
@@ -345,7 +339,7 @@ class GoalSuperseded(Event):
     ref: Ref
 
 
-# What a grader did
+# The grader's events
 
 
 class BaselineRecorded(Event):
@@ -363,11 +357,11 @@ class GradingEvent(Event, abstract=True):
 
 
 class OutcomesObserved(GradingEvent):
-    """Progress while criteria are waited for. It decides nothing."""
+    """The outcomes so far, while the grader waits for criteria to hold. This is not a verdict."""
 
 
 class VerdictDeferred(GradingEvent):
-    """Something could not be verified. That costs the worker no attempt."""
+    """Something could not be verified, so grading is retried. This does not count as an attempt."""
 
     template = "Could not verify everything; trying again"
     retry_at: datetime
@@ -383,7 +377,7 @@ class GradedCriterion(Outcome):
 
 
 class GoalComplete(Event):
-    """Stands alone: a program that reacts to it needs no other event."""
+    """Every criterion passed. A subscriber needs no other event to act on it."""
 
     authors = ("grader",)
     wakes = ("watcher",)
@@ -424,7 +418,7 @@ class WatchEnded(Event):
     reason: str
 
 
-# What any service may report
+# Failures, which any service may report
 
 
 class StepFailed(Event):
@@ -448,5 +442,5 @@ class GoalBlocked(Event):
     reason: str
     needs: Scope | None = Field(None, description="The scope that would let the work go on")
     outcomes: tuple[Outcome, ...] = ()
-    epoch: int = Field(0, description="How many orders people had given; a later order voids the report")
+    epoch: int = Field(0, description="The number of commands so far. A later one makes this outdated")
     worker: str = ""

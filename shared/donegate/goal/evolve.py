@@ -8,7 +8,7 @@ from donegate.goal.lease import Lease
 from donegate.goal.state import Batch, Goal, Grading, Offers, Planning, Work
 from donegate.goal.usage import merged
 
-# These show that a step got through, so failures are counted anew.
+# These show that a step succeeded, so they reset the count of failures.
 _PROGRESS = (
     e.UserEvent,
     e.GoalProposed,
@@ -81,7 +81,7 @@ def _bookkeeping(goal: Goal, event: e.Event) -> Goal:
         goal = replace(goal, epoch=goal.epoch + 1)
         if event.request_id:
             goal = replace(goal, request_ids=goal.request_ids | {(event.by, event.type, event.request_id)})
-        # Whoever sets the goal going takes it over. Stopping it does not hand it to a long-running stack.
+        # A command replaces the lease. Pause and clear do not, or a long-running stack would take the goal.
         if not isinstance(event, e.GoalPaused | e.GoalCleared):
             goal = replace(goal, lease=_lease(event))
     return goal
@@ -107,7 +107,7 @@ def _lifecycle(goal: Goal, event: e.Event) -> Goal:
         case e.GoalSuperseded():
             return replace(goal, ending="cleared", block=None, paused=False, superseded=event)
         case e.OfferDecided() if _accepts_undo(goal, event):
-            # Left open, the goal would redo what was undone.
+            # If the goal stayed open, it would redo what was undone.
             return replace(goal, ending=goal.ending or "cleared", block=None, paused=False)
         case e.GoalAnswered():
             return replace(goal, ending="answered", answer=event.answer)
@@ -120,7 +120,7 @@ def _lifecycle(goal: Goal, event: e.Event) -> Goal:
         case e.GoalBlocked():
             return replace(goal, block=event, retry=None)
         case e.PreviewOutdated():
-            # The approval was for a diff that no longer holds, so dismissing the new one must not revive it.
+            # The approved diff is outdated, so dismissing the new proposal must not reactivate it.
             outdated = e.GoalBlocked(goal_id=goal.id, at=event.at, code="conflict", reason=event.reason)
             return replace(goal, block=outdated)
         case e.GoalComplete():
@@ -151,7 +151,7 @@ def _planning(goal: Goal, event: e.Event) -> Planning:
 
 
 def _with_request(planning: Planning, request: e.Event) -> Planning:
-    # The planner needs its question beside the answer.
+    # The planner's model must see its question together with the answer.
     question = (planning.block,) if planning.block else ()
     requests = (*planning.requests, *question, request)
     return replace(planning, requests=requests, requests_made=planning.requests_made + 1, block=None)
@@ -212,15 +212,9 @@ def _grading(goal: Goal, event: e.Event) -> Grading:
             return replace(grading, outcomes=event.outcomes, deferrals=grading.deferrals + 1)
         case e.DeficiencyReported() if goal.approved:
             failed_ids = {outcome.id for outcome in event.outcomes if outcome.outcome == "fail"}
-            failed = {
-                criterion.id: criterion for criterion in goal.approved.criteria if criterion.id in failed_ids
-            }
-            return replace(
-                grading,
-                staged=None,
-                outcomes=event.outcomes,
-                failed_criteria=grading.failed_criteria | failed,
-            )
+            failed = {one.id: one for one in goal.approved.criteria if one.id in failed_ids}
+            all_failed = grading.failed_criteria | failed
+            return replace(grading, staged=None, outcomes=event.outcomes, failed_criteria=all_failed)
         case e.GoalComplete():
             return replace(grading, staged=None, outcomes=event.criteria, completion=event)
         case e.GoalRegressed():
@@ -246,9 +240,8 @@ def _offers(goal: Goal, event: e.Event) -> Offers:
         case e.OfferDecided(accepted=True):
             return replace(offers, accepted=True)
         case e.OfferConcluded():
-            is_undone = (
-                offers.accepted and event.succeeded and not (goal.offer and goal.offer.purpose == "chat")
-            )
+            is_chat = goal.offer is not None and goal.offer.purpose == "chat"
+            is_undone = offers.accepted and event.succeeded and not is_chat
             return replace(_closed(offers), conclusion=event, undone=offers.undone or is_undone)
         case e.GoalApproved() if goal.planning.draft:
             return _closed(offers)

@@ -1,4 +1,4 @@
-"""A command that stays with a goal holds a lease on it, so that the work stops if the command is killed.
+"""A client's lease on a goal. Work stops when it expires, for example after the client is killed.
 
 A goal without a lease belongs to a long-running stack.
 """
@@ -25,7 +25,3 @@ class Lease(LeaseRequest):
     @property
     def expires_at(self) -> datetime:
         return self.renewed_at + timedelta(seconds=self.seconds)
-
-    @property
-    def renewal_interval(self) -> float:
-        return self.seconds / RENEWALS

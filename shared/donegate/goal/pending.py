@@ -1,4 +1,4 @@
-"""What each service owes a goal. A delivered event only wakes a service, so duplicates do nothing."""
+"""Computes each service's pending work from a goal's state, so that a redelivered event has no effect."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from donegate.goal.state import Goal
 
 
 class PendingWork(NamedTuple):
-    """Work in hand is abandoned as soon as the duty is no longer this very one."""
+    """Identifies one piece of work. Running work is cancelled when the pending work no longer equals it."""
 
     name: str
     step: tuple[int, ...] = ()

@@ -1,4 +1,4 @@
-"""Which of a service's reports a goal accepts. The rest are late, and are dropped."""
+"""Decides whether a goal accepts an event from a service. An outdated event is dropped."""
 
 from datetime import datetime
 
@@ -9,17 +9,13 @@ from donegate.goal.state import Goal
 
 
 def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
-    """Verdicts are not among these: only `verdicts.decide` makes one."""
+    """Returns whether the event may be appended. A verdict may not: only `verdicts.decide` makes one."""
     match event:
         case e.GoalProposed():
-            fresh = goal.status == "drafting" and event.answers == goal.planning.requests_made
-            return fresh and event.revision == goal.planning.revisions + 1 and bool(event.criteria)
+            is_next = event.revision == goal.planning.revisions + 1
+            return _is_drafting(goal, event.answers) and is_next and bool(event.criteria)
         case e.GoalAnswered():
-            return (
-                goal.status == "drafting"
-                and event.answers == goal.planning.requests_made
-                and not goal.approved
-            )
+            return _is_drafting(goal, event.answers) and not goal.approved
         case e.BaselineRecorded():
             return pending.for_grader(goal) == pending.PendingWork("baseline", (event.revision,))
         case e.OutcomesObserved():
@@ -31,30 +27,30 @@ def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
         case e.WatchEnded():
             return bool(pending.for_watcher(goal, now))
         case e.StepFailed():
-            return _is_owed_anything(goal)
+            return _has_pending_work(goal)
         case e.GoalBlocked():
-            if event.worker and not (_holds(goal, event.worker) and pending.for_worker(goal)):
+            if event.worker and not (_is_claimed_by(goal, event.worker) and pending.for_worker(goal)):
                 return False
-            return event.epoch == goal.epoch and _is_owed_anything(goal)
+            return event.epoch == goal.epoch and _has_pending_work(goal)
         case e.WorkClaimed():
-            free = goal.work.claim is None or goal.work.claim.until <= now or _holds(goal, event.worker)
+            free = (
+                goal.work.claim is None or goal.work.claim.until <= now or _is_claimed_by(goal, event.worker)
+            )
             return free and pending.for_worker(goal) is not None
         case e.ChangeStarted() if goal.lease_expired(now):
             return False
         case e.GoalSuperseded():
             return goal.status in ("active", "paused")
         case e.WorkerEvent():
-            return _holds(goal, event.worker) and _admits_work(goal, event)
+            return _is_claimed_by(goal, event.worker) and _admits_work(goal, event)
     return False
 
 
 def is_being_graded(goal: Goal, revision: int, attempt: int) -> bool:
     staged = goal.grading.staged
-    return (
-        goal.status == "active"
-        and staged is not None
-        and (staged.revision, staged.attempt) == (revision, attempt)
-    )
+    if goal.status != "active" or staged is None:
+        return False
+    return (staged.revision, staged.attempt) == (revision, attempt)
 
 
 def scope_for(goal: Goal, *, supplied: bool) -> Scope:
@@ -63,43 +59,38 @@ def scope_for(goal: Goal, *, supplied: bool) -> Scope:
     return goal.approved.scope if supplied else goal.approved.agent_scope or Scope()
 
 
-def _is_owed_anything(goal: Goal) -> bool:
+def _is_drafting(goal: Goal, requests_made: int) -> bool:
+    return goal.status == "drafting" and requests_made == goal.planning.requests_made
+
+
+def _has_pending_work(goal: Goal) -> bool:
     return bool(pending.for_planner(goal) or pending.for_worker(goal) or pending.for_grader(goal))
 
 
-def _holds(goal: Goal, worker: str) -> bool:
+def _is_claimed_by(goal: Goal, worker: str) -> bool:
     return goal.work.claim is not None and goal.work.claim.worker == worker
 
 
 def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
-    duty = pending.for_worker(goal)
-    doing = duty.name if duty else None
+    work = pending.for_worker(goal)
+    doing = work.name if work else None
     match event:
         case e.ChangeStarted():
-            return (
-                not goal.open_batch
-                and event.batch == len(goal.work.batches) + 1
-                and _is_approved(goal, event)
-            )
+            is_next = event.batch == len(goal.work.batches) + 1
+            return is_next and not goal.open_batch and _is_approved(goal, event)
         case e.ChangeFinished():
             return goal.open_batch is not None and goal.open_batch.batch == event.batch
         case e.CompletionStaged():
-            return (
-                _is_working_on(goal, event.revision)
-                and event.attempt == goal.work.attempts + 1
-                and not goal.open_batch
-            )
+            is_next = event.attempt == goal.work.attempts + 1
+            return is_next and not goal.open_batch and _is_working_on(goal, event.revision)
         case e.PreviewOutdated():
             return _is_working_on(goal, event.revision)
         case e.ChangesOffered():
-            return (
-                doing == ("chat" if event.purpose == "chat" else "offer_undo")
-                and event.offer == goal.offers.count + 1
-            )
+            is_next = event.offer == goal.offers.count + 1
+            return is_next and doing == ("chat" if event.purpose == "chat" else "offer_undo")
         case e.OfferConcluded():
-            return doing == "offer_undo" or (
-                duty == pending.PendingWork("carry_out", (event.offer,)) and not goal.open_batch
-            )
+            is_applied = work == pending.PendingWork("carry_out", (event.offer,)) and not goal.open_batch
+            return is_applied or doing == "offer_undo"
         case e.AgentReplied():
             return doing == "chat"
     return isinstance(event, e.WorkReleased | e.TurnRecorded | e.ChecklistUpdated)
@@ -111,8 +102,8 @@ def _is_working_on(goal: Goal, revision: int) -> bool:
 
 def _is_approved(goal: Goal, event: e.ChangeStarted) -> bool:
     if event.offer is None:
-        within = not needed_by(event.changes).beyond(scope_for(goal, supplied=event.supplied))
-        return within and not goal.work.via_git and _is_working_on(goal, event.revision)
+        in_scope = not needed_by(event.changes).beyond(scope_for(goal, supplied=event.supplied))
+        return in_scope and not goal.work.via_git and _is_working_on(goal, event.revision)
     if not (goal.offer and goal.offers.accepted and goal.offer.offer == event.offer):
         return False
     confirmed = {(change.verb, change.ref) for change in goal.offer.changes}

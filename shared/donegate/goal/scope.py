@@ -1,18 +1,18 @@
-"""What a goal may touch. It is approved with the criteria, and enforced when a change is logged."""
+"""A goal's scope: what it may write. It is approved with the criteria, and checked for each change."""
 
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from donegate.core.objects import Data, Ref
+from donegate.core.objects import NAMESPACE_NAME, Data, Ref
 from donegate.core.payloads import build
 from donegate.errors import BadInput
 
-NamespaceName = Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$", max_length=63)]
+NamespaceName = Annotated[str, Field(pattern=NAMESPACE_NAME, max_length=63)]
 
-_POWERS = ("cluster_wide", "delete", "privilege", "override")
-_HOLD_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
+_PERMISSIONS = ("cluster_wide", "delete", "privilege", "override")
+_KINDS_WITH_DATA = ("PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition")
 
 
 class Scope(Data):
@@ -26,35 +26,36 @@ class Scope(Data):
 
     @classmethod
     def from_flags(cls, flags: Iterable[str]) -> Self:
-        namespaces, powers = [], {}
+        namespaces, permissions = [], {}
         for flag in (part.strip() for given in flags for part in given.split(",")):
             if flag.startswith("namespace="):
                 namespaces.append(flag.removeprefix("namespace="))
-            elif (power := flag.replace("-", "_")) in _POWERS:
-                powers[power] = True
+            elif (permission := flag.replace("-", "_")) in _PERMISSIONS:
+                permissions[permission] = True
             else:
                 raise BadInput(
                     f"--allow takes namespace=NAME, cluster-wide, delete, privilege or override, not {flag!r}"
                 )
-        return build(cls, {"namespaces": namespaces, **powers})
+        return build(cls, {"namespaces": namespaces, **permissions})
 
     @classmethod
     def union(cls, scopes: Iterable[Scope]) -> Self:
         parts = list(scopes)
         return cls(
             namespaces=tuple(sorted({name for scope in parts for name in scope.namespaces})),
-            **{power: any(getattr(scope, power) for scope in parts) for power in _POWERS},
+            **{name: any(getattr(scope, name) for scope in parts) for name in _PERMISSIONS},
         )
 
     def beyond(self, granted: Scope) -> Scope:
+        """Returns the part of this scope that is not granted."""
         return Scope(
             namespaces=tuple(name for name in self.namespaces if name not in granted.namespaces),
-            **{power: getattr(self, power) and not getattr(granted, power) for power in _POWERS},
+            **{name: getattr(self, name) and not getattr(granted, name) for name in _PERMISSIONS},
         )
 
     def flags(self) -> list[str]:
-        powers = [power.replace("_", "-") for power in _POWERS if getattr(self, power)]
-        return [f"namespace={name}" for name in self.namespaces] + powers
+        permissions = [name.replace("_", "-") for name in _PERMISSIONS if getattr(self, name)]
+        return [f"namespace={name}" for name in self.namespaces] + permissions
 
     def as_options(self) -> str:
         return " ".join(f"--allow {flag}" for flag in self.flags())
@@ -64,7 +65,7 @@ class Scope(Data):
 
 
 class Change(Data):
-    """One write. Unless it creates, it holds only against the version named here, so a late write fails."""
+    """One write. An update or delete requires this uid and resourceVersion, so a late write fails."""
 
     verb: Literal["create", "update", "delete"]
     ref: Ref
@@ -74,7 +75,7 @@ class Change(Data):
     owner: str = Field("", description="The tool that owns the object, and would revert this")
     reverts: tuple[str, ...] = Field((), description="Fields that someone else has changed, each with who")
     recreates: bool = Field(False, description="The object is deleted and then created again")
-    lost_claims: tuple[Ref, ...] = Field((), description="PersistentVolumeClaims that go, with their data")
+    lost_claims: tuple[Ref, ...] = Field((), description="PersistentVolumeClaims deleted, with their data")
     disposable: bool = Field(False, description="A controller's own unready pod of an old revision")
     restart: bool = Field(False, description="A restart, so that changed configuration takes effect")
     reconfigures: bool = Field(False, description="It changes the data of a ConfigMap or Secret")
@@ -84,10 +85,10 @@ class Change(Data):
     def needs(self) -> Scope:
         is_namespace = (self.ref.api_version, self.ref.kind) == ("v1", "Namespace")
         namespace = self.ref.name if is_namespace else self.ref.namespace
-        loses_data = bool(self.lost_claims) or (self.recreates and self.ref.kind in _HOLD_DATA)
+        loses_data = bool(self.lost_claims) or (self.recreates and self.ref.kind in _KINDS_WITH_DATA)
         return Scope(
             namespaces=(namespace,) if namespace else (),
-            # Making a namespace is the start of working in it.
+            # The scope of a namespace includes creating it.
             cluster_wide=not self.ref.namespace and not (is_namespace and self.verb == "create"),
             delete=(self.verb == "delete" and not self.disposable) or loses_data,
             privilege=self.privileged,
@@ -98,7 +99,7 @@ class Change(Data):
 class PreviewedChange(Change):
     diff: str = Field(description="A masked unified diff")
     deferred: bool = Field(False, description="Dry-run only once its namespace or CRD exists")
-    edition: str = Field("", description="Marks the spec or data that it would replace, to tell a sync by")
+    edition: str = Field("", description="Identifies the spec or data that it replaces, to detect a sync")
     digest: str = Field("", description="A keyed digest of the real values that change")
     rendering: str = Field("", description="For a release: the name of its manifests, in the private store")
 

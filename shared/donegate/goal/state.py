@@ -20,6 +20,8 @@ Ending = Literal["complete", "dismissed", "cleared", "answered"]
 
 @dataclass(frozen=True)
 class Batch:
+    """Writes that are logged together."""
+
     started: e.ChangeStarted
     finished: e.ChangeFinished | None = None
 
@@ -28,7 +30,7 @@ class Batch:
 class Planning:
     """Requests to the planner, and the revisions that it has proposed."""
 
-    # What the next revision has to answer.
+    # The events that the next revision responds to.
     requests: tuple[e.Event, ...] = ()
     requests_made: int = 0
     block: e.GoalBlocked | None = None
@@ -47,7 +49,7 @@ class Work:
     checklist: tuple[e.ChecklistItem, ...] = ()
     batches: tuple[Batch, ...] = ()
     transcript: str | None = None
-    # All that the agent is to be told, in order.
+    # The events that the agent is told about, in order.
     inputs: tuple[e.Event, ...] = ()
     # In a chat: whether it is the agent's turn.
     awaits_agent: bool = False
@@ -126,9 +128,9 @@ class Goal:
 
     @property
     def is_busy(self) -> bool:
-        """Whether the next move is a service's, and not a person's."""
-        confirming = self.offers.undo_requested or self.offers.accepted or self.work.awaits_agent
-        return confirming or self.status in ("drafting", "active")
+        """Whether the goal is waiting for a service, and not for a person."""
+        chat_or_undo = self.offers.undo_requested or self.offers.accepted or self.work.awaits_agent
+        return chat_or_undo or self.status in ("drafting", "active")
 
     def lease_expired(self, now: datetime) -> bool:
         return self.lease is not None and self.lease.expires_at <= now
@@ -145,7 +147,7 @@ class Goal:
 
     @property
     def offer(self) -> e.ChangesOffered | None:
-        """The diff of a chat or an undo that is on offer."""
+        """The diff of a chat or an undo that is waiting to be confirmed or applied."""
         return self.offers.current
 
     @property
@@ -158,7 +160,7 @@ class Goal:
 
     @property
     def blocker(self) -> e.GoalBlocked | None:
-        """What the goal, or its chat or undo, is stopped by."""
+        """The event that blocks the goal, or its chat or undo."""
         return self.planning.block if self.planning.requests or self.planning.draft else self.block
 
     @property
@@ -167,34 +169,22 @@ class Goal:
 
     @property
     def is_chat(self) -> bool:
-        return self.ending == "dismissed" or (
-            isinstance(self.opened, e.ChatOpened) and self.ending != "cleared"
-        )
+        """Whether replies go to the agent as a chat. They also do after a proposal is dismissed."""
+        opened_as_chat = isinstance(self.opened, e.ChatOpened)
+        return self.ending == "dismissed" or (opened_as_chat and self.ending != "cleared")
 
     @property
     def has_baseline(self) -> bool:
-        return bool(
-            self.approved
-            and self.grading.baseline
-            and self.grading.baseline.revision == self.approved.revision
-        )
+        baseline = self.grading.baseline
+        return bool(self.approved and baseline and baseline.revision == self.approved.revision)
 
     @property
     def open_batch(self) -> e.ChangeStarted | None:
-        return (
-            self.work.batches[-1].started
-            if self.work.batches and not self.work.batches[-1].finished
-            else None
-        )
+        batches = self.work.batches
+        return batches[-1].started if batches and not batches[-1].finished else None
 
     @property
     def written(self) -> dict[Ref, e.WriteResult]:
-        """The last write to each object that this goal changed, or may have. A release is not an object."""
-        results = (
-            result for batch in self.work.batches if batch.finished for result in batch.finished.results
-        )
-        return {
-            result.ref: result
-            for result in results
-            if result.result != "failed" and result.ref.api_version != RELEASE
-        }
+        """The last write to each object that this goal changed, or may have. Helm releases are left out."""
+        writes = (one for batch in self.work.batches if batch.finished for one in batch.finished.results)
+        return {one.ref: one for one in writes if one.result != "failed" and one.ref.api_version != RELEASE}

@@ -1,4 +1,4 @@
-"""What models were paid."""
+"""The calls, tokens and cost of models."""
 
 from collections.abc import Iterable
 
@@ -26,7 +26,7 @@ def total_cost(usages: Iterable[Usage]) -> float | None:
 
 
 def merged(usages: Iterable[Usage]) -> tuple[Usage, ...]:
-    """One sum for each role and model."""
+    """Returns one sum for each role and model."""
     groups: dict[tuple[str, str], list[Usage]] = {}
     for usage in usages:
         groups.setdefault((usage.role, usage.model), []).append(usage)

@@ -1,4 +1,4 @@
-"""From a grader's outcomes to a verdict. This is the only place where GoalComplete is made."""
+"""Turns a grader's outcomes into a verdict. This is the only place that creates GoalComplete."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
@@ -61,6 +61,8 @@ def _complete(
 ) -> e.GoalComplete:
     assert goal.approved and goal.planning.approval
     kept = {criterion.id for criterion in goal.approved.criteria}
+    changes = (change for batch in goal.work.batches for change in batch.started.changes)
+    jurors = {f"{vote.juror} ({vote.model})" for outcome in outcomes for vote in outcome.votes}
     spent = merged(goal.usage + usage)
     return e.GoalComplete(
         revision=staged.revision,
@@ -69,18 +71,12 @@ def _complete(
         cluster=goal.opened.cluster,
         namespace=goal.opened.namespace,
         criteria=with_sentences(goal.approved.criteria, outcomes),
-        waived=tuple(
-            criterion for criterion in goal.grading.failed_criteria.values() if criterion.id not in kept
-        ),
-        overrides=tuple(
-            change for batch in goal.work.batches for change in batch.started.changes if change.owner
-        ),
+        waived=tuple(criterion for id, criterion in goal.grading.failed_criteria.items() if id not in kept),
+        overrides=tuple(change for change in changes if change.owner),
         objects=tuple({version.ref: version for outcome in outcomes for version in outcome.objects}.values()),
         submitted_by=goal.opened.by,
         approved_by=goal.planning.approval.by,
-        jurors=tuple(
-            sorted({f"{vote.juror} ({vote.model})" for outcome in outcomes for vote in outcome.votes})
-        ),
+        jurors=tuple(sorted(jurors)),
         usage=usage,
         spent=spent,
         cost=total_cost(spent),

@@ -1,4 +1,4 @@
-"""What people supplied, and what the planner makes of it. It is stored privately: it may hold Secrets."""
+"""A revision's manifests, chart and files. They may hold Secrets, so they are in the private store."""
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from donegate.goal.scope import PreviewedChange
 
 class Submission(Data):
     materials: Materials
-    digest: str = Field("", description="Of the whole submit, to tell a repeat from a reused request id")
+    digest: str = Field("", description="Of the whole command, to detect a reused request id")
 
 
 class SuppliedObject(Data):
@@ -30,7 +30,7 @@ class WorkOrder(Data):
     chart_since: int = Field(0, description="The revision with which this chart and its values came")
     files: dict[str, str] = Field({}, description="For models to read")
     workspace: dict[str, str] = Field(default_factory=dict)
-    digest_key: str = Field("", description="Keeps the public digests of changes from giving a Secret away")
+    digest_key: str = Field("", description="Keys the public digests of changes, so they reveal no Secret")
 
 
 class PreviewRequest(Data):
@@ -38,18 +38,16 @@ class PreviewRequest(Data):
 
 
 class Preview(Data):
-    """The worker's answer. One too large for a message is left in the private store, under `stored`."""
+    """The worker's dry-run result. If too large for a message, `stored` names it in the private store."""
 
     changes: tuple[PreviewedChange, ...] = ()
-    rendered: tuple[SuppliedObject, ...] = Field(
-        (), description="The chart's objects, masked and without hooks"
-    )
+    rendered: tuple[SuppliedObject, ...] = Field((), description="The chart's objects, masked, without hooks")
     next_release_revision: int = 0
     stored: str | None = None
 
 
 def learn_order(order: WorkOrder) -> None:
-    """Teaches masking the secrets in a goal's manifests, attached files and chart values."""
+    """Registers the secret values in manifests, attached files and chart values, so that they are masked."""
     for item in order.manifests:
         learn(item.obj)
     with_objects = {item.file for item in order.manifests}

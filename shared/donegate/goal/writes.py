@@ -1,4 +1,4 @@
-"""Writes as the private store keeps them: enough to repeat one after a crash, and to undo it."""
+"""The stored record of each write, with enough to repeat it after a crash and to undo it."""
 
 from datetime import datetime
 from typing import Any, ClassVar, Literal
@@ -22,7 +22,7 @@ class ObjectWrite(Data):
     applied_before: bool = Field(False, description="An earlier goal is known to have written the object")
     seen_at: datetime | None = Field(None, description="For a patch: others' changes until then were known")
     before: Obj | None = Field(None, description="The live object, once the write is planned")
-    after: Obj | None = Field(None, description="What the dry-run made of it, if it exists")
+    after: Obj | None = Field(None, description="The dry-run's result, if there is one")
 
 
 class ReleaseWrite(Data):
@@ -53,5 +53,5 @@ class WriteRecord(Data):
     writes: tuple[Write, ...]
     # The key of its fingerprints and digests.
     salt: str = ""
-    # For an undo: what it leaves as it is.
+    # For an undo: whether it leaves some changes in place.
     incomplete: bool = False

@@ -1,3 +1,5 @@
+"""Prints the AsyncAPI document."""
+
 import json
 
 from donegate_cli.asyncapi.document import document

@@ -32,9 +32,9 @@ _ABRIDGED = {
 class _AsyncApiSchemas(GenerateJsonSchema):
     def tagged_union_schema(self, schema: TaggedUnionSchema) -> JsonSchemaValue:
         # Pydantic writes OpenAPI's discriminator, which AsyncAPI's schema refuses.
-        return {
-            key: value for key, value in super().tagged_union_schema(schema).items() if key != "discriminator"
-        }
+        union = super().tagged_union_schema(schema)
+        union.pop("discriminator", None)
+        return union
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -91,11 +91,11 @@ def _sent(schemas: dict[type[BaseModel], Obj]) -> Iterator[tuple[Obj, Obj]]:
         common = {"type": {"const": name}, "format": {"type": "integer"}}
         envelope = {"properties": common, "required": [*common, "goal_id", "event_id", "position", "at"]}
         body = {"anyOf": [schemas[event], {"$ref": "#/components/schemas/AbridgedEvent"}]}
-        yield _announced(f"{GOAL}.{{goal_id}}.{name}", {"allOf": [envelope, body]}, (*_HEADERS, STATUS))
-    yield _announced(GENERATED, schemas[RubricGenerated], _HEADERS)
+        yield _event_channel(f"{GOAL}.{{goal_id}}.{name}", {"allOf": [envelope, body]}, (*_HEADERS, STATUS))
+    yield _event_channel(GENERATED, schemas[RubricGenerated], _HEADERS)
 
 
-def _announced(address: str, payload: Obj, headers: tuple[str, ...]) -> tuple[Obj, Obj]:
+def _event_channel(address: str, payload: Obj, headers: tuple[str, ...]) -> tuple[Obj, Obj]:
     name = _name(address)
     described = {"type": "object", "properties": dict.fromkeys(headers, _TEXT), "required": [*headers]}
     operation = {"action": "send", "channel": {"$ref": f"#/channels/{name}"}, "x-roles": [*accounts.ROLES]}
@@ -112,14 +112,11 @@ def _name(address: str) -> str:
 
 
 def _roles(address: str) -> list[str]:
-    """Read from the configuration that the server enforces."""
+    """Returns the roles that may use a subject, from the permissions that the server enforces."""
     configured = accounts.accounts(defaultdict(str))
-    allowed = {
-        role: configured[role.upper()]["users"][0]["permissions"]["publish"]["allow"]
-        for role in accounts.ROLES
-    }
-    return [
-        role
-        for role, patterns in allowed.items()
-        if any(fnmatchcase(address, pattern.replace(">", "*")) for pattern in patterns)
-    ]
+    roles = []
+    for role in accounts.ROLES:
+        allowed = configured[role.upper()]["users"][0]["permissions"]["publish"]["allow"]
+        if any(fnmatchcase(address, pattern.replace(">", "*")) for pattern in allowed):
+            roles.append(role)
+    return roles

@@ -1,4 +1,4 @@
-"""Every public subject, with the models of what is sent on it."""
+"""Lists the public request subjects, with the models of their requests and replies."""
 
 from typing import Annotated, NamedTuple
 
@@ -49,7 +49,7 @@ class EvaluationRequest(EvaluateRequest):
 
 
 class BusSubject(NamedTuple):
-    """One that clients send to."""
+    """A subject that clients send requests to."""
 
     address: str
     summary: str

@@ -59,18 +59,14 @@ async def _fields(body: CommandBody, person: Person) -> dict[str, Any]:
     return fields | await asyncio.to_thread(read)
 
 
-async def _accepted(back: Back, goal_id: str) -> c.CommandAccepted:
-    return c.CommandAccepted(goal_id=goal_id, status=(await back.logs.of(goal_id)).goal.status)
-
-
 SubmitBody = _body_of(c.Submit)
 
 
 @router.post("/goals", status_code=201, summary=c.Submit.summarize())
 async def submit(back: Back, person: Caller, body: SubmitBody, response: Response) -> c.CommandAccepted:  # type: ignore[valid-type]
-    goal_id = await back.client.submit(**await _fields(body, person))
-    response.headers["Location"] = f"/api/goals/{goal_id}"
-    return await _accepted(back, goal_id)
+    accepted = c.CommandAccepted(**await back.client.send(c.Submit, **await _fields(body, person)))
+    response.headers["Location"] = f"/api/goals/{accepted.goal_id}"
+    return accepted
 
 
 @router.post("/goals/{goal_id}/delete", status_code=204, summary=c.Delete.summarize())
@@ -85,8 +81,8 @@ def _add_route(name: str, command: type[c.Command]) -> None:
 
     @router.post(f"/goals/{{goal_id}}/{name}", name=name, summary=command.summarize())
     async def send(back: Back, person: Caller, goal_id: c.GoalId, body: model = default) -> c.CommandAccepted:  # type: ignore[valid-type]
-        await back.client.send(command, goal_id=goal_id, **await _fields(body, person))
-        return await _accepted(back, goal_id)
+        fields = await _fields(body, person)
+        return c.CommandAccepted(**await back.client.send(command, goal_id=goal_id, **fields))
 
 
 for _name, _command in c.COMMANDS.items():

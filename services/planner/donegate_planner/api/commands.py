@@ -1,12 +1,16 @@
-"""Answers `donegate.command.<name>` and takes `donegate.tasks`. An answer means that the event is stored."""
+"""Handles `donegate.command.<name>` and `donegate.tasks`. The reply is sent after the event is stored."""
 
 import asyncio
 import hashlib
+import logging
+from contextlib import suppress
 from typing import Any
 
 from donegate import telemetry
-from donegate.bus.deliveries import Delivery
+from donegate.bus.integrity import DamagedLog
+from donegate.bus.routing import Subject
 from donegate.cluster.connection import require_same_target
+from donegate.core import clock
 from donegate.core.masking import learn
 from donegate.core.payloads import parse
 from donegate.errors import BadInput, Refused
@@ -18,10 +22,13 @@ from donegate.goal.work_order import Submission
 from donegate.llm.model import require_model
 from donegate.manifests.read import read_manifests
 from donegate.manifests.supplied import values_of
-from donegate_planner.api import deletion, targets, uploads
+from donegate_planner.api import targets, uploads
 from donegate_planner.context import PlannerContext
-from donegate_planner.storage import StorageGuard, require_kept
+from donegate_planner.storage import StorageGuard, remove_goal, require_kept
 
+log = logging.getLogger(__name__)
+
+_COPIED_TO_EVENT = {"by", "request_id", "labels", "timeout", "keep", "allow", "lease"}
 _MAX_READ_ON_EVENT_LOOP = 50_000
 
 
@@ -30,7 +37,7 @@ class Commands:
         self._context = context
         self._storage = StorageGuard(context)
 
-    async def answer(self, subject: str, payload: bytes) -> dict[str, Any]:
+    async def answer(self, subject: Subject, payload: bytes) -> dict[str, Any]:
         context, name = self._context, subject.rpartition(".")[2]
         if name not in c.ALL_COMMANDS:
             raise BadInput(f"{name[:40]} is not a command: send {', '.join(c.ALL_COMMANDS)}")
@@ -41,7 +48,7 @@ class Commands:
                 await uploads.store_chunk(context.bus, command)
                 return {}
             case c.Delete():
-                await deletion.delete(context, command)
+                await self._delete(command)
                 return {}
             case c.Submit():
                 goal = await self._submit(command)
@@ -51,8 +58,8 @@ class Commands:
                 goal = await self._handle(command)
         return {"goal_id": goal.id, "status": goal.status}
 
-    async def take_task(self, delivery: Delivery) -> None:
-        await self._submit(parse(c.Submit, delivery.data))
+    async def take_task(self, command: c.Submit) -> None:
+        await self._submit(command)
 
     async def _submit(self, command: c.Submit) -> Goal:
         with telemetry.span("planner submit", {"donegate.goal.id": command.goal_id}, kind="SERVER"):
@@ -60,19 +67,19 @@ class Commands:
 
     async def _open(self, command: c.Submit) -> Goal:
         context = self._context
-        materials = await uploads.materials_of(context.bus, command)
-        content = (
-            command.model_dump_json(exclude={"upload", "target", "lease", *c.Materials.model_fields})
-            + materials.model_dump_json()
-        )
+        materials = await uploads.materials_of(context.bus, command.goal_id, command)
+        options = command.model_dump_json(exclude={"upload", "target", "lease", *c.Materials.model_fields})
+        content = options + materials.model_dump_json()
         submission = Submission(materials=materials, digest=hashlib.sha256(content.encode()).hexdigest())
         stored_as = None
-        if not (goal := await context.goals.find(command.goal_id)):
+        goal = await context.goals.find(command.goal_id)
+        if goal is None:
             await self._storage.require(len(content))
             await self._validate(command, materials)
             target = await targets.for_new_goal(context, command.target)
             stored_as = await context.private.save(command.goal_id, submission)
-            opened = (e.ChatOpened if command.chat else e.GoalSubmitted)(
+            event_type = e.ChatOpened if command.chat else e.GoalSubmitted
+            opened = event_type(
                 task=command.task.strip(),
                 namespace=command.namespace or target.namespace,
                 namespace_given=command.namespace is not None,
@@ -81,10 +88,7 @@ class Commands:
                 trace=telemetry.traceparent_or_new(),
                 materials=stored_as,
                 file_names=tuple(materials.files)[:100],
-                **{
-                    name: getattr(command, name)
-                    for name in ("by", "request_id", "labels", "timeout", "keep", "allow", "lease")
-                },
+                **command.model_dump(include=_COPIED_TO_EVENT),
             )
             goal = await context.goals.open(command.goal_id, opened)
         if goal.opened.materials != stored_as:
@@ -108,32 +112,37 @@ class Commands:
             raise BadInput(f"there are no Kubernetes objects in {', '.join(materials.files) or 'the upload'}")
 
     async def _handle(self, command: c.Command) -> Goal:
-        goal = await self._context.goals.load(command.goal_id)
+        context = self._context
+        goal = await context.goals.load(command.goal_id)
         name = f"planner {command.command_name()}"
         with telemetry.span(name, {"donegate.goal.id": goal.id}, parent=goal.opened.trace, kind="SERVER"):
-            return await self._decide(goal, command)
+            require_kept(goal, context.settings.retention)
+            if not command.stops_work:
+                require_same_target(goal.opened.target, await targets.of_stack(context))
+            if isinstance(command, c.Reject) or (type(command) is c.Amend and command.text.strip()):
+                require_model("planner", context.settings)
+            stored_as = None
+            if isinstance(command, c.WithMaterials):
+                materials = await uploads.materials_of(context.bus, goal.id, command)
+                if not materials.empty:
+                    await _count_objects(materials, attachments=True)
+                    stored_as = await context.private.save(goal.id, Submission(materials=materials))
+            return await context.goals.append(goal.id, lambda goal: decide.decide(goal, command, stored_as))
 
-    async def _decide(self, goal: Goal, command: c.Command) -> Goal:
-        context = self._context
-        require_kept(goal, context.settings.retention)
-        if not command.stops_work:
-            require_same_target(goal.opened.target, await targets.of_stack(context))
-        if isinstance(command, c.Reject) or (type(command) is c.Amend and command.text.strip()):
-            require_model("planner", context.settings)
-        stored_as = None
-        if (
-            isinstance(command, c.WithMaterials)
-            and not (materials := await uploads.materials_of(context.bus, command)).empty
-        ):
-            await _count_objects(materials, attachments=True)
-            stored_as = await context.private.save(command.goal_id, Submission(materials=materials))
-        return await context.goals.append(
-            command.goal_id, lambda goal: decide.decide(goal, command, stored_as)
-        )
+    async def _delete(self, command: c.Delete) -> None:
+        goals, goal_id, by = self._context.goals, command.goal_id, command.by
+        # No service works on a damaged goal, so it need not be ended first.
+        with suppress(DamagedLog):
+            if await goals.find(goal_id):
+                await goals.append(goal_id, lambda goal: decide.end_for_deletion(goal, by, clock.now()))
+        # This runs even without a log, because an interrupted removal leaves files behind.
+        if not await remove_goal(self._context, goal_id):
+            raise Refused(f"there is no goal {goal_id}", code="not_found")
+        log.info("%s deleted goal %s", by, goal_id)
 
 
 async def _count_objects(materials: c.Materials, *, attachments: bool) -> int:
-    """Refuses what cannot be read. Learns the Secrets, to mask them in the person's words too."""
+    """Validates the files and counts their objects. Their Secrets are then masked in the task too."""
 
     def read() -> int:
         manifests = read_manifests(materials.files, attachments=attachments)
@@ -143,8 +152,5 @@ async def _count_objects(materials: c.Materials, *, attachments: bool) -> int:
             values_of(materials.chart)
         return len(manifests) + bool(materials.chart)
 
-    return (
-        read()
-        if sum(map(len, materials.files.values())) < _MAX_READ_ON_EVENT_LOOP
-        else await asyncio.to_thread(read)
-    )
+    size = sum(map(len, materials.files.values()))
+    return read() if size < _MAX_READ_ON_EVENT_LOOP else await asyncio.to_thread(read)

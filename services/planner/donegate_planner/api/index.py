@@ -1,8 +1,8 @@
-"""Every goal's status, read from the headers of the log. Any planner can rebuild it."""
+"""An in-memory index of every goal's status, built from the message headers in the log."""
 
 from collections import Counter
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from typing import get_args
@@ -41,7 +41,7 @@ class GoalIndex:
         # Oldest first.
         self.entries: dict[str, IndexEntry] = {}
         self._sequence = self._messages = 0
-        # Goals whose log must be read whole before their entry is believed.
+        # Goals whose log must be read whole before their entry is trusted.
         self._unchecked: set[str] = set()
         self._reads = SharedRead[None]()
 
@@ -64,7 +64,7 @@ class GoalIndex:
             self._messages -= entry.messages
 
     async def damaged(self) -> dict[str, str]:
-        """What is wrong with each damaged log, by goal."""
+        """Returns what is wrong with each damaged log, by goal id."""
         await self.catch_up()
         return {goal_id: entry.damage for goal_id, entry in self.entries.items() if entry.damage}
 
@@ -92,8 +92,8 @@ class GoalIndex:
     def _add(self, message: stored.StoredMessage) -> None:
         goal_id = message.subject.split(".")[2]
         earlier = self.entries.get(goal_id) or IndexEntry(message.sequence, 0, 0, "blocked", clock.now())
-        entry = IndexEntry(
-            earlier.first, message.sequence, earlier.messages + 1, earlier.status, earlier.updated_at
+        entry = replace(
+            earlier, sequence=message.sequence, messages=earlier.messages + 1, summary=None, damage=""
         )
         self.entries[goal_id] = entry
         self._sequence, self._messages = message.sequence, self._messages + 1

@@ -8,14 +8,14 @@ from donegate.core.objects import Target
 from donegate.errors import DonegateError
 from donegate_planner.context import PlannerContext
 
-# Commands are taken while no worker answers. The worker checks each goal's target for itself.
+# Commands are accepted even if no worker answers. The worker checks each goal's target for itself.
 _WORKER_TIMEOUT = 3
 # In a temporary stack the worker is there, but its credential plugin may be slow.
 _TEMPORARY_WORKER_TIMEOUT = 20
 
 
 async def of_stack(context: PlannerContext) -> Target:
-    """The user is unknown unless a worker on the planner's cluster answers."""
+    """Returns the stack's target. The user is unknown unless a worker on the same cluster answers."""
     cluster, worker = await asyncio.gather(context.link.identity(), _of_worker(context))
     namespace = context.link.api.default_namespace
     if worker and worker.same_as(Target(cluster=cluster, user=worker.user)):
@@ -24,7 +24,7 @@ async def of_stack(context: PlannerContext) -> Target:
 
 
 async def for_new_goal(context: PlannerContext, requested: Target | None) -> Target:
-    """A client with no kube context requests nothing, and gets the stack's."""
+    """Returns the requested target if it is the stack's. A client with no kube context requests none."""
     ours = await of_stack(context)
     if requested is None:
         return ours

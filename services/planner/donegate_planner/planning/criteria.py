@@ -7,7 +7,7 @@ from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.events import GoalProposed
 from donegate_planner.planning.agent import Draft
-from donegate_planner.planning.derived import UNHARMED, target_of
+from donegate_planner.planning.derived import UNHARMED, object_key
 from donegate_planner.planning.request import PlanRequest
 
 
@@ -41,9 +41,9 @@ def revised(
     criteria = given if request.is_edit else _by_id(earlier)
     if from_files is not None:
         # A pending restart stays required after its configuration is applied, unless the workload goes.
-        removed = {target_of(one.check) for one in from_files if isinstance(one.check, Absent)}
+        removed = {object_key(one.check) for one in from_files if isinstance(one.check, Absent)}
         restarted = {id: one.check for id, one in criteria.items() if isinstance(one.check, Restarted)}
-        pending = {id for id, check in restarted.items() if target_of(check) not in removed}
+        pending = {id for id, check in restarted.items() if object_key(check) not in removed}
         outdated = {*(base.derived if base else ()), *restarted} - pending
         criteria = _by_id(from_files) | {id: one for id, one in criteria.items() if id not in outdated}
     if not request.is_edit:

@@ -54,7 +54,7 @@ async def criteria_of(
     criteria = [
         criterion
         for criterion in derive(everything, facts)
-        if not isinstance(criterion.check, Matches) or target_of(criterion.check) in exact
+        if not isinstance(criterion.check, Matches) or object_key(criterion.check) in exact
     ]
     if chart := order.chart:
         deployed = HelmCheck(
@@ -81,7 +81,7 @@ def _removed(goal: Goal, preview: Preview, wanted: set[str]) -> dict[Ref, None]:
     )
 
 
-def target_of(check: ObjectTarget) -> tuple[str, str | None, str | None]:
+def object_key(check: ObjectTarget) -> tuple[str, str | None, str | None]:
     return check.kind, check.namespace, check.name
 
 

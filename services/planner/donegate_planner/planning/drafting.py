@@ -3,7 +3,6 @@
 from donegate.core.masking import mask_text
 from donegate.errors import BadInput
 from donegate.goal import events as e
-from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, merged
 from donegate.llm.loop import Exit
@@ -14,7 +13,7 @@ from donegate_planner.planning.request import gather
 from donegate_planner.planning.revision import RevisionBuilder
 
 
-async def perform(context: PlannerContext, goal: Goal, _: PendingWork) -> None:
+async def perform(context: PlannerContext, goal: Goal) -> None:
     await context.link.require(goal.opened.cluster)
     await context.goals.report(goal.id, await _response(context, goal))
 

@@ -116,7 +116,7 @@ class RevisionBuilder:
                 id=one.id, outcome="fail", reason=f"{one.check.kind} {one.check.name} does not exist yet"
             )
             for one in criteria
-            if isinstance(one.check, Selection) and derived.target_of(one.check) in new
+            if isinstance(one.check, Selection) and derived.object_key(one.check) in new
         }
         checked = [criterion for criterion in criteria if criterion.check and criterion.id not in missing]
         goal_context = replace(context_of(self.goal), earlier=())
