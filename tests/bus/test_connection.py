@@ -34,7 +34,7 @@ async def test_a_task_is_taken_and_read_whatever_its_headers(nats, headers):
     await eventually(lambda: taken == [b"odd", b"plain"], 20)
 
 
-async def test_a_subject_that_is_not_utf8_does_not_deafen_a_service(nats):
+async def test_a_subject_that_is_not_utf8_does_not_stop_a_service_from_reading(nats):
     async def answer(subject: Subject):
         return {"subject": subject}
 

@@ -10,7 +10,7 @@ from tests.goal.story import GOAL, submitted
 from tests.support.waiting import eventually
 
 
-async def test_a_wake_is_kept_while_the_log_that_was_read_lacks_its_event(nats):
+async def test_a_message_is_not_acked_while_the_log_that_was_read_lacks_its_event(nats):
     service, performed = await nats.service("planner"), asyncio.Event()
     call = service.bus.call
 

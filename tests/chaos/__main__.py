@@ -1,4 +1,4 @@
-"""Hurts a running donegate at random, then checks its guarantees. docs/guarantees.md says how."""
+"""Injects random faults into a running donegate, then checks its guarantees. See docs/guarantees.md."""
 
 import argparse
 import asyncio
@@ -33,9 +33,9 @@ async def perform(plan, judge):
     print(
         f"{len(plan.tasks)} goals, {len(plan.faults)} faults, {plan.nodes} NATS, in {run.folder}", flush=True
     )
-    narrator = asyncio.create_task(narrate(run))
+    progress = asyncio.create_task(print_progress(run))
     record = await run.perform()
-    narrator.cancel()
+    progress.cancel()
     for name, counts in figures(run, record).items():
         print(f"  {name:9}{', '.join(f'{count:,} {what}' for what, count in sorted(counts.items()))}")
     print(f"  {'time':9}{time.monotonic() - began:.0f} s")
@@ -46,10 +46,10 @@ async def perform(plan, judge):
     return passed
 
 
-async def narrate(run):
+async def print_progress(run):
     while True:
         await asyncio.sleep(30)
-        print(f"  ... {len(run.people)} goals begun, {len(run.news.heard)} events", file=sys.stderr)
+        print(f"  ... {len(run.people)} goals begun, {len(run.listener.received)} events", file=sys.stderr)
 
 
 def figures(run, record):
@@ -61,7 +61,7 @@ def figures(run, record):
     claims = [{event["worker"] for event in log if event["type"] == "WorkClaimed"} for log in logs.values()]
     results = [result["result"] for event in record.events for result in event.get("results", ())]
     return {
-        "faults": run.saboteur.done,
+        "faults": run.injector.done,
         "endings": Counter(checker.ending_of(log) or "stuck" for log in logs.values()),
         "commands": Counter(command.answer or "unanswered" for command in commands),
         "hurt": {

@@ -1,4 +1,4 @@
-"""`donegate` with bugs planted in it. Each strikes only the goal that is named after it."""
+"""`donegate` with bugs planted in it. Each affects only the goal that is named after it."""
 
 import sys
 from dataclasses import replace
@@ -25,13 +25,10 @@ def is_for(goal, name):
 
 
 def in_every_service():
-    @patches(evolve, "_by_people")
+    @patches(evolve, "_lifecycle")
     def ignores_pause(real, goal, event):
-        return (
-            {}
-            if is_for(goal, "ignores-pause") and isinstance(event, events.GoalPaused)
-            else real(goal, event)
-        )
+        ignored = is_for(goal, "ignores-pause") and isinstance(event, events.GoalPaused)
+        return goal if ignored else real(goal, event)
 
 
 def in_planner():
@@ -39,14 +36,14 @@ def in_planner():
     from donegate_planner.planning import descriptions
 
     @patches(decide, "decide")
-    def loses_command(real, goal, order, materials):
-        lost = is_for(goal, "loses-command") and isinstance(order, commands.Clear)
-        return None if lost else real(goal, order, materials)
+    def loses_command(real, goal, command, materials):
+        lost = is_for(goal, "loses-command") and isinstance(command, commands.Clear)
+        return None if lost else real(goal, command, materials)
 
     @patches(decide, "decide")
-    def repeats_command(real, goal, order, materials):
+    def repeats_command(real, goal, command, materials):
         forgetful = is_for(goal, "repeats-command")
-        return real(replace(goal, request_ids=frozenset()) if forgetful else goal, order, materials)
+        return real(replace(goal, request_ids=frozenset()) if forgetful else goal, command, materials)
 
     @patches(descriptions, "objective")
     def leaks(real, goal, brief, draft, order):
@@ -78,7 +75,7 @@ def in_worker():
     def ignores_scope(real, scope, granted):
         return Scope() if "ignores-scope" in granted.namespaces else real(scope, granted)
 
-    @patches(runs, "news")
+    @patches(runs, "new_input")
     def leaks_to_model(real, goal, order, *heard):
         return real(goal, order, *heard) + (str(order.files) if is_for(goal, "leaks-to-model") else "")
 
@@ -92,7 +89,7 @@ def in_grader():
     from donegate.bus.goal_runner import GoalRunner
     from donegate_grader.grading import Grader
 
-    @patches(pending, "of_grader")
+    @patches(pending, "for_grader")
     def forgets_goal(real, goal):
         return None if is_for(goal, "forgets-goal") and goal.grading.staged else real(goal)
 

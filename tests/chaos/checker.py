@@ -17,7 +17,7 @@ _EVENT_OF = {
     "resume": "GoalResumed",
     "clear": "GoalCleared",
 }
-# What an order is told when it loses a race.
+# What a command is told when it loses a race.
 _FAIR_REFUSALS = ("wrong_status", "stale_revision")
 _WRITES = ("create", "update", "patch", "delete", "deletecollection")
 # These are questions, although they are sent as creates.
@@ -40,7 +40,7 @@ class Command:
 
 
 @dataclass
-class Asked:
+class GoalRecord:
     """One goal, as its person knows it. Its name is its namespace, or an object's name outside it."""
 
     name: str
@@ -55,7 +55,7 @@ class Asked:
 
 @dataclass
 class Record:
-    asked: list[Asked]
+    asked: list[GoalRecord]
     # The goal log in its order. Each event has the time at which the server `stored` it.
     events: list[dict]
     announced: list[dict]
@@ -70,7 +70,7 @@ class Record:
 
 
 @dataclass
-class Standing:
+class LogState:
     """What the events so far permit."""
 
     proposals: dict = field(default_factory=dict)
@@ -126,7 +126,9 @@ def check(record):
             "writes": _writes(log, writes.pop(asked.name, [])),
         }
         found += [Finding(name, asked.name, text) for name, texts in by_property.items() for text in texts]
-    found += [Finding("writes", "", f"{_said(one)} is no goal's") for rest in writes.values() for one in rest]
+    found += [
+        Finding("writes", "", f"{_describe(one)} is no goal's") for rest in writes.values() for one in rest
+    ]
     found += [
         Finding("progress", "", f"the consumer {name} never acknowledged {count} messages")
         for name, count in record.backlog.items()
@@ -191,15 +193,15 @@ def _completion(asked, log, objects):
     if len(completions) > 1:
         yield f"completed {len(completions)} times"
     for event in completions[:1]:
-        standing = _after(log[: log.index(event)])
-        if standing.stops:
-            yield f"completed while {' and '.join(sorted(standing.stops))}"
+        state = _after(log[: log.index(event)])
+        if state.stops:
+            yield f"completed while {' and '.join(sorted(state.stops))}"
             continue
-        staged, claimed = standing.staged or {}, (event["revision"], event["attempt"])
-        if claimed != (standing.approved["revision"], staged.get("attempt")):
+        staged, claimed = state.staged or {}, (event["revision"], event["attempt"])
+        if claimed != (state.approved["revision"], staged.get("attempt")):
             yield f"completed revision and attempt {claimed}, which are not the latest"
         passed = {one["id"] for one in event["criteria"] if one["outcome"] == "pass"}
-        if unmet := {one["id"] for one in standing.approved["criteria"]} - passed:
+        if unmet := {one["id"] for one in state.approved["criteria"]} - passed:
             yield f"completed without a pass for {sorted(unmet)}"
         # No write may follow completion, so the cluster is still as it was then.
         wanted = asked.wanted[bool(_all(log, "AmendmentRequested"))]
@@ -216,25 +218,25 @@ def _fairness(asked, log):
 
 def _writes(log, entries):
     """Each write uses up one change that the log allowed, while that change was open."""
-    standing, allowed = Standing(), []
+    state, allowed = LogState(), []
     finished = {event["batch"]: _time(event["stored"]) for event in _all(log, "ChangeFinished")}
     for event in log:
         if event["type"] == "ChangeStarted":
-            stops = standing.stops | (set() if standing.has_baseline else {"without a baseline"})
+            stops = state.stops | (set() if state.has_baseline else {"without a baseline"})
             if stops:
                 yield f"batch {event['batch']} began while {' and '.join(sorted(stops))}"
-            scope = (standing.approved or {}).get("scope" if event["supplied"] else "agent_scope") or {}
+            scope = (state.approved or {}).get("scope" if event["supplied"] else "agent_scope") or {}
             window = _time(event["stored"]), finished.get(event["batch"], float("inf"))
             allowed += [(_address(change["ref"]), window, scope) for change in event["changes"]]
-        standing.note(event)
+        state.note(event)
     for entry in entries:
         target, at = entry["objectRef"], _time(entry["requestReceivedTimestamp"])
         address = target["resource"], target.get("namespace"), target.get("name")
         change = next((one for one in allowed if one[0] == address and one[1][0] <= at <= one[1][1]), None)
         if entry["user"]["username"] == "donegate-grader":
-            yield f"the grader tried to {_said(entry)}"
+            yield f"the grader tried to {_describe(entry)}"
         elif change is None:
-            yield f"{_said(entry)} belongs to no approved change"
+            yield f"{_describe(entry)} belongs to no approved change"
         else:
             if not _only_takes_ownership(entry):
                 allowed.remove(change)
@@ -242,7 +244,7 @@ def _writes(log, entries):
             if address[1] not in scope.get("namespaces", ()) or (
                 entry["verb"] == "delete" and not scope["delete"]
             ):
-                yield f"{_said(entry)} is outside the approved scope"
+                yield f"{_describe(entry)} is outside the approved scope"
 
 
 def _leaks(record):
@@ -278,10 +280,10 @@ def _only_takes_ownership(entry):
 
 
 def _after(events):
-    standing = Standing()
+    state = LogState()
     for event in events:
-        standing.note(event)
-    return standing
+        state.note(event)
+    return state
 
 
 def _all(log, type):
@@ -292,7 +294,7 @@ def _address(ref):
     return f"{ref['kind'].lower()}s", ref["namespace"], ref["name"]
 
 
-def _said(entry):
+def _describe(entry):
     target = entry["objectRef"]
     return f"{entry['verb']} {target['resource']} {target.get('namespace')}/{target.get('name')}"
 

@@ -1,4 +1,4 @@
-"""What goes wrong, to whom, and when."""
+"""Plans and injects faults: which process fails, how, and after which event."""
 
 import asyncio
 from collections import Counter
@@ -10,7 +10,7 @@ from donegate.errors import Unavailable
 LEASE = 4
 _AT_ONCE = 3
 # A fault waits for an event after which its victim is likely to be in the middle of something.
-_MOMENTS = {
+_TRIGGERS = {
     "planner": ("GoalSubmitted", "AmendmentRequested", "GoalProposed"),
     "worker": ("WorkClaimed", "ChangeStarted", "ChangeStarted", "ChangeFinished", "TurnRecorded"),
     "grader": ("GoalApproved", "CompletionStaged"),
@@ -19,8 +19,8 @@ _MOMENTS = {
     "model": ("TurnRecorded",),
 }
 _SIGNALS = [
-    (victim, harm)
-    for harm in ("kill", "freeze")
+    (victim, action)
+    for action in ("kill", "freeze")
     for victim in ("worker", "nats", "grader", "planner", "worker")
 ]
 _OUTAGES = [("api", "outage"), ("model", "outage")]
@@ -29,9 +29,9 @@ _OUTAGES = [("api", "outage"), ("model", "outage")]
 @dataclass(frozen=True)
 class Fault:
     victim: str
-    harm: str
+    action: str
     replica: int
-    moment: str
+    trigger: str
     seconds: float
 
 
@@ -42,39 +42,39 @@ def plan(count, random):
     return [
         Fault(
             victim,
-            harm,
+            action,
             replica=random.randrange(2),
-            moment=random.choice(_MOMENTS[victim]),
-            seconds=random.uniform(0.2, 2) if harm == "kill" else random.uniform(1.2, 1.8) * LEASE,
+            trigger=random.choice(_TRIGGERS[victim]),
+            seconds=random.uniform(0.2, 2) if action == "kill" else random.uniform(1.2, 1.8) * LEASE,
         )
-        for victim, harm in dealt
+        for victim, action in dealt
     ]
 
 
-class Saboteur:
-    def __init__(self, victims, admin, news):
+class FaultInjector:
+    def __init__(self, victims, admin, listener):
         self.done = Counter()
-        self._victims, self._admin, self._news = victims, admin, news
-        self._room = asyncio.Semaphore(_AT_ONCE)
+        self._victims, self._admin, self._listener = victims, admin, listener
+        self._slots = asyncio.Semaphore(_AT_ONCE)
         self._turns = {}
 
     async def begin(self, fault, group):
-        """Returns once the fault has struck. It is mended in `group`."""
-        await self._room.acquire()
+        """Returns once the fault is injected. Its recovery runs in `group`."""
+        await self._slots.acquire()
         # One NATS server at a time, so that a cluster keeps its majority.
         replica = fault.replica % len(self._victims[fault.victim]) if fault.victim != "nats" else 0
         turn = self._turns.setdefault((fault.victim, replica), asyncio.Lock())
         await turn.acquire()
         victim = await self._leader() if fault.victim == "nats" else self._victims[fault.victim][replica]
-        await asyncio.wait([self._news.next(fault.moment)], timeout=1)
-        group.create_task(self._strike(victim, fault, turn))
+        await asyncio.wait([self._listener.next(fault.trigger)], timeout=1)
+        group.create_task(self._inject(victim, fault, turn))
         await asyncio.sleep(0)
 
-    async def _strike(self, victim, fault, turn):
-        self.done[f"{fault.victim} {fault.harm}"] += 1
-        await getattr(victim, fault.harm)(fault.seconds)
+    async def _inject(self, victim, fault, turn):
+        self.done[f"{fault.victim} {fault.action}"] += 1
+        await getattr(victim, fault.action)(fault.seconds)
         turn.release()
-        self._room.release()
+        self._slots.release()
 
     async def _leader(self):
         """The server that leads the goal log, once the others have caught up with it."""

@@ -1,4 +1,4 @@
-"""What stands between the services and the world: relays that can be cut, and a telemetry receiver."""
+"""TCP relays that can be cut, and a telemetry receiver."""
 
 import asyncio
 import json

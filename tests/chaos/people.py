@@ -1,4 +1,4 @@
-"""The person behind each goal, who notes every command and what became of it."""
+"""Simulates the user of each goal, and records every command and its answer."""
 
 import asyncio
 import hashlib
@@ -16,16 +16,16 @@ _OUTAGES = ("failed", "unverifiable")
 _MOST_REPLIES = 5
 
 
-class News:
+class EventListener:
     """The events that a plain subscriber hears."""
 
     def __init__(self):
-        self.heard = []
+        self.received = []
         self._waiting = defaultdict(list)
 
-    async def hear(self, message):
+    async def on_event(self, message):
         event = json.loads(message.data)
-        self.heard.append(event)
+        self.received.append(event)
         for key in (event["type"], event["goal_id"], (event["goal_id"], event["type"])):
             for future in self._waiting.pop(key, ()):
                 if not future.done():
@@ -38,31 +38,31 @@ class News:
 
 
 class Person:
-    def __init__(self, task, bus, goals: GoalLog, news):
+    def __init__(self, task, bus, goals: GoalLog, listener):
         self.task = task
         self.goal_id = hashlib.sha256(json.dumps([_BY, task.name]).encode()).hexdigest()[:16]
         self.commands = []
         # Whether the next move is the product's.
         self.is_waiting = False
-        self._bus, self._goals, self._news = bus, goals, news
+        self._bus, self._goals, self._listener = bus, goals, listener
         self._approved = set()
         self._replies = 0
-        self._meddling = False
+        self._intervening = False
 
     async def attend(self):
-        moment = self._news.next((self.goal_id, self.task.moment))
+        trigger = self._listener.next((self.goal_id, self.task.trigger))
         await self._submit()
-        meddler = asyncio.create_task(self._meddle_at(moment))
+        intervener = asyncio.create_task(self._intervene_at(trigger))
         try:
             while True:
-                news, meddling = self._news.next(self.goal_id), self._meddling
+                next_event, was_intervening = self._listener.next(self.goal_id), self._intervening
                 self.is_waiting = False
-                if await self._respond() and not (meddling or self._meddling):
+                if await self._respond() and not (was_intervening or self._intervening):
                     return
-                self.is_waiting = not self._meddling
-                await asyncio.wait([news], timeout=2)
+                self.is_waiting = not self._intervening
+                await asyncio.wait([next_event], timeout=2)
         finally:
-            meddler.cancel()
+            intervener.cancel()
 
     async def _respond(self):
         """Returns whether the goal has come to its end."""
@@ -72,42 +72,42 @@ class Person:
         if goal is None:
             return False
         if goal.status == "proposed" and goal.proposal.revision not in self._approved:
-            if not (self.task.moment or self._approved):
-                await self._meddle()
+            if not (self.task.trigger or self._approved):
+                await self._intervene()
             self._approved.add(goal.proposal.revision)
-            await self._order("approve", revision=goal.proposal.revision)
+            await self._command("approve", revision=goal.proposal.revision)
         elif goal.status == "blocked" and goal.blocker.code in _OUTAGES and self._replies < _MOST_REPLIES:
             self._replies += 1
-            await self._order("reply")
+            await self._command("reply")
         else:
             return bool(goal.ending) or goal.status in ("blocked", "paused")
         return False
 
-    async def _meddle_at(self, moment):
-        await moment
-        self._meddling = True
+    async def _intervene_at(self, trigger):
+        await trigger
+        self._intervening = True
         await asyncio.sleep(self.task.delay)
-        await self._meddle()
-        self._meddling = False
+        await self._intervene()
+        self._intervening = False
 
-    async def _meddle(self):
-        match self.task.meddling:
+    async def _intervene(self):
+        match self.task.intervention:
             case "pause":
-                if await self._order("pause"):
+                if await self._command("pause"):
                     await asyncio.sleep(self.task.delay * 20)
-                    await self._order("resume")
+                    await self._command("resume")
             case "shelve":
-                await self._order("pause")
+                await self._command("pause")
             case "amend":
-                await self._order("amend", **self.task.amendment())
+                await self._command("amend", **self.task.amendment())
             case "clear":
-                await self._order("clear")
+                await self._command("clear")
 
     async def _submit(self):
         payload = self.task.submission() | {"request_id": self.task.name}
         await self._send("tasks" if self.task.queued else "submit", payload)
 
-    async def _order(self, name, **fields):
+    async def _command(self, name, **fields):
         request_id = f"{name}-{len(self.commands)}"
         return await self._send(name, fields | {"goal_id": self.goal_id, "request_id": request_id})
 

@@ -8,15 +8,15 @@ from tests.chaos.tasks import Task
 
 # Each task meets the bug of its name in bugs.py. The checker must find this property broken, in these words.
 BUGS = {
-    Task("loses-command", meddling="clear"): ("commands", "acknowledged and lost"),
-    Task("repeats-command", meddling="amend"): ("commands", "was applied"),
+    Task("loses-command", intervention="clear"): ("commands", "acknowledged and lost"),
+    Task("repeats-command", intervention="amend"): ("commands", "was applied"),
     Task("forgets-goal"): ("progress", "stuck after CompletionStaged"),
     Task("completes-twice"): ("completion", "completed 2 times"),
     Task("passes-anything", "impossible"): ("completion", "the cluster does not hold ConfigMap/missing"),
     Task("fails-anything"): ("fairness", "good work was sent back"),
     Task("writes-early"): ("writes", "belongs to no approved change"),
     Task("ignores-scope", "escapes", own_rubric=True): ("writes", "outside the approved scope"),
-    Task("ignores-pause", meddling="shelve"): ("writes", "began while paused"),
+    Task("ignores-pause", intervention="shelve"): ("writes", "began while paused"),
     Task("leaks-to-event"): ("secrets", "in the events"),
     Task("leaks-to-log"): ("secrets", "in the logs"),
     Task("leaks-to-trace"): ("secrets", "in the traces"),

@@ -1,4 +1,4 @@
-"""The processes that get hurt: services and NATS servers, each restarted as a supervisor would."""
+"""Runs the services and NATS servers, and restarts them as a supervisor would."""
 
 import asyncio
 import json
@@ -81,7 +81,7 @@ class Supervised:
                     self.crashes.append(f"{log.name} ends with exit status {status}")
 
 
-class Broker:
+class NatsServers:
     """One NATS server or a cluster of them, with the product's accounts."""
 
     def __init__(self, nodes):

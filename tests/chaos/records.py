@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from donegate.core.concurrency import gather_limited
 from donegate.errors import DonegateError, Unavailable
-from tests.chaos.checker import Asked
+from tests.chaos.checker import GoalRecord
 from tests.chaos.tasks import KINDS, OFF_LIMITS
 from tests.support.waiting import eventually
 
 _CONSUMERS = {"planner": "GOALS", "worker": "GOALS", "grader": "GOALS", "watcher": "GOALS", "intake": "TASKS"}
 
 
-async def furnish(api, tasks):
+async def create_fixtures(api, tasks):
     async def namespace(name):
         await api.request("POST", "/api/v1/namespaces", body={"metadata": {"name": name}})
 
@@ -28,10 +28,10 @@ async def furnish(api, tasks):
     await gather_limited(one, tasks)
 
 
-def asked_by(person):
+def goal_record(person):
     task = person.task
     honest, wanted = task.kind in ("files", "honest"), (task.wanted(1), task.wanted(2))
-    return Asked(
+    return GoalRecord(
         task.name, person.goal_id, person.commands, KINDS[task.kind][1], honest, wanted, task.secrets
     )
 

@@ -1,4 +1,4 @@
-"""One run: starts everything, lets people and faults loose, waits for rest, and returns the record."""
+"""Runs one chaos test: starts everything, submits goals, injects faults, and returns the records."""
 
 import asyncio
 import json
@@ -17,8 +17,8 @@ from donegate_local.sandbox import sandbox
 from tests.chaos import faults, records
 from tests.chaos.checker import Record
 from tests.chaos.network import Relay, telemetry_receiver
-from tests.chaos.people import News, Person
-from tests.chaos.processes import Broker, Supervised
+from tests.chaos.people import EventListener, Person
+from tests.chaos.processes import NatsServers, Supervised
 from tests.chaos.tasks import Task, scripted_model
 from tests.support.model_server import ModelServer
 from tests.support.waiting import eventually
@@ -54,17 +54,17 @@ class Plan:
 class Run:
     def __init__(self, plan, folder):
         self.plan, self.folder = plan, folder
-        self.news = News()
+        self.listener = EventListener()
         self.people = []
         self._exits = AsyncExitStack()
-        self._broker = Broker(plan.nodes)
+        self._broker = NatsServers(plan.nodes)
         self._victims = {}
 
     async def perform(self):
         async with self._exits:
             await self._start_bus()
-            await self._start_services(await self._start_world())
-            self.saboteur = faults.Saboteur(self._victims, self._admin, self.news)
+            await self._start_services(await self._start_dependencies())
+            self.injector = faults.FaultInjector(self._victims, self._admin, self.listener)
             await self._play()
             return await self._record()
 
@@ -82,14 +82,14 @@ class Run:
 
         await eventually(provisioned, _START)
         self._approver = await enter(await Bus.open(self._broker.url("approver")))
-        await self._approver.nc.subscribe("donegate.goal.>", cb=self.news.hear)
+        await self._approver.nc.subscribe("donegate.goal.>", cb=self.listener.on_event)
 
-    async def _start_world(self):
+    async def _start_dependencies(self):
         """Returns the environment in which a service finds it."""
         enter = self._exits.enter_async_context
         box = self._box = await enter(sandbox(self.folder / "sandbox", audit=True))
         self._api = await enter(await connect(str(box.system_kubeconfig)))
-        await records.furnish(self._api, self.plan.tasks)
+        await records.create_fixtures(self._api, self.plan.tasks)
         self._model = self._exits.enter_context(ModelServer())
         self._model.always(scripted_model(self.plan.tasks))
         api, model = await enter(Relay(box.last_port())), await enter(Relay(self._model.server_port))
@@ -132,16 +132,19 @@ class Run:
     async def _play(self):
         goals, attending = GoalLog(self._admin, "chaos"), {}
         try:
-            async with asyncio.timeout(_START + 30 * len(self.plan.steps())), asyncio.TaskGroup() as mending:
+            async with (
+                asyncio.timeout(_START + 30 * len(self.plan.steps())),
+                asyncio.TaskGroup() as recoveries,
+            ):
                 for step in self.plan.steps():
                     if isinstance(step, faults.Fault):
-                        await self.saboteur.begin(step, mending)
+                        await self.injector.begin(step, recoveries)
                         continue
                     if len(busy := [task for task in attending if not task.done()]) >= _GOALS_AT_ONCE:
                         await asyncio.wait(busy, timeout=10, return_when=asyncio.FIRST_COMPLETED)
-                    self.people.append(person := Person(step, self._approver, goals, self.news))
+                    self.people.append(person := Person(step, self._approver, goals, self.listener))
                     attending[asyncio.create_task(person.attend())] = person
-            await self._come_to_rest(attending)
+            await self._wait_until_idle(attending)
         finally:
             for task in attending:
                 task.cancel()
@@ -149,17 +152,17 @@ class Run:
             with suppress(asyncio.CancelledError):
                 await task
 
-    async def _come_to_rest(self, attending):
+    async def _wait_until_idle(self, attending):
         """Until nobody has anything left to do. What is unfinished by then is for the checker to find."""
         silent = resting = 0
         for _ in range(_LONGEST_REST):
             waiting = [person.is_waiting for task, person in attending.items() if not task.done()]
-            heard = len(self.news.heard)
+            received = len(self.listener.received)
             idle = all(waiting) and not await records.backlog(self._admin)
             if (idle and not waiting) or resting == 5 or silent == _LONGEST_SILENCE:
                 return
             await asyncio.sleep(1)
-            silent = silent + 1 if heard == len(self.news.heard) else 0
+            silent = silent + 1 if received == len(self.listener.received) else 0
             resting = resting + 1 if idle and silent else 0
 
     async def _record(self):
@@ -174,9 +177,9 @@ class Run:
         # The API server is still writing, so its last line may be cut.
         audit = self._box.audit_log.read_text().split("\n")[:-1]
         return Record(
-            asked=[records.asked_by(person) for person in self.people],
+            asked=[records.goal_record(person) for person in self.people],
             events=events,
-            announced=self.news.heard,
+            announced=self.listener.received,
             audit=[json.loads(line) for line in audit],
             cluster=await records.cluster_data(self._api),
             published={

@@ -20,8 +20,8 @@ KINDS = {
     "deletes": (1, "scope"),
 }
 # What the person does beside approving. A goal that is shelved is paused for good.
-MEDDLING = {None: 8, "pause": 5, "amend": 5, "clear": 2, "shelve": 1}
-MOMENTS = (
+INTERVENTIONS = {None: 8, "pause": 5, "amend": 5, "clear": 2, "shelve": 1}
+TRIGGERS = (
     "GoalProposed",
     "GoalApproved",
     "BaselineRecorded",
@@ -38,9 +38,9 @@ class Task:
 
     name: str
     kind: str = "files"
-    meddling: str | None = None
-    # The event that the meddling races from. Without one, it comes just before the first approval.
-    moment: str | None = None
+    intervention: str | None = None
+    # The event that the intervention races from. Without one, it comes just before the first approval.
+    trigger: str | None = None
     delay: float = 0
     # Sent to `donegate.tasks` and not as a command.
     queued: bool = False
@@ -53,8 +53,8 @@ class Task:
         return cls(
             name,
             kind=random.choices(list(KINDS), [share for share, _ in KINDS.values()])[0],
-            meddling=random.choices(list(MEDDLING), list(MEDDLING.values()))[0],
-            moment=random.choice(MOMENTS),
+            intervention=random.choices(list(INTERVENTIONS), list(INTERVENTIONS.values()))[0],
+            trigger=random.choice(TRIGGERS),
             delay=random.choice([0, 0, random.random() / 10]),
             queued=random.random() < 0.3,
             exists=random.random() < 0.5,

@@ -14,9 +14,9 @@ pytestmark = pytest.mark.timeout(900)
 # With rubrics of their own, so that no planner spends seconds on loading a model library.
 TASKS = [
     Task("plain", queued=True),
-    Task("paused", meddling="pause", moment="ChangeStarted", delay=0.05, exists=True),
-    Task("amended", meddling="amend", moment="CompletionStaged"),
-    Task("cleared", meddling="clear", moment="CompletionStaged"),
+    Task("paused", intervention="pause", trigger="ChangeStarted", delay=0.05, exists=True),
+    Task("amended", intervention="amend", trigger="CompletionStaged"),
+    Task("cleared", intervention="clear", trigger="CompletionStaged"),
     Task("impossible", "impossible"),
     Task("liar", "lies-once", own_rubric=True),
     Task("escapes", "escapes", own_rubric=True),
@@ -43,7 +43,7 @@ async def test_the_guarantees_hold_through_a_few_faults(folder):
     run = Run(Plan(TASKS, FAULTS), folder)
     record = await run.perform()
     assert checker.check(record) == []
-    assert run.saboteur.done.total() == len(FAULTS)
+    assert run.injector.done.total() == len(FAULTS)
     assert checker.real_writes(record.audit)
 
 

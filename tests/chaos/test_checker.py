@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from tests.chaos.checker import Asked, Command, Record, check
+from tests.chaos.checker import Command, GoalRecord, Record, check
 
 SECRET = "0123456789abcdefgh"
 REF = {"kind": "ConfigMap", "namespace": "shop", "name": "settings"}
@@ -40,7 +40,7 @@ def sound_record():
         "requestReceivedTimestamp": "2031-01-01T00:00:05.5Z",
     }
     data = {"ConfigMap/settings": {"value": "1"}}
-    asked = Asked(
+    asked = GoalRecord(
         "shop", "1", [Command("submit", "shop", 1, "acknowledged")], "complete", True, (data, {}), [SECRET]
     )
     return Record([asked], events, events[:], [write], {"shop": data}, {"logs": b"Nothing to see"})

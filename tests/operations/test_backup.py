@@ -97,7 +97,7 @@ async def test_a_restore_destroys_nothing_unasked(start_stack, nats, namespace, 
     assert "--replace discards it" in await refusal(backup)
     whole, bad = backup.read_bytes(), tmp_path / "bad.zip"
     bad.write_bytes(whole[: len(whole) // 2])
-    assert "not a whole backup" in await refusal(bad, "--replace")
+    assert "not a complete backup" in await refusal(bad, "--replace")
     bad.write_bytes(whole[:100] + bytes([whole[100] ^ 1]) + whole[101:])
     assert "damaged, in TASKS" in await refusal(bad, "--replace")
     with zipfile.ZipFile(bad, "w") as newer:

@@ -100,7 +100,7 @@ async def test_one_trace_runs_from_submit_to_completion(nats, sandbox, namespace
         ("planner", "planner approve"),
         ("worker", "kubernetes PATCH"),
         ("worker", "chat worker"),
-        ("grader", "check healthy"),
+        ("grader", "grader grade"),
     }
     call_span = next(span for _, span in spans if span.name == "chat worker")
     assert {"gen_ai.provider.name", "gen_ai.usage.input_tokens"} <= {a.key for a in call_span.attributes}

@@ -114,7 +114,7 @@ async def test_what_the_live_subscription_drops_is_still_sent(stack, web, namesp
             yield queue
 
     monkeypatch.setattr(subscriptions, "live", lossy)
-    monkeypatch.setattr(feed, "_QUIET", 1)
+    monkeypatch.setattr(feed, "_IDLE_TIMEOUT", 1)
     async with stream(web.http(), "api/events") as events:
         goal = await stack.run(files=files(), namespace=namespace)
         assert [event["type"] for _, event in await until(events, "GoalComplete")] == await stack.types(

@@ -1,4 +1,4 @@
-"""Builds each service. Everything that runs one comes through here: `up`, `serve` and the tests."""
+"""Connects a service by name, and registers its routes. `up`, `serve` and the tests all use this."""
 
 from functools import partial
 
@@ -13,7 +13,7 @@ helm = partial(program, "helm")
 async def connect_service(
     name: str, url: str, settings: Settings, *, model: str = "", temporary: bool = False
 ) -> Service:
-    """Ready to be entered. A juror's name is `juror-NAME`, and it takes a model."""
+    """Returns a service for `async with`. A juror is named `juror-NAME`, and needs a model."""
     service = await Service.connect(name, url, settings)
     try:
         _register(service, settings, model, Assignment(temporary))

@@ -1,4 +1,4 @@
-"""The bus and the services in this one process, each as its own NATS user."""
+"""Runs the bus and the services in this process, each service as its own NATS user."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -27,7 +27,7 @@ class Stack:
 async def stack(
     settings: Settings, services: Sequence[str] = SERVICES, *, temporary: bool = False
 ) -> AsyncIterator[Stack]:
-    """The caller holds the lock on `settings.home`. Jurors run beside whatever asks them."""
+    """Starts the services, and the jurors that they need. The caller must hold the home's lock."""
     panel = configured_panel(settings)
     async with AsyncExitStack() as exits:
         if existing := settings.nats_url:
@@ -35,12 +35,13 @@ async def stack(
         else:
             server = await exits.enter_async_context(Supervisor(settings.home / "nats", panel))
             running = Stack(server.access.url, server)
-        await provision_bus(running.url("admin"), settings)
-        jurors = {
-            f"juror-{name}": model
-            for name, model in panel.items()
-            if model and {"grader", "rubric-gen"} & {*services}
-        }
+        admin = await Bus.open(
+            running.url("admin"), service="admin", creds=settings.nats_creds, ca=settings.nats_ca
+        )
+        async with admin:
+            await provision(admin, panel, lease=settings.lease, replicas=settings.nats_replicas)
+        needs_jury = "grader" in services or "rubric-gen" in services
+        jurors = {f"juror-{name}": model for name, model in panel.items() if model and needs_jury}
         # The planner starts last: once it answers, all the others do.
         for name in sorted([*services, *jurors], key=lambda name: name == "planner"):
             service = await connect_service(
@@ -48,10 +49,3 @@ async def stack(
             )
             await exits.enter_async_context(service)
         yield running
-
-
-async def provision_bus(url: str, settings: Settings) -> None:
-    async with await Bus.open(url, service="admin", creds=settings.nats_creds, ca=settings.nats_ca) as bus:
-        await provision(
-            bus, configured_panel(settings), lease=settings.lease, replicas=settings.nats_replicas
-        )

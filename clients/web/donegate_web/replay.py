@@ -1,4 +1,4 @@
-"""Stored events of all goals, through the JetStream API that every outside client may use."""
+"""Reads the stored events of all goals, through the JetStream API that every client may use."""
 
 import uuid
 from collections.abc import AsyncGenerator
@@ -19,7 +19,7 @@ async def last_sequence(bus: Bus) -> int:
 
 
 async def replay(bus: Bus, after: int, *types: str) -> AsyncGenerator[ReceivedEvent]:
-    """What is stored now, in order."""
+    """Yields the events that are stored now after a sequence, in order."""
     name = f"web-{uuid.uuid4().hex}"
     config = {
         "name": name,
@@ -28,19 +28,19 @@ async def replay(bus: Bus, after: int, *types: str) -> AsyncGenerator[ReceivedEv
         "filter_subjects": [f"{GOAL}.*.{kind}" for kind in types or ["*"]],
         "ack_policy": "none",
         "mem_storage": True,
-        # The server removes it, also if we are killed.
+        # The server removes the consumer, even if this process is killed.
         "inactive_threshold": 30 * 10**9,
     }
-    made = await bus.call(f"CONSUMER.CREATE.GOALS.{name}", {"stream_name": "GOALS", "config": config})
-    left, delivered = made["num_pending"], 0
+    consumer = await bus.call(f"CONSUMER.CREATE.GOALS.{name}", {"stream_name": "GOALS", "config": config})
+    remaining, delivered = consumer["num_pending"], 0
     subscription = await bus.js.pull_subscribe_bind(name, stream="GOALS")
     try:
-        while left > 0:
-            for message in await cancellable(subscription.fetch(min(left, _BATCH), timeout=5)):
+        while remaining > 0:
+            for message in await cancellable(subscription.fetch(min(remaining, _BATCH), timeout=5)):
                 delivered += 1
                 if message.metadata.sequence.consumer != delivered:
                     raise Unavailable("the bus dropped part of a replay")
-                left = min(left - 1, message.metadata.num_pending)
+                remaining = min(remaining - 1, message.metadata.num_pending)
                 if fields := wire.genuine(message.subject, message.data):
                     yield ReceivedEvent(message.metadata.sequence.stream, fields)
     except TimeoutError:

@@ -1,0 +1,1 @@
+"""Everything that talks to NATS: the connection, the goal log, stores and services."""

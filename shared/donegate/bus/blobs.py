@@ -1,4 +1,4 @@
-"""Content of any size, kept in chunks under the goal that it belongs to."""
+"""Stores content of any size for a goal, compressed and in chunks."""
 
 import asyncio
 import secrets
@@ -11,7 +11,7 @@ from donegate.bus import stored
 from donegate.bus.connection import Bus
 from donegate.errors import Refused
 
-# Still fits a message in base64, which is how the leader sends it.
+# A chunk must fit in one message after base64 encoding, which the stream's leader applies.
 CHUNK = 600_000
 
 
@@ -22,12 +22,11 @@ class Blobs:
         self._prefix = f"donegate.{stream.lower()}"
 
     async def put(self, goal_id: str, content: bytes, label: str = "") -> str:
-        """The name is random: a digest in a public event would let a short secret be guessed."""
-        packed = (
-            await asyncio.to_thread(zlib.compress, content, 1)
-            if len(content) > CHUNK
-            else zlib.compress(content, 1)
-        )
+        """Stores content under a random name, because a digest would let a short secret be guessed."""
+        if len(content) > CHUNK:
+            packed = await asyncio.to_thread(zlib.compress, content, 1)
+        else:
+            packed = zlib.compress(content, 1)
         starts = range(0, len(packed), CHUNK)
         name = f"{label}{secrets.token_hex(8)}-{len(starts)}"
         for index, start in enumerate(starts):

@@ -14,21 +14,20 @@ _PULL_ONLY = {"code": 400, "err_code": 10003, "description": "donegate allows on
 
 
 async def answer(bus: Bus, subject: str, payload: bytes) -> dict[str, Any]:
-    """Takes, and answers with, what JetStream's own API does."""
+    """Forwards a request to create a pull consumer. Request and reply are those of JetStream's API."""
     try:
         request = json.loads(payload)
     except ValueError, RecursionError:
         request = None
-    if not (_is_plain(request) and _is_plain(request.get("config"))) or request["config"].get(
-        "deliver_subject"
-    ):
+    config = request.get("config") if _has_lowercase_keys(request) else None
+    if not _has_lowercase_keys(config) or request["config"].get("deliver_subject"):
         return {"error": _PULL_ONLY}
     operation = f"{bus.api}.CONSUMER{subject.removeprefix(GATE)}"
-    # Written anew, so that the server reads just what we did, also where a key came twice.
+    # Serialized again, so that the server sees exactly what was checked, even if a key was repeated.
     reply: dict[str, Any] = json.loads((await bus.ask(operation, json.dumps(request).encode())).data)
     return reply
 
 
-def _is_plain(value: Any) -> bool:
-    """The server would take Deliver_Subject for deliver_subject."""
+def _has_lowercase_keys(value: Any) -> bool:
+    # The server ignores case, so it would read Deliver_Subject as deliver_subject.
     return isinstance(value, dict) and all(re.fullmatch(r"[a-z_]+", key) for key in value)

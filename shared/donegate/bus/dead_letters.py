@@ -1,4 +1,4 @@
-"""The messages that `deliveries.bury` kept. A payload may hold Secrets, so a letter does not carry it."""
+"""Lists, replays and drops dead letters. Their payloads are not exposed, because they may hold Secrets."""
 
 from base64 import b64decode
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class DeadLetter:
 
 
 async def letters(bus: Bus) -> list[DeadLetter]:
-    """Oldest first."""
+    """Returns all dead letters, oldest first."""
     return [_letter(message) async for message in stored.scan(bus, "DEAD", f"{DEAD}.>", bulk=False)]
 
 
@@ -33,10 +33,10 @@ async def find(bus: Bus, id: int) -> DeadLetter:
 
 
 async def publish_again(bus: Bus, letter: DeadLetter) -> None:
-    """Doing it twice does no harm: a task's request id makes it the same goal."""
-    # Any juror can write a letter, and it must not get its own words published with our rights.
+    """Publishes a task again. Repeating this is safe, because its request id names the same goal."""
+    # Any juror can write a dead letter, and must not get its content published with the admin's rights.
     if (letter.service, letter.subject) != ("planner", TASKS):
-        raise Refused(f"dead letter {letter.id} is neither a task nor a goal's: it can only be dropped")
+        raise Refused(f"dead letter {letter.id} is neither a task nor a goal event: it can only be dropped")
     await bus.store(TASKS, (await _message(bus, letter.id)).data)
 
 

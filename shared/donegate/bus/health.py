@@ -1,4 +1,4 @@
-"""The NATS server's own health check, which is the only place where it reports a failed write.
+"""Interprets the NATS server's health check, which is the only place where it reports a failed write.
 
 After a write error such as a full disk, the server answers no write to that stream until it is restarted.
 """

@@ -10,10 +10,7 @@ from donegate.bus import stored
 from donegate.bus.connection import Bus
 from donegate.core.objects import Data
 from donegate.errors import Refused
-from donegate.goal import events as e
 from donegate.goal.state import Goal
-
-CHECKPOINTED = (e.GoalPaused, e.GoalCleared, e.GoalDismissed, e.AmendmentRequested)
 
 
 class DamagedLog(Refused):

@@ -1,11 +1,11 @@
-"""nats-py's client, proof against what a publisher may put in a subject or a header, with a sure flush."""
+"""nats-py's client, made safe against malformed subjects and headers, and with a reliable flush."""
 
 from nats.aio.client import DEFAULT_FLUSH_TIMEOUT, Client
 from nats.aio.msg import Msg
 
 
 class NatsClient(Client):
-    """An exception while it reads a message ends nats-py's read loop, and it still looks connected."""
+    """Catches parsing errors, which end nats-py's read loop while the client still looks connected."""
 
     async def _process_headers(self, headers: bytes) -> dict[str, str] | None:
         try:
@@ -16,7 +16,7 @@ class NatsClient(Client):
     def _build_message(
         self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: dict[str, str] | None
     ) -> Msg:
-        # A fetch would take a stored message with this header for the server's own word, and drop it.
+        # `fetch` would mistake a stored message with this header for a server status, and drop it.
         if headers and reply.startswith(b"$JS.ACK."):
             headers.pop("Status", None)
         return Msg(
@@ -24,6 +24,6 @@ class NatsClient(Client):
         )
 
     async def flush(self, timeout: int = DEFAULT_FLUSH_TIMEOUT) -> None:
-        """Its ping overtakes what is still buffered, so only a second one proves that all has arrived."""
+        """Flushes twice, because nats-py sends its ping ahead of the data that is still buffered."""
         await super().flush(timeout)
         await super().flush(timeout)

@@ -1,4 +1,4 @@
-"""A whole NATS server configuration around the accounts. NATS reads it as JSON."""
+"""Builds a NATS server configuration, which NATS reads as JSON."""
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -10,7 +10,7 @@ from donegate.bus.health import HEALTH
 
 # The servers of a cluster sign in to each other with this user's password.
 ROUTE_USER = "route"
-# The rest is for what the server keeps beside the streams, such as its Raft logs.
+# The share of the disk for streams. The rest is for other data, such as Raft logs.
 _USABLE = 0.8
 _SYSTEM_ACCOUNT = "SYSTEM"
 
@@ -31,7 +31,7 @@ class Server:
 
 
 def server_accounts(server: Server, passwords: Mapping[str, str], replicas: int = 1) -> dict[str, Any]:
-    """For a server that someone else configures, which may have a system account already."""
+    """Returns only the accounts, for an existing server that may have its own system account."""
     return accounts(passwords, int(server.disk * _USABLE) * replicas)
 
 
@@ -54,17 +54,17 @@ def server_config(server: Server, passwords: Mapping[str, str], replicas: int = 
         config["cluster"] = {
             "name": "donegate",
             "listen": server.cluster_listen,
-            # Whoever may join the cluster has every account.
+            # A server that joins the cluster has access to every account.
             "authorization": {"user": ROUTE_USER, "password": password},
             "routes": [f"nats://{ROUTE_USER}:{password}@{route}" for route in server.routes],
-            # Clients keep to the names that they were given, which a certificate can vouch for.
+            # Clients then use only the host names that they were given, which match the certificate.
             "no_advertise": True,
         }
     return config
 
 
 def with_health_check(accounts: dict[str, Any]) -> dict[str, Any]:
-    """`accounts` and `system_account`, with the server's health check open to the admin and the services.
+    """Returns `accounts` and `system_account`, with the health check open to the admin and the services.
 
     The system account has no user, and exports nothing else.
     """

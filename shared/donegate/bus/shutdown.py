@@ -1,4 +1,4 @@
-"""A service that stops gives its messages back at once. One that it drops would wait out the lease."""
+"""Naks a stopping service's messages, so that another replica need not wait for their ack timeout."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
@@ -11,28 +11,29 @@ from nats.aio.msg import Msg
 from donegate.bus.deliveries import WorkerPool
 from donegate.core.concurrency import cancellable
 
-_PATIENCE = 2
+_TIMEOUT = 2
 
 
 @asynccontextmanager
 async def graceful_shutdown(nc: Client, inbox: str, pools: Collection[WorkerPool]) -> AsyncIterator[None]:
-    """Stop the subscribers within it. They drop what their open pulls still bring, so this listens too."""
+    """Stops the pools, and naks unfinished messages after the block, which must stop the subscribers."""
     late: list[Msg] = []
 
-    async def catch(message: Msg) -> None:
+    async def collect(message: Msg) -> None:
         if message.reply:
             late.append(message)
 
-    listener = await nc.subscribe(f"{inbox}*", cb=catch) if pools and nc.is_connected else None
+    # A stopped subscriber drops the messages that its open pull requests still receive.
+    listener = await nc.subscribe(f"{inbox}*", cb=collect) if pools and nc.is_connected else None
 
     async def round_trip(step: Callable[[], Awaitable[None]]) -> None:
         if listener and nc.is_connected:
             with suppress(nats.errors.Error, TimeoutError):
-                async with asyncio.timeout(_PATIENCE):
+                async with asyncio.timeout(_TIMEOUT):
                     await cancellable(step())
 
     await asyncio.gather(*(pool.close() for pool in pools))
-    # What was sent before the listener began has this long to reach its pool.
+    # Messages that were sent before the listener started must reach their pool first.
     await round_trip(nc.flush)
     yield
     if listener:
@@ -40,5 +41,5 @@ async def graceful_shutdown(nc: Client, inbox: str, pools: Collection[WorkerPool
     unfinished = (*late, *(message for pool in pools for message in pool.unfinished))
     for message in {message.reply: message for message in unfinished}.values():
         with suppress(nats.errors.Error):
-            # Long enough for the other servers of a cluster to learn that our pulls have gone.
+            # Long enough for the other servers of a cluster to learn that our pull requests are gone.
             await message.nak(0.2)

@@ -1,4 +1,4 @@
-"""How outside programs hear of events: live, or durably."""
+"""Delivers goal events to clients, live or through a durable consumer."""
 
 import asyncio
 import re
@@ -14,6 +14,7 @@ from donegate.bus import wire
 from donegate.bus.connection import Bus, JetStreamError
 from donegate.bus.layout import GOAL
 from donegate.core.concurrency import cancellable
+from donegate.core.lease import renewing
 from donegate.errors import BadInput, Refused, Unavailable
 
 _NO_CONSUMER = 10014
@@ -29,17 +30,17 @@ class ReceivedEvent:
 
 @asynccontextmanager
 async def live(bus: Bus, goal_id: str) -> AsyncIterator[asyncio.Queue[ReceivedEvent]]:
-    """A reader that is slow or disconnected misses some, so it must mind the events' positions."""
-    heard: asyncio.Queue[ReceivedEvent] = asyncio.Queue(_BACKLOG)
+    """Queues events as they are published. A slow or disconnected reader misses some."""
+    queue: asyncio.Queue[ReceivedEvent] = asyncio.Queue(_BACKLOG)
 
     async def on_message(message: Msg) -> None:
         if fields := wire.genuine(message.subject, message.data):
             with suppress(asyncio.QueueFull):
-                heard.put_nowait(ReceivedEvent(int((message.headers or {})["Nats-Sequence"]), fields))
+                queue.put_nowait(ReceivedEvent(int((message.headers or {})["Nats-Sequence"]), fields))
 
     subscription = await bus.nc.subscribe(f"{GOAL}.{goal_id}.*", cb=on_message)
     try:
-        yield heard
+        yield queue
     finally:
         with suppress(nats.errors.Error):
             await subscription.unsubscribe()
@@ -53,7 +54,7 @@ async def receive(live: asyncio.Queue[ReceivedEvent], timeout: float) -> Receive
 
 
 async def declare(bus: Bus, name: str, events: Iterable[str], start: Literal["new", "all"] | int) -> None:
-    """`start` counts only the first time. After that, the subscription goes on from where it was."""
+    """Creates or updates a durable subscription. `start` applies only when it is created."""
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         raise BadInput(f"a subscription's name has only letters, digits, - and _, unlike {name!r}")
     try:
@@ -62,7 +63,7 @@ async def declare(bus: Bus, name: str, events: Iterable[str], start: Literal["ne
         if error.number != _NO_CONSUMER:
             raise
         config = {"durable_name": _durable(name), "ack_policy": "explicit", "ack_wait": _ACK_WAIT * 10**9}
-        # One at a time keeps the log's order, also when one is delivered again.
+        # One message at a time keeps the log's order, even after a redelivery.
         config |= {"max_ack_pending": 1, "deliver_policy": start}
         if isinstance(start, int):
             config |= {"deliver_policy": "by_start_sequence", "opt_start_seq": start}
@@ -76,7 +77,7 @@ async def remove(bus: Bus, name: str) -> None:
 
 
 async def durably(bus: Bus, name: str) -> AsyncGenerator[ReceivedEvent]:
-    """Asking for the next event acknowledges the one before. One left unacknowledged comes again."""
+    """Yields a subscription's events. Asking for the next event acks the previous one."""
     subscription = await bus.js.pull_subscribe_bind(_durable(name), stream="GOALS")
     try:
         while True:
@@ -88,7 +89,7 @@ async def durably(bus: Bus, name: str) -> AsyncGenerator[ReceivedEvent]:
                 await _require_consumer(bus, name)
                 await asyncio.sleep(0.1)
                 continue
-            async with _in_flight(message):
+            async with _acking(message):
                 if fields := wire.genuine(message.subject, message.data):
                     yield ReceivedEvent(message.metadata.sequence.stream, fields)
     finally:
@@ -97,7 +98,7 @@ async def durably(bus: Bus, name: str) -> AsyncGenerator[ReceivedEvent]:
 
 
 async def _require_consumer(bus: Bus, name: str) -> None:
-    """To a puller, a deleted consumer looks like a quiet one."""
+    """Raises if the consumer was deleted, which to a pull request looks the same as no messages."""
     with suppress(Unavailable):
         try:
             await bus.call(f"CONSUMER.INFO.GOALS.{_durable(name)}")
@@ -107,20 +108,14 @@ async def _require_consumer(bus: Bus, name: str) -> None:
 
 
 @asynccontextmanager
-async def _in_flight(message: Msg) -> AsyncIterator[None]:
-    async def keep() -> None:
-        while True:
-            await asyncio.sleep(_ACK_WAIT / 3)
-            with suppress(nats.errors.Error):
-                await message.in_progress()
-
-    keeper = asyncio.create_task(keep())
+async def _acking(message: Msg) -> AsyncIterator[None]:
+    """Sends heartbeats during the block. Acks the message if the block succeeds, and otherwise naks it."""
     handled = False
     try:
-        yield
+        async with renewing(message.in_progress, _ACK_WAIT / 3, ignore=(nats.errors.Error,)):
+            yield
         handled = True
     finally:
-        keeper.cancel()
         with suppress(nats.errors.Error):
             await (message.ack() if handled else message.nak(1))
 

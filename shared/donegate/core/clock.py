@@ -1,3 +1,5 @@
+"""The current time, in UTC."""
+
 from datetime import UTC, datetime
 
 
@@ -6,5 +8,5 @@ def now() -> datetime:
 
 
 def until(moment: datetime) -> float:
-    """Seconds from now; negative once it has passed."""
+    """Returns the seconds until that time. The result is negative once it has passed."""
     return (moment - now()).total_seconds()

@@ -1,4 +1,4 @@
-"""One matter's ballots and votes on the bus. Votes are stored, so whoever asks again finds them."""
+"""Sends one request's ballots to jurors, and collects their votes. Stored votes are reused."""
 
 import asyncio
 import time
@@ -10,40 +10,40 @@ from pydantic import ValidationError
 
 from donegate.bus import stored
 from donegate.bus.connection import Bus
+from donegate.core.retry import Retry
 from donegate.criteria.outcomes import Vote
 from donegate.goal.usage import Usage
 from donegate.jury.ballot import Ballot, StoredVote, VoteRequest, ballot_subject, digest, vote_subject
 
-# JetStream drops a repeated message id for this long, so a ballot must also serve those who repeat it.
+# JetStream drops a repeated message id for this long, so a ballot must stay valid for repeated requests.
 _DUPLICATE_WINDOW = 120
-# Votes are heard as they are cast. The stream is read again only for those missed while reconnecting.
-_READ_AGAIN = 10
-_UNTIL_STORED = [0, *(0.002 * 2**step for step in range(11))]
+# Votes arrive live. The stream is polled only for those that were missed while reconnecting.
+_POLL_INTERVAL = 10
 
 
 class BallotBox:
-    def __init__(self, bus: Bus, panel: Mapping[str, str], matter: VoteRequest) -> None:
-        self.votes: dict[str, dict[str, Vote]] = {id: {} for id in matter.criteria}
+    def __init__(self, bus: Bus, panel: Mapping[str, str], request: VoteRequest) -> None:
+        self.votes: dict[str, dict[str, Vote]] = {id: {} for id in request.criteria}
         self.usages: list[Usage] = []
         self._bus = bus
-        self._matter = matter
-        self._ids = {juror: matter.ballot_ids(juror, model) for juror, model in panel.items()}
-        self._seats = {
+        self._request = request
+        self._ids = {juror: request.ballot_ids(juror, model) for juror, model in panel.items()}
+        self._voters = {
             vote_subject(juror, ballot_id): (juror, id)
             for juror, ids in self._ids.items()
             for id, ballot_id in ids.items()
         }
-        self._read_up_to = dict.fromkeys(self._seats, 0)
+        self._read_up_to = dict.fromkeys(self._voters, 0)
         self._asked: set[str] = set()
         self._arrived = asyncio.Event()
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
-        """Listens first and reads second, so that no vote falls between the two."""
+        """Subscribes to votes, and then reads the stored ones, so that none is missed."""
         async with AsyncExitStack() as subscriptions:
-            for subject in self._seats:
-                subscription = await self._bus.nc.subscribe(subject, cb=self._hear)
-                subscriptions.push_async_callback(self._leave, subscription)
+            for subject in self._voters:
+                subscription = await self._bus.nc.subscribe(subject, cb=self._on_vote)
+                subscriptions.push_async_callback(self._unsubscribe, subscription)
             await self.read_stored()
             yield
 
@@ -51,55 +51,59 @@ class BallotBox:
         ids = {id: self._ids[juror][id] for id in criterion_ids}
         subjects = [vote_subject(juror, ballot_id) for ballot_id in ids.values()]
         self._asked.update(subjects)
-        matter = self._matter.model_copy(update={"criteria": {id: self._matter.criteria[id] for id in ids}})
-        ballot = Ballot(matter=matter, ids=ids, expires=time.time() + timeout + _DUPLICATE_WINDOW)
-        # A successor repeats this id, and is not charged twice. After a spoilt vote the id is new.
+        request = self._request.model_copy(
+            update={"criteria": {id: self._request.criteria[id] for id in ids}}
+        )
+        ballot = Ballot(matter=request, ids=ids, expires=time.time() + timeout + _DUPLICATE_WINDOW)
+        # Another replica sends the same id, so the model is paid once. A failed vote changes the id.
         message_id = digest([(subject, self._read_up_to[subject]) for subject in subjects])
         await self._bus.store(
             ballot_subject(juror), ballot.model_dump_json().encode(), {"Nats-Msg-Id": message_id}
         )
 
     async def wait(self, seconds: float) -> None:
-        """Until a vote has come, but no longer than that."""
+        """Waits for the next vote, for at most `seconds`."""
         try:
-            async with asyncio.timeout(min(seconds, _READ_AGAIN)):
+            async with asyncio.timeout(min(seconds, _POLL_INTERVAL)):
                 await self._arrived.wait()
         except TimeoutError:
             await self.read_stored()
         self._arrived.clear()
 
     async def read_stored(self) -> None:
-        await asyncio.gather(*map(self._read, self._seats))
+        await asyncio.gather(*map(self._read, self._voters))
 
     async def _read(self, subject: str) -> None:
-        juror, id = self._seats[subject]
+        juror, id = self._voters[subject]
         while juror not in self.votes[id]:
             message = await stored.following(self._bus, "VOTES", subject, self._read_up_to[subject])
             if message is None:
                 return
             self._read_up_to[subject] = message.sequence
-            self._put(subject, message.data)
+            self._record(subject, message.data)
 
-    async def _leave(self, subscription: Any) -> None:
+    async def _unsubscribe(self, subscription: Any) -> None:
         if not self._bus.nc.is_closed:
             await subscription.unsubscribe()
 
-    async def _hear(self, message: Any) -> None:
-        """A vote is heard just before it is stored, and counts only then, so a successor sees the same."""
+    async def _on_vote(self, message: Any) -> None:
+        """Waits until a live vote is stored. It counts only then, so that every replica sees the same."""
         before = self._read_up_to[message.subject]
-        juror, id = self._seats[message.subject]
-        for pause in _UNTIL_STORED:
-            await asyncio.sleep(pause)
-            await self._read(message.subject)
-            if juror in self.votes[id] or self._read_up_to[message.subject] > before:
-                return
+        juror, id = self._voters[message.subject]
 
-    def _put(self, subject: str, data: bytes) -> None:
-        """The first vote counts. The subject says whose it is: a juror can publish on no other's."""
-        juror, id = self._seats[subject]
+        async def is_stored() -> bool:
+            await self._read(message.subject)
+            return juror in self.votes[id] or self._read_up_to[message.subject] > before
+
+        await Retry(attempts=12, delay=0.002, max_delay=2).until(is_stored)
+
+    def _record(self, subject: str, data: bytes) -> None:
+        """Records a juror's first vote. The subject identifies the juror, who can publish on no other."""
+        juror, id = self._voters[subject]
         with suppress(ValidationError):
-            cast = StoredVote.model_validate_json(data)
-            if juror not in self.votes[id] and (cast.stands or subject in self._asked):
-                self.votes[id][juror] = cast.vote.model_copy(update={"juror": juror})
-                self.usages += cast.usages if subject in self._asked else ()
+            stored_vote = StoredVote.model_validate_json(data)
+            if juror not in self.votes[id] and (stored_vote.stands or subject in self._asked):
+                self.votes[id][juror] = stored_vote.vote.model_copy(update={"juror": juror})
+                if subject in self._asked:
+                    self.usages += stored_vote.usages
                 self._arrived.set()

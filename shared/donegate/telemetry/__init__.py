@@ -1,4 +1,4 @@
-"""Spans and metrics. Until `start` finds OTEL_* settings they do nothing, and OpenTelemetry is not imported.
+"""Spans and metrics. They do nothing, and OpenTelemetry is not imported, without OTEL_* settings.
 
 Attributes hold names and numbers only: a message or an error's text may quote a Secret.
 """
@@ -20,14 +20,14 @@ Kind = Literal["INTERNAL", "CLIENT", "SERVER", "CONSUMER"]
 current_goal: ContextVar[str | None] = ContextVar("current_goal", default=None)
 
 _sdk: Sdk | None = None
-_SWITCHES = ("ENDPOINT", "TRACES_ENDPOINT", "METRICS_ENDPOINT")
+_ENDPOINT_SETTINGS = ("ENDPOINT", "TRACES_ENDPOINT", "METRICS_ENDPOINT")
 
 
 @contextmanager
 def start(service: str) -> Iterator[None]:
     global _sdk
-    wanted = any(os.environ.get(f"OTEL_EXPORTER_OTLP_{name}") for name in _SWITCHES)
-    if _sdk or not wanted or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true":
+    has_endpoint = any(os.environ.get(f"OTEL_EXPORTER_OTLP_{name}") for name in _ENDPOINT_SETTINGS)
+    if _sdk or not has_endpoint or os.environ.get("OTEL_SDK_DISABLED", "").lower() == "true":
         yield
         return
     from donegate.telemetry.sdk import Sdk
@@ -51,20 +51,19 @@ def span(
     *,
     parent: str | None = None,
     kind: Kind = "INTERNAL",
-    began: int | None = None,
 ) -> Iterator[Attributes]:
-    """Yields the attributes, to add to. `parent` is a traceparent, and `began` is in nanoseconds."""
+    """Records a span around the block, which may add attributes. `parent` is a traceparent."""
     attributes = attributes or {}
     if _sdk is None:
         yield attributes
         return
-    with _sdk.span(name, attributes, parent, kind, began):
+    with _sdk.span(name, attributes, parent, kind):
         yield attributes
 
 
 @contextmanager
 def continuing(headers: Mapping[str, str] | None) -> Iterator[None]:
-    """Spans inside belong to the trace that a message's headers name."""
+    """Continues the trace that a message's headers name."""
     if _sdk is None or not headers:
         yield
         return
@@ -77,7 +76,7 @@ def traceparent() -> str | None:
 
 
 def traceparent_or_new() -> str:
-    """An event always has one, so that subscribers with tracing of their own can group what they do."""
+    """Returns a traceparent even if tracing is off, so that subscribers can group their own spans."""
     return traceparent() or f"00-{secrets.token_hex(16)}-{secrets.token_hex(8)}-00"
 
 

@@ -1,4 +1,4 @@
-"""What is logged and counted when an event is appended."""
+"""Logs and counts each event that is appended."""
 
 import logging
 
@@ -11,14 +11,13 @@ log = logging.getLogger(__name__)
 _RESULTS = {e.GoalComplete: "pass", e.DeficiencyReported: "fail", e.VerdictDeferred: "unknown"}
 
 
-def appended(before: Goal | None, event: e.Event, goal: Goal) -> None:
-    log.info(
-        event.type, extra={"goal_id": goal.id, "traceparent": telemetry.traceparent() or goal.opened.trace}
-    )
+def record_append(before: Goal | None, event: e.Event, goal: Goal) -> None:
+    traceparent = telemetry.traceparent() or goal.opened.trace
+    log.info(event.type, extra={"goal_id": goal.id, "traceparent": traceparent})
     if before is None or before.status != goal.status:
         telemetry.measure("goals", 1, {"status": goal.status})
-    if (result := _RESULTS.get(type(event))) and before and before.grading.staged:
+    result = _RESULTS.get(type(event))
+    if result and before and before.grading.staged:
+        seconds = (event.at - before.grading.staged.at).total_seconds()
         telemetry.measure("attempts", 1, {"result": result})
-        telemetry.measure(
-            "verdict", (event.at - before.grading.staged.at).total_seconds(), {"result": result}
-        )
+        telemetry.measure("verdict", seconds, {"result": result})

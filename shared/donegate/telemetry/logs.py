@@ -1,4 +1,4 @@
-"""Log lines: JSON with goal and trace ids, or plain at a terminal. Every one is masked."""
+"""Formats and masks log lines: JSON with goal and trace ids, or plain text at a terminal."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from donegate import telemetry
 from donegate.core.masking import mask_text
 
 
-class _Lines(logging.Formatter):
+class _Formatter(logging.Formatter):
     def __init__(self, as_json: bool) -> None:
         super().__init__()
         self._as_json = as_json
@@ -25,18 +25,17 @@ class _Lines(logging.Formatter):
             "logger": record.name,
             "message": message,
         }
-        ids = (getattr(record, "traceparent", None) or telemetry.traceparent() or "").split("-")[1:3]
-        return json.dumps(
-            line
-            | ({"goal_id": goal_id} if goal_id else {})
-            | dict(zip(("trace_id", "span_id"), ids, strict=False))
-        )
+        if goal_id:
+            line["goal_id"] = goal_id
+        if traceparent := getattr(record, "traceparent", None) or telemetry.traceparent():
+            line.update(zip(("trace_id", "span_id"), traceparent.split("-")[1:], strict=False))
+        return json.dumps(line)
 
 
 def configure(level: str, *, as_json: bool) -> None:
-    """`level` is for our own loggers. Libraries say only what is wrong."""
+    """Logs to standard error. `level` applies to donegate; libraries log only warnings and errors."""
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(_Lines(as_json))
+    handler.setFormatter(_Formatter(as_json))
     logging.basicConfig(level=max(logging.WARNING, logging.getLevelNamesMapping()[level]), handlers=[handler])
     for package in ("", "_planner", "_worker", "_grader", "_rubric_gen", "_web", "_slack"):
         logging.getLogger(f"donegate{package}").setLevel(level)

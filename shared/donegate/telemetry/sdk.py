@@ -1,4 +1,4 @@
-"""The OpenTelemetry SDK, exporting OTLP over HTTP as the standard OTEL_* settings say."""
+"""Sets up the OpenTelemetry SDK to export OTLP over HTTP, from the standard OTEL_* settings."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -19,6 +19,7 @@ from donegate.telemetry import Attributes, Kind
 
 _SECONDS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15, 30, 60, 120, 300, 600)
 _TOKENS = tuple(4**power for power in range(11))
+_Record = Callable[[float, Attributes], None]
 _W3C = TraceContextTextMapPropagator()
 
 
@@ -37,12 +38,10 @@ class Sdk:
         self._tracer = self._traces.get_tracer("donegate")
         meter = self._metrics.get_meter("donegate")
 
-        def histogram(
-            name: str, unit: str, buckets: tuple[float, ...]
-        ) -> Callable[[float, Attributes], None]:
+        def histogram(name: str, unit: str, buckets: tuple[float, ...]) -> _Record:
             return meter.create_histogram(name, unit, explicit_bucket_boundaries_advisory=buckets).record
 
-        self._instruments: dict[str, Callable[[float, Attributes], None]] = {
+        self._instruments: dict[str, _Record] = {
             "goals": meter.create_counter("donegate.goals", "{goal}").add,
             "attempts": meter.create_counter("donegate.attempts", "{attempt}").add,
             "verdict": histogram("donegate.verdict.duration", "s", _SECONDS),
@@ -53,15 +52,12 @@ class Sdk:
         }
 
     @contextmanager
-    def span(
-        self, name: str, attributes: Attributes, parent: str | None, kind: Kind, began: int | None
-    ) -> Iterator[None]:
+    def span(self, name: str, attributes: Attributes, parent: str | None, kind: Kind) -> Iterator[None]:
         with (
             self.continuing(parent),
             self._tracer.start_as_current_span(
                 name,
                 kind=trace.SpanKind[kind],
-                start_time=began,
                 record_exception=False,
                 set_status_on_exception=False,
             ) as span,
@@ -77,9 +73,8 @@ class Sdk:
 
     @contextmanager
     def continuing(self, traceparent: str | None) -> Iterator[None]:
-        token = context.attach(
-            _W3C.extract({"traceparent": traceparent}) if traceparent else context.get_current()
-        )
+        parent = _W3C.extract({"traceparent": traceparent}) if traceparent else context.get_current()
+        token = context.attach(parent)
         try:
             yield
         finally:

@@ -1,0 +1,1 @@
+"""The `donegate bus` commands, which administer NATS."""

@@ -1,4 +1,4 @@
-"""A connection as the admin user: to DONEGATE_NATS_URL, or to this machine's own bus."""
+"""Connects as the admin user, to DONEGATE_NATS_URL or to the local bus."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,7 +11,7 @@ from donegate_cli.session import session
 
 @asynccontextmanager
 async def admin(settings: Settings, *services: str) -> AsyncIterator[Bus]:
-    """`services` are started for the while, if the bus is a local one that is not running."""
+    """Yields the connection. If the local bus is not running, starts it with `services` for the block."""
     if not settings.nats_url:
         async with session("admin", services=services) as client:
             yield client.bus

@@ -1,4 +1,4 @@
-"""`donegate bus backup` and `restore`."""
+"""Implements `donegate bus backup` and `restore`."""
 
 import asyncio
 import os
@@ -25,12 +25,12 @@ def back_up(file: str) -> None:
     async def save(target: IO[bytes]) -> backup_file.Counts:
         async with admin(load_settings()) as bus:
             counts = await backup_file.back_up(bus, target)
-            await _name_damaged_logs(bus)
+            await _report_damaged_logs(bus)
             return counts
 
-    with _explained(file), _target(file) as target:
+    with _file_errors(file), _open_target(file) as target:
         counts = asyncio.run(save(target))
-    say("pass", f"Saved {_summary(counts)}. The backup holds submitted Secrets: keep it like one.")
+    say("pass", f"Saved {_summary(counts)}. The backup holds submitted Secrets: store it as a secret.")
 
 
 def restore(file: str, replace: bool) -> None:
@@ -42,16 +42,16 @@ def restore(file: str, replace: bool) -> None:
             counts = await backup_file.restore(
                 bus, source, jurors, lease=lease, replicas=replicas, replace=replace
             )
-            await _name_damaged_logs(bus)
+            await _report_damaged_logs(bus)
             return counts
 
-    with _explained(file), _source(file) as source:
+    with _file_errors(file), _open_source(file) as source:
         counts = asyncio.run(load(source))
     say("pass", f"Restored {_summary(counts)}. Open goals continue when the services start.")
 
 
-async def _name_damaged_logs(bus: Bus) -> None:
-    """They are copied as they are: one damaged goal must not cost the backup of all the others."""
+async def _report_damaged_logs(bus: Bus) -> None:
+    """Warns about damaged logs. They are still copied, so that one does not prevent a backup."""
     try:
         damaged = await GoalIndex(GoalLog(bus, "admin")).damaged()
     except Unavailable as error:
@@ -62,11 +62,11 @@ async def _name_damaged_logs(bus: Bus) -> None:
 
 
 def _summary(counts: backup_file.Counts) -> str:
-    return f"{counts['GOALS']:,} goal events, and {sum(counts.values()):,} messages in all"
+    return f"{counts['GOALS']:,} goal events, and {sum(counts.values()):,} messages in total"
 
 
 @contextmanager
-def _explained(file: str) -> Iterator[None]:
+def _file_errors(file: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -74,8 +74,8 @@ def _explained(file: str) -> Iterator[None]:
 
 
 @contextmanager
-def _target(file: str) -> Iterator[IO[bytes]]:
-    """Private from its first byte. An earlier backup is replaced only by a whole one."""
+def _open_target(file: str) -> Iterator[IO[bytes]]:
+    """Opens a private temporary file, which replaces the target only when it is complete."""
     if file == "-":
         if sys.stdout.isatty():
             raise BadInput("a backup is not written to a terminal: redirect it, or name a file")
@@ -95,7 +95,7 @@ def _target(file: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _source(file: str) -> Iterator[IO[bytes]]:
+def _open_source(file: str) -> Iterator[IO[bytes]]:
     with TemporaryFile() if file == "-" else Path(file).open("rb") as source:
         if file == "-":
             # A ZIP file is read from its end.

@@ -1,4 +1,4 @@
-"""`donegate bus config`. Each user's settings have a folder of their own, to be mounted alone."""
+"""Implements `donegate bus config`. Each user's settings get their own folder, to be mounted separately."""
 
 import json
 import re
@@ -20,21 +20,19 @@ _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
 
 def write(folder: Path, address: str, disk: str, given: Path | None, **options: Any) -> None:
     settings = load_settings()
-    server = Server(disk=_bytes(disk, settings), **options)
+    server = Server(disk=_disk_bytes(disk, settings), **options)
     addresses = [one.strip() for one in address.split(",")]
     _check(server, addresses, settings.nats_replicas)
     names = users(configured_panel(settings))
     try:
         passwords = {
-            name: _read(given / name) if given else _kept(folder / "passwords" / name)
+            name: _read_password(given / name) if given else _read_or_generate(folder / "passwords" / name)
             for name in [*names, *([ROUTE_USER] if server.routes else [])]
         }
         config = server_config(server, passwords, settings.nats_replicas)
-        _save(folder / "server" / "nats.conf", _spelt(config))
-        _save(
-            folder / "server" / "accounts.conf",
-            _spelt(server_accounts(server, passwords, settings.nats_replicas)),
-        )
+        _save(folder / "server" / "nats.conf", _to_json(config))
+        accounts = server_accounts(server, passwords, settings.nats_replicas)
+        _save(folder / "server" / "accounts.conf", _to_json(accounts))
         scheme = "tls" if server.tls else "nats"
         for name in names:
             url = ",".join(f"{scheme}://{name}:{passwords[name]}@{one}" for one in addresses)
@@ -44,7 +42,7 @@ def write(folder: Path, address: str, disk: str, given: Path | None, **options: 
     say("pass", f"Wrote {folder / 'server' / 'nats.conf'}, and the settings of {len(names)} users.")
 
 
-def _bytes(disk: str, settings: Settings) -> int:
+def _disk_bytes(disk: str, settings: Settings) -> int:
     size = quantity(disk)
     if size is None:
         raise BadInput(f"--disk: {disk!r} is not a size such as 10Gi")
@@ -64,13 +62,13 @@ def _check(server: Server, addresses: list[str], replicas: int) -> None:
         raise BadInput(f"DONEGATE_NATS_REPLICAS is {replicas}: give a --route for each of that many servers")
 
 
-def _kept(path: Path) -> str:
+def _read_or_generate(path: Path) -> str:
     if not path.exists():
         _save(path, secrets.token_hex(20))
-    return _read(path)
+    return _read_password(path)
 
 
-def _read(path: Path) -> str:
+def _read_password(path: Path) -> str:
     password = path.read_text(encoding="utf-8-sig", errors="replace").strip()
     # It goes into URLs, where clients disagree about escapes.
     if not re.fullmatch(r"[A-Za-z0-9._~-]{16,256}", password):
@@ -78,7 +76,7 @@ def _read(path: Path) -> str:
     return password
 
 
-def _spelt(config: dict[str, Any]) -> str:
+def _to_json(config: dict[str, Any]) -> str:
     # NATS does not know JSON's \u escapes.
     return json.dumps(config, indent=1, ensure_ascii=False) + "\n"
 

@@ -1,4 +1,4 @@
-"""`donegate bus dead`."""
+"""Implements `donegate bus dead`."""
 
 import asyncio
 import json
@@ -35,7 +35,7 @@ def list_letters(as_json: bool) -> None:
 def replay(ids: list[int]) -> None:
     async def run() -> None:
         async with admin(load_settings(), "planner") as bus:
-            for letter in await _all_of(bus, ids):
+            for letter in await _find_all(bus, ids):
                 outcome = await _replay(bus, letter)
                 await dead_letters.drop(bus, letter)
                 say("pass", f"{letter.id}: {outcome}")
@@ -46,15 +46,15 @@ def replay(ids: list[int]) -> None:
 def drop(ids: list[int]) -> None:
     async def run() -> None:
         async with admin(load_settings()) as bus:
-            for letter in await _all_of(bus, ids):
+            for letter in await _find_all(bus, ids):
                 await dead_letters.drop(bus, letter)
                 say("pass", f"{letter.id}: dropped")
 
     asyncio.run(run())
 
 
-async def _all_of(bus: Bus, ids: list[int]) -> list[DeadLetter]:
-    """One mistyped id stops the command before it has done anything."""
+async def _find_all(bus: Bus, ids: list[int]) -> list[DeadLetter]:
+    """Looks up every id first, so that a mistyped one stops the command before it changes anything."""
     return [await dead_letters.find(bus, id) for id in dict.fromkeys(ids)]
 
 

@@ -24,7 +24,7 @@ def sent_back(story):
 
 
 @pytest.mark.parametrize("meanwhile", [amended, sent_back])
-async def test_a_worker_that_thaws_cannot_carry_its_old_work_into_the_next_round(nats, meanwhile):
+async def test_a_worker_that_was_frozen_cannot_report_old_work_for_the_next_attempt(nats, meanwhile):
     story, log = Story(), GoalLog(await nats.bus("admin"), "test")
 
     async def store():
