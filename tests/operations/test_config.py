@@ -72,6 +72,7 @@ async def test_bad_options_are_refused_before_anything_is_written(tmp_path, opti
     assert (done.returncode, said in done.stderr, (tmp_path / "out").exists()) == (2, True, False)
 
 
+@pytest.mark.integration
 async def test_a_server_of_your_own_includes_the_accounts_and_services_wait_for_provision(tmp_path):
     port = free_port()
     await succeeds("bus", "config", tmp_path, f"--address=127.0.0.1:{port}")

@@ -176,6 +176,7 @@ async def test_a_goal_cleared_during_a_backup_is_restored_undamaged(nats, monkey
     assert (await GoalLog(admin, "admin").load(GOAL)).status == "drafting"
 
 
+@pytest.mark.integration
 async def test_a_last_event_that_fails_its_checksum_is_damage_without_a_checkpoint(tmp_path):
     async with (
         nats_server(tmp_path) as (access, _),

@@ -137,6 +137,7 @@ async def test_a_full_disk_at_start_is_named_and_loses_nothing(disk, sandbox, na
     assert json.loads((await donegate("show", goal["id"], "--json")).stdout)["status"] == "complete"
 
 
+@pytest.mark.integration
 async def test_a_damaged_access_file_heals(tmp_path):
     folder = tmp_path / "home/nats"
     assert (await donegate("list")).returncode == 0
@@ -153,6 +154,7 @@ async def test_a_damaged_access_file_heals(tmp_path):
     assert (healed.returncode, "new passwords" in healed.stderr) == (0, True), healed.stderr
 
 
+@pytest.mark.integration
 async def test_a_disk_that_was_full_between_two_checks_is_noticed_too(disk):
     async with (
         up() as (process, _),
