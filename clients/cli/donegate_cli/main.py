@@ -4,48 +4,63 @@ import errno
 import gc
 import sys
 from importlib import import_module
-from pkgutil import iter_modules
 from threading import Thread
 from typing import NoReturn
 
 import typer
 
 from donegate.errors import BadInput, DonegateError, Unavailable
-from donegate_cli import commands
+from donegate_cli.commands import bus, decisions, doctor, evaluate, goals, rubrics, stack, verify
 from donegate_cli.encoding import use_utf8
+from donegate_cli.help import SectionedHelp
+
+_SECTIONS = {
+    "Work with goals": (goals, verify),
+    "Decide on a goal": (decisions,),
+    "Judge any agent": (evaluate, rubrics),
+    "Operate donegate": (stack, doctor, bus),
+}
 
 app = typer.Typer(
+    cls=SectionedHelp,
     help="An agent changes Kubernetes; independent graders decide when it is done.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+for title, modules in _SECTIONS.items():
+    for module in modules:
+        for command in module.app.registered_commands + module.app.registered_groups:
+            command.rich_help_panel = title
+        app.add_typer(module.app)
 
 
 @app.callback()
 def _before_any_command() -> None:
-    # Its import reads the system's certificates, which another core can do meanwhile.
+    # Importing aiohttp loads the system's certificates, which is slow, so it runs in parallel.
     Thread(target=import_module, args=("aiohttp",)).start()
 
 
 def main() -> None:
     use_utf8()
-    # Imports and Kubernetes objects are many small containers that live on, so frequent sweeps find nothing.
+    # Modules and Kubernetes objects are long-lived, so frequent garbage collection only wastes time.
     gc.set_threshold(100_000, 20, 20)
     try:
         app()
+    except BadInput as error:
+        _fail(error.message, 2)
+    except Unavailable as error:
+        _fail(error.message, 3)
     except DonegateError as error:
-        _fail(error.message, 2 if isinstance(error, BadInput) else 3 if isinstance(error, Unavailable) else 1)
+        _fail(error.message, 1)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         what = error.filename or "a file"
         _fail(f"cannot write {what}: the disk is full. Free some space, then run this again.", 3)
     finally:
-        gc.freeze()  # Spares the exit a sweep of everything.
+        gc.freeze()  # Skips the full collection at exit.
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:
