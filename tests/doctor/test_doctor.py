@@ -137,7 +137,7 @@ async def test_what_the_credentials_cannot_see_neither_passes_nor_fails(stack, u
 
 async def test_the_stack_on_this_machine(sandbox):
     settings = Settings(kubeconfig=sandbox.kubeconfig)
-    async with home.held(settings.home) as announce, local_stack(settings):
+    async with home.lock(settings.home) as announce, local_stack(settings):
         announce(home.StackInfo(temporary=False))
         report = await doctor("-n", "absent", KUBECONFIG=sandbox.kubeconfig, DONEGATE_MIN_FREE_BYTES=2**60)
     assert report.having("fail") == {"bus.storage"}

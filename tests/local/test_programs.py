@@ -6,7 +6,7 @@ import pytest
 
 from donegate.errors import Unavailable
 from donegate_local import conda_forge, debian
-from donegate_local.downloads import NotOffered
+from donegate_local.downloads import UnsupportedPlatform
 from donegate_local.programs import program
 
 
@@ -41,8 +41,10 @@ def machine(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def offer(conda=None, apt=None):
-        monkeypatch.setattr(conda_forge, "fetch", conda or Source(error=NotOffered("not on conda-forge")))
-        monkeypatch.setattr(debian, "fetch", apt or Source(error=NotOffered("no apt")))
+        monkeypatch.setattr(
+            conda_forge, "fetch", conda or Source(error=UnsupportedPlatform("not on conda-forge"))
+        )
+        monkeypatch.setattr(debian, "fetch", apt or Source(error=UnsupportedPlatform("no apt")))
 
     offer()
     return offer
@@ -99,7 +101,7 @@ async def test_a_broken_download_leaves_nothing_that_counts_as_installed(machine
     machine(conda=Source("etcd", "half", Unavailable("connection reset")))
     with pytest.raises(Unavailable, match="connection reset") as raised:
         await program("etcd")
-    assert not isinstance(raised.value, NotOffered)
+    assert not isinstance(raised.value, UnsupportedPlatform)
     machine(conda=Source("etcd", "whole"))
     assert "whole" in (await program("etcd")).read_text()
 
@@ -111,7 +113,7 @@ async def test_debian_supplies_nats_where_conda_forge_cannot(machine):
 
 async def test_with_no_good_source_the_message_says_how_to_install(machine):
     machine(apt=Source("nats-server", "v2.10.0"))
-    with pytest.raises(NotOffered, match=r"(?s)not on conda-forge.*too old.*2\.12 or newer on PATH"):
+    with pytest.raises(UnsupportedPlatform, match=r"(?s)not on conda-forge.*too old.*2\.12 or newer on PATH"):
         await program("nats-server")
 
 
@@ -121,6 +123,7 @@ async def test_an_unwritable_cache_names_the_setting(machine, tmp_path):
         await program("etcd")
 
 
+@pytest.mark.integration
 async def test_the_real_nats_server_runs_and_is_found_again_without_heavy_imports():
     path = await program("nats-server")
     assert "nats-server: v" in await asyncio.to_thread(

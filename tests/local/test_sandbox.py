@@ -166,6 +166,7 @@ async def identity(box):
         return system["metadata"]["uid"], api.context.server
 
 
+@pytest.mark.integration
 async def test_a_folder_is_one_private_cluster_across_restarts(tmp_path):
     folder = tmp_path / ("a long name, " * 10)
     async with start(folder) as box:

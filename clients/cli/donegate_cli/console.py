@@ -1,4 +1,4 @@
-"""Results go to standard output. Narration goes to standard error, with a few fixed marks."""
+"""Prints results to standard output, and progress with fixed marks to standard error."""
 
 import re
 
@@ -22,7 +22,7 @@ MARKS = {
 
 
 def plain(text: str) -> str:
-    """Without the control characters with which a log line could redraw the terminal."""
+    """Removes control characters, with which a log line could redraw the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 

@@ -1,3 +1,5 @@
+"""Opens text in the user's editor."""
+
 import os
 import subprocess
 from pathlib import Path

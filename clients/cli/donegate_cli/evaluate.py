@@ -1,4 +1,4 @@
-"""`donegate evaluate`: streams a file's rows past the jury, and prints their verdicts in order."""
+"""`donegate evaluate`: sends a file's rows to the jury, and prints their verdicts in order."""
 
 import asyncio
 import json
@@ -21,17 +21,20 @@ from donegate_cli.session import session
 Requests = Iterable[tuple[int, Obj | BadRow]]
 
 _AT_ONCE = 32
+# The first outcome that occurs sets the exit code.
+_EXIT_CODES = {"bad": 2, "KILL": 1, "UNKNOWN": 3}
 _MARKS = {"PASS": "pass", "KILL": "fail", "UNKNOWN": "unknown"}
 
 
 async def evaluate_file(source: str, criteria: list[str], agent: str | None, as_json: bool) -> int:
     counts = Counter[str]()
+    print_answer = _print_json if as_json else _print
     async for line, request, answer in evaluations(read_requests(source, criteria, agent)):
         counts["bad" if isinstance(answer, BadRow) else answer.verdict] += 1
-        (_print_json if as_json else _print)(line, request, answer)
+        print_answer(line, request, answer)
     bad = f", {counts['bad']} could not be read" if counts["bad"] else ""
     say("note", f"{counts['PASS']} passed, {counts['KILL']} killed, {counts['UNKNOWN']} undecided{bad}")
-    return 2 if counts["bad"] else 1 if counts["KILL"] else 3 if counts["UNKNOWN"] else 0
+    return next((code for outcome, code in _EXIT_CODES.items() if counts[outcome]), 0)
 
 
 def read_requests(source: str, criteria: list[str], agent: str | None) -> Requests:
@@ -43,21 +46,19 @@ def read_requests(source: str, criteria: list[str], agent: str | None) -> Reques
 
 
 def _requests(source: str, criteria: list[str], agent: str | None) -> Iterator[tuple[int, Obj | BadRow]]:
-    records = ((line, _never_a_chat(record)) for line, record in read_records(source))
+    records = ((line, _without_chat_fields(record)) for line, record in read_records(source))
     for line, record in unfold(records, agent or "assistant"):
         if not isinstance(record, dict):
-            yield (
-                line,
-                BadRow(line, record.reason if isinstance(record, UnreadableRecord) else "not a JSON object"),
-            )
+            reason = record.reason if isinstance(record, UnreadableRecord) else "not a JSON object"
+            yield line, BadRow(line, reason)
             continue
         if agent and not record.get("agent"):
             record["agent"] = agent
         yield line, record | ({"criteria": criteria} if criteria else {})
 
 
-def _never_a_chat(record: Any) -> Any:
-    """A candidate's row with these fields would be taken for a chat without tool calls, and be skipped."""
+def _without_chat_fields(record: Any) -> Any:
+    """Drops the fields that would make a candidate's row look like a chat, which would be skipped."""
     if isinstance(record, dict) and "candidate" in record:
         return {key: value for key, value in record.items() if key not in ("role", "messages")}
     return record
@@ -113,11 +114,10 @@ def _print(line: int, request: Obj, answer: Evaluation | BadRow) -> None:
     ]
     heading = f"{answer.verdict:<7} line {line}" + (f", {name}" if name else "")
     out.print(marked(_MARKS[answer.verdict], " · ".join(filter(None, [heading, *facts]))))
-    several = len(answer.criteria) > 1
-    votes = [
-        f"{f'{one.criterion}: ' if several else ''}{one.juror} {one.vote}: {one.reasons}"
-        for one in answer.jurors
-    ]
+    votes = []
+    for one in answer.jurors:
+        prefix = f"{one.criterion}: " if len(answer.criteria) > 1 else ""
+        votes.append(f"{prefix}{one.juror} {one.vote}: {one.reasons}")
     for detail in (*(votes or [answer.reason]), *answer.notes):
         out.print(marked("note", detail, indent=2))
 

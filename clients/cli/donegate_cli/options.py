@@ -5,7 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 GoalId = Annotated[str, Argument(metavar="GOAL", help="A goal's id, or the start of it.")]
-Namespace = Annotated[str | None, Option("--namespace", "-n", help="The namespace to work in.")]
+Namespace = Annotated[
+    str | None,
+    Option("--namespace", "-n", metavar="NAME", help="The namespace. That of the kube context by default."),
+]
 Context = Annotated[str | None, Option(help="The kube context. The current one by default.")]
 Files = Annotated[
     list[str] | None,
@@ -13,12 +16,14 @@ Files = Annotated[
 ]
 Timeout = Annotated[str, Option(metavar="DURATION", help="How long the criteria may take to hold.")]
 Json = Annotated[bool, Option("--json", help="Print JSON on standard output.")]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Approve without asking.")]
 Allow = Annotated[
     list[str] | None,
-    Option(metavar="SCOPE", help="namespace=NAME, cluster-wide, delete, privilege or override. Repeatable."),
+    Option(
+        metavar="SCOPE", help="Allow namespace=NAME, cluster-wide, delete, privilege or override. Repeatable."
+    ),
 ]
-Rubric = Annotated[str | None, Option(metavar="FILE", help="Criteria of your own.")]
+Rubric = Annotated[str | None, Option(metavar="FILE", help="A rubric file with your own criteria.")]
 Parameters = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Set a chart's value, or a rubric's ${NAME}. Repeatable."),
@@ -26,8 +31,10 @@ Parameters = Annotated[
 Workspace = Annotated[
     str | None, Option(metavar="DIR", help="A repository for the models to search and read.")
 ]
-ViaGit = Annotated[bool, Option("--via-git", help="Write nothing: you commit the change, and it is graded.")]
-Detach = Annotated[bool, Option("--detach", help="Do not stay to watch. Needs a running stack.")]
+ViaGit = Annotated[
+    bool, Option("--via-git", help="Write nothing. You commit the change, and it is graded after the sync.")
+]
+Detach = Annotated[bool, Option("--detach", help="Return without following the goal. Needs `donegate up`.")]
 
 # Helm's options, with Helm's names.
 Chart = Annotated[str | None, Option(help="A Helm chart: a folder, a .tgz, REPO/NAME or oci://...")]

@@ -1,4 +1,4 @@
-"""A client for one command: on the running stack, or on one started for as long as the command runs."""
+"""Connects a command to the running stack, or starts a temporary stack for it."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,6 +9,7 @@ from donegate import telemetry
 from donegate.bus.accounts import SERVICES
 from donegate.bus.connection import INSIDE_API, NoResponders
 from donegate.client import Client
+from donegate.core.concurrency import stop
 from donegate.core.objects import Target
 from donegate.errors import BadInput, Refused
 from donegate.settings import Settings, load_settings
@@ -16,7 +17,7 @@ from donegate.telemetry import logs
 from donegate_cli.serving.address import local_url
 from donegate_local import home
 
-_GIVE_WAY_SECONDS = 0.5
+_TAKEOVER_DELAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class ClusterOptions:
 
 @asynccontextmanager
 async def session(role: str = "approver", *, services: tuple[str, ...]) -> AsyncIterator[Client]:
-    """For a command that writes to no cluster. `services` are those to start if none run."""
+    """Connects a command that writes to no cluster. `services` are started if no stack is running."""
     async with AsyncExitStack() as exits:
         client, _ = await _connect(_TemporaryStack(load_settings(), services), role, exits)
         yield client
@@ -37,7 +38,7 @@ async def session(role: str = "approver", *, services: tuple[str, ...]) -> Async
 async def writing_session(
     cluster: ClusterOptions, *, lasting_for: str | None = None, names_a_goal: bool = False
 ) -> AsyncIterator[tuple[Client, Target | None]]:
-    """On a stack that has the caller's cluster and user. The target is None where it is the stack's own.
+    """Connects to a stack with the caller's cluster and user. A target of None means the stack's own.
 
     `lasting_for` names an option that needs the stack to outlive the command.
     """
@@ -54,11 +55,11 @@ async def writing_session(
                 "the running stack does not work on the sandbox. "
                 "Stop it, or set DONEGATE_HOME to run a second stack."
             )
-        # To name one of the sandbox's goals is to ask for the sandbox. It refuses all other goals.
+        # Naming a goal implies --sandbox, since a sandbox stack refuses all other goals.
         implies_sandbox = running and running.sandbox and names_a_goal and not settings.context
         target = None
         if running and not implies_sandbox:
-            target = await targeting.agree_with_stack(client, settings, running)
+            target = await targeting.require_same_target(client, settings, running)
         own.has_goal = True
         yield client, target
 
@@ -74,10 +75,10 @@ class _TemporaryStack:
     has_goal: bool = field(default=False, init=False)
 
     @property
-    def notice(self) -> home.StackInfo:
+    def info(self) -> home.StackInfo:
         return home.StackInfo(temporary=True, sandbox=self.sandbox)
 
-    def require_enough(self) -> None:
+    def reject_lasting_options(self) -> None:
         if self.lasting_for:
             raise BadInput(
                 f"{self.lasting_for} needs a stack that keeps running: start one with `donegate up`"
@@ -96,40 +97,40 @@ class _TemporaryStack:
         await exits.enter_async_context(stack(self.settings, self.services, temporary=True))
 
     async def take_over(self) -> None:
-        """The command that started the stack may end first. The port stays, so our client just reconnects."""
+        """Restarts the stack if the command that started it ends. Our client reconnects to the same port."""
         with suppress(Refused):
-            async with home.held(self.settings.home) as announce:
+            async with home.lock(self.settings.home) as announce:
                 if self.has_goal:
                     await self._serve(announce)
             # A command with a goal under way goes first, since it needs a stack with its own context.
-            await asyncio.sleep(_GIVE_WAY_SECONDS)
-            async with home.held(self.settings.home) as announce:
+            await asyncio.sleep(_TAKEOVER_DELAY)
+            async with home.lock(self.settings.home) as announce:
                 await self._serve(announce)
 
     async def _serve(self, announce: home.Announce) -> None:
         async with AsyncExitStack() as exits:
             await self.start(exits)
-            announce(self.notice)
+            announce(self.info)
             await asyncio.Event().wait()
 
 
 async def _connect(
     own: _TemporaryStack, role: str, exits: AsyncExitStack
 ) -> tuple[Client, home.StackInfo | None]:
-    """Also says what stack was running, if we did not start our own."""
+    """Returns a client, and the running stack's info unless we started our own."""
     if own.settings.nats_url:
         return await _connect_to_url(own.settings.nats_url, own, exits)
     running = None
-    found = await exits.enter_async_context(home.held_or_notice(own.settings.home))
+    found = await exits.enter_async_context(home.lock_or_attach(own.settings.home))
     if isinstance(found, home.StackInfo):
         running = found
         if running.temporary:
-            own.require_enough()
-            exits.push_async_callback(_cancel, asyncio.create_task(own.take_over()))
+            own.reject_lasting_options()
+            exits.push_async_callback(stop, asyncio.create_task(own.take_over()))
     else:
-        own.require_enough()
+        own.reject_lasting_options()
         await own.start(exits)
-        found(own.notice)
+        found(own.info)
     client = await Client.connect(local_url(own.settings, role))
     return await exits.enter_async_context(client), running
 
@@ -144,15 +145,9 @@ async def _connect_to_url(
     try:
         temporary = (await client.setup()).temporary
     except NoResponders:
-        own.require_enough()
+        own.reject_lasting_options()
         await own.start(exits)
         return client, None
     if temporary:
-        own.require_enough()
+        own.reject_lasting_options()
     return client, home.StackInfo(temporary=temporary)
-
-
-async def _cancel(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    with suppress(asyncio.CancelledError):
-        await task

@@ -1,10 +1,12 @@
+"""Prints tables."""
+
 from rich.table import Table
 
 from donegate_cli.console import out, plain
 
 
 def print_table(headings: str, rows: list[list[object]]) -> None:
-    """Never cut to the terminal's width: people copy the names."""
+    """Prints a table at full width, because people copy names from it."""
     table = Table(*headings.split(), box=None, pad_edge=False)
     for row in rows:
         table.add_row(*("-" if cell is None else plain(str(cell)).replace("\n", " ") for cell in row))

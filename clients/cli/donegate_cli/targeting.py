@@ -29,8 +29,8 @@ def on_sandbox(settings: Settings) -> Settings:
     return settings.model_copy(update=accounts | {"context": None})
 
 
-async def agree_with_stack(client: Client, settings: Settings, running: home.StackInfo) -> Target | None:
-    """The caller's target, once the stack has the same. None for a caller with no kube context."""
+async def require_same_target(client: Client, settings: Settings, running: home.StackInfo) -> Target | None:
+    """Returns the caller's target if the stack has the same one, or None without a kube context."""
     mine = await _callers_target(client, settings, running)
     if mine is None:
         return None
@@ -56,7 +56,7 @@ async def agree_with_stack(client: Client, settings: Settings, running: home.Sta
 
 
 async def require_goals_target(client: Client, goal: Goal) -> None:
-    """The planner and the worker check this too. Here it comes before any question, and with advice."""
+    """Fails early, with advice, if the goal has another target. The planner and worker check it too."""
     wanted, actual = goal.opened.target, (await client.setup()).target
     if actual and not actual.same_as(wanted):
         raise BadInput(
@@ -90,19 +90,19 @@ async def _callers_target(client: Client, settings: Settings, running: home.Stac
 
 
 async def _wait_for_stack(client: Client, mine: Target) -> Setup:
-    """When the other command ends, our own stack takes its place."""
+    """Waits for another command's stack to end, so that ours can replace it."""
     started, told = time.monotonic(), False
     while True:
-        is_late = time.monotonic() - started > _WAIT_SECONDS
+        timed_out = time.monotonic() - started > _WAIT_SECONDS
         try:
             setup = await client.setup()
         except RequestTimeout:
-            if is_late and not told:
+            if timed_out and not told:
                 raise
         else:
             agrees = setup.target is not None and setup.target.same_as(mine)
             # A command such as `list` runs no worker, so its stack has no user.
-            if not setup.temporary or (agrees and setup.user) or (is_late and not agrees):
+            if not setup.temporary or (agrees and setup.user) or (timed_out and not agrees):
                 return setup
             if not told:
                 say("waiting", "Waiting for another donegate command to end")

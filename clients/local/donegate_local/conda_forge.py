@@ -6,18 +6,18 @@ import rattler
 from rattler.exceptions import SolverError
 
 from donegate.errors import Unavailable
-from donegate_local.downloads import NotOffered, progress
+from donegate_local.downloads import UnsupportedPlatform, progress
 
-# kubernetes-server asks for the kubelet's 40 MB, which nothing here runs.
+# kubernetes-server depends on the kubelet (40 MB), which the sandbox does not run.
 UNUSED = {"kubernetes-node"}
 
 
 async def fetch(name: str, versions: str, scratch: Path) -> Path:
-    """The prefix, within `scratch`. It may be moved: these programs hold no paths of their own."""
+    """Installs into `scratch` and returns the prefix. It can be moved: the programs embed no paths."""
     try:
         return await _install(name, versions, scratch)
     except SolverError as error:
-        raise NotOffered(f"conda-forge has no {name} {versions} for this system") from error
+        raise UnsupportedPlatform(f"conda-forge has no {name} {versions} for this system") from error
     except Exception as error:  # rattler's errors have no base class of their own
         raise Unavailable(f"conda-forge: {error}") from error
 

@@ -4,12 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
-from donegate_local.downloads import NotOffered, progress
+from donegate_local.downloads import UnsupportedPlatform, progress
 from donegate_local.processes import output_of
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
-# The machine's proxy settings stay in force. Its hooks do not: they tidy the system's own folders.
+# The machine's proxy settings still apply. Its hooks do not, because they clean the system's own folders.
 APT_CONFIG = """
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
@@ -22,9 +22,9 @@ Acquire::AllowInsecureRepositories "false";
 
 
 async def fetch(name: str, scratch: Path) -> Path:
-    """A prefix within `scratch` that holds bin/NAME. apt checks the archive's signature and the digests."""
+    """Returns a prefix in `scratch` that holds bin/NAME. apt verifies the signature and the digests."""
     if not (shutil.which("apt-get") and KEYRING.exists()):
-        raise NotOffered("Debian's package needs apt and debian-archive-keyring")
+        raise UnsupportedPlatform("Debian's package needs apt and debian-archive-keyring")
     async with progress(f"{name} from Debian testing"):
         apt = _private_apt(scratch, await _mirror())
         await output_of(*apt, "update", timeout=600)
@@ -38,7 +38,7 @@ async def fetch(name: str, scratch: Path) -> Path:
 
 
 async def _mirror() -> str:
-    """The mirror that this machine already uses, which may be the only one that it can reach."""
+    """Returns the mirror that this machine already uses, which may be the only one that it can reach."""
     sources = await output_of(
         "apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(COMPONENT)", timeout=60
     )

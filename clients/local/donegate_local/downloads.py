@@ -1,4 +1,4 @@
-"""What the sources of programs have in common."""
+"""Progress messages and errors for downloads."""
 
 import asyncio
 import sys
@@ -9,13 +9,13 @@ from contextlib import asynccontextmanager
 from donegate.errors import Unavailable
 
 
-class NotOffered(Unavailable):
+class UnsupportedPlatform(Unavailable):
     """No build exists for this system, so trying again will not help."""
 
 
 @asynccontextmanager
 async def progress(what: str) -> AsyncIterator[None]:
-    """Whole lines on standard error: they read well in a log, and when downloads overlap."""
+    """Prints progress as whole lines, which stay readable in a log and when downloads overlap."""
     started = time.monotonic()
 
     async def remind() -> None:

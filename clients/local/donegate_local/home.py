@@ -1,9 +1,9 @@
-"""One process at a time runs the stack of a DONEGATE_HOME. The others attach to it."""
+"""Locks DONEGATE_HOME, so that one process runs its stack and the others attach to it."""
 
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def sandbox_folder(home: Path) -> Path:
 
 @dataclass(frozen=True)
 class StackInfo:
-    """What the process that holds the lock says once its stack is ready."""
+    """Describes a running stack. The lock's holder writes it once the stack is ready."""
 
     # Started by a command for its own duration, and not by `up`.
     temporary: bool
@@ -30,15 +30,11 @@ class StackInfo:
 Announce = Callable[[StackInfo], None]
 
 
-class _Taken(Exception):
-    pass
-
-
 @asynccontextmanager
-async def held(home: Path) -> AsyncIterator[Announce]:
-    """Waits for a temporary stack to end, but not for `up`."""
+async def lock(home: Path) -> AsyncIterator[Announce]:
+    """Takes the lock. Waits for a temporary stack to end, but fails if `up` is running."""
     while True:
-        async with held_or_notice(home) as found:
+        async with lock_or_attach(home) as found:
             if not isinstance(found, StackInfo):
                 yield found
                 return
@@ -48,27 +44,26 @@ async def held(home: Path) -> AsyncIterator[Announce]:
 
 
 @asynccontextmanager
-async def held_or_notice(home: Path) -> AsyncIterator[Announce | StackInfo]:
-    """The lock, with the means to announce a stack; or the notice of the stack that is running."""
+async def lock_or_attach(home: Path) -> AsyncIterator[Announce | StackInfo]:
+    """Takes the lock and yields a function that announces a stack, or yields the running stack's info."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = home / "running.json"
     async with AsyncExitStack() as exits:
         while not await _try_lock(home, exits):
-            if notice := _read(path):
-                yield notice
+            if info := _read(path):
+                yield info
                 return
             await asyncio.sleep(0.05)
         path.unlink(missing_ok=True)
         exits.callback(path.unlink, missing_ok=True)
-        yield lambda notice: write_private(path, json.dumps(asdict(notice)))
+        yield lambda info: write_private(path, json.dumps(asdict(info)))
 
 
 async def _try_lock(home: Path, exits: AsyncExitStack) -> bool:
-    try:
-        await exits.enter_async_context(locked(home / "lock", or_raise=_Taken()))
-    except _Taken:
-        return False
-    return True
+    with suppress(BlockingIOError):
+        await exits.enter_async_context(locked(home / "lock", or_raise=BlockingIOError()))
+        return True
+    return False
 
 
 def _read(path: Path) -> StackInfo | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 @asynccontextmanager
 async def locked(path: Path, *, or_raise: Exception | None = None) -> AsyncIterator[None]:
-    """Waits for the lock, unless there is an error to raise instead."""
+    """Takes the lock. If it is held, raises `or_raise`, or waits if that is None."""
     with path.open("a") as file:
         while True:
             try:

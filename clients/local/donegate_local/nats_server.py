@@ -1,4 +1,4 @@
-"""A NATS server for this machine: loopback only, and every write on disk before it is acknowledged."""
+"""Runs the local NATS server: loopback only, with every write synced to disk before its ack."""
 
 import errno
 import json
@@ -29,14 +29,14 @@ MIN_FREE_TO_START = 4 << 20
 
 @dataclass(frozen=True)
 class Access:
-    """What is needed to reach the server. It stays the same from one start to the next where it can."""
+    """The server's port and passwords. They are kept across restarts if possible."""
 
     port: Annotated[int, Field(ge=1, le=65535)]
     passwords: Annotated[dict[str, Annotated[str, Field(pattern=r"^[A-Za-z0-9._~-]+$")]], Field(min_length=1)]
 
     @classmethod
     def read(cls, folder: Path) -> Access | None:
-        """The server's configuration holds the same values, so it stands in for a damaged access.json."""
+        """Reads access.json. If that is damaged, falls back to the server's configuration."""
         path = folder / "access.json"
         if not path.exists():
             return None
@@ -76,11 +76,11 @@ def _configure(folder: Path, jurors: Iterable[str]) -> Access:
     disk = shutil.disk_usage(folder)
     if disk.free < MIN_FREE_TO_START:
         raise _disk_full(folder)
-    earlier = _earlier_access(folder)
+    previous = _previous_access(folder)
     passwords = {
-        user: earlier.passwords.get(user) or secrets.token_hex(20) for user in accounts.users(jurors)
+        user: previous.passwords.get(user) or secrets.token_hex(20) for user in accounts.users(jurors)
     }
-    access = Access(free_port(earlier.port), passwords)
+    access = Access(free_port(previous.port), passwords)
     config = {
         "listen": f"127.0.0.1:{access.port}",
         "jetstream": {
@@ -97,7 +97,7 @@ def _configure(folder: Path, jurors: Iterable[str]) -> Access:
     return access
 
 
-def _earlier_access(folder: Path) -> Access:
+def _previous_access(folder: Path) -> Access:
     try:
         return Access.read(folder) or Access(0, {})
     except Refused:

@@ -1,4 +1,4 @@
-"""Files that hold credentials."""
+"""Writes files that hold credentials."""
 
 import os
 import stat
@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def write_private(path: Path, text: str) -> None:
-    """Whole or not at all, and readable by its owner alone."""
+    """Writes the file atomically, readable only by its owner."""
     content = text.encode()
     with suppress(OSError):
         if path.read_bytes() == content and stat.S_IMODE(path.stat().st_mode) == 0o600:

@@ -1,4 +1,4 @@
-"""Child processes that never outlive this one."""
+"""Runs child processes that never outlive this one."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ class Child:
         return self.process.pid
 
     async def until(self, ready: Callable[[], Awaitable[bool]], timeout: float = 60) -> None:
-        """Returns once `ready` says so. Raises, with the end of the log, if the child exits or is late."""
+        """Waits until `ready` is true. Raises, with the log's tail, if the child exits or times out."""
         try:
             async with asyncio.timeout(timeout):
                 while not await ready():
@@ -59,7 +59,7 @@ async def running(
     with suppress(FileNotFoundError):
         log.replace(f"{log}.1")
     with os.fdopen(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
-        async with _guarded(command, file, cwd, env) as process:
+        async with _with_watchdog(command, file, cwd, env) as process:
             try:
                 yield Child(Path(command[0]).name, process, log)
             finally:
@@ -71,7 +71,7 @@ async def running(
 async def output_of(*command: str | Path, timeout: float, cwd: Path | None = None) -> str:
     """Runs a command to its end, and returns all that it printed."""
     name = Path(command[0]).name
-    async with _guarded(command, PIPE, cwd, None) as process:
+    async with _with_watchdog(command, PIPE, cwd, None) as process:
         try:
             async with asyncio.timeout(timeout):
                 output, _ = await process.communicate()
@@ -83,10 +83,10 @@ async def output_of(*command: str | Path, timeout: float, cwd: Path | None = Non
 
 
 def free_port(preferred: int = 0) -> int:
-    """A loopback port that is free now: the preferred one if it can be."""
+    """Returns a free loopback port: the preferred one if possible."""
     try:
         with socket.create_server(("127.0.0.1", preferred)) as listener:
-            # A closed connection lingers for a minute, during which Linux offers the port to nobody else.
+            # A closed connection stays in TIME_WAIT for a minute, so Linux assigns the port to nobody else.
             with socket.create_connection(listener.getsockname()):
                 listener.accept()[0].close()
             return int(listener.getsockname()[1])
@@ -106,7 +106,7 @@ async def listens(port: int) -> bool:
 
 
 @asynccontextmanager
-async def _guarded(
+async def _with_watchdog(
     command: tuple[str | Path, ...], output: IO[bytes] | int, cwd: Path | None, env: Mapping[str, str] | None
 ) -> AsyncIterator[Process]:
     # A group of its own also keeps the terminal's Ctrl-C away, so that we can stop children in order.
@@ -132,8 +132,8 @@ async def _guarded(
     finally:
         assert watchdog.stdin
         watchdog.stdin.close()
-        for each in started:
-            await each.wait()
+        for child in started:
+            await child.wait()
 
 
 def _tail(output: bytes) -> str:

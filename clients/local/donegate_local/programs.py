@@ -19,7 +19,7 @@ class Package:
     name: str
     versions: str
     instructions: str
-    # Only a package that can tell its version is taken from PATH.
+    # Only a package that can print its version is taken from PATH.
     version_arguments: tuple[str, ...] = ()
     oldest: tuple[int, int] = (0, 0)
     newest_major: int = sys.maxsize
@@ -66,7 +66,7 @@ PACKAGES = {
 
 
 async def program(name: str) -> Path:
-    """The program's path. Any number of tasks and processes may ask at once: one of them fetches it."""
+    """Returns the program's path, and fetches it if needed. Concurrent callers share one download."""
     package = PACKAGES[name]
     on_path = shutil.which(name) if package.version_arguments else None
     if on_path and await _is_usable(Path(on_path), package):
@@ -87,25 +87,24 @@ def cache() -> Path:
 
 async def _is_usable(path: Path, package: Package) -> bool:
     stat = path.stat()
-    approval = cache() / "usable" / _digest(path.resolve(), stat.st_mtime_ns, stat.st_size, package)
-    if approval.exists():
+    marker = cache() / "usable" / _digest(path.resolve(), stat.st_mtime_ns, stat.st_size, package)
+    if marker.exists():
         return True
     if not await _has_right_version(path, package):
         return False
-    # A read-only cache only costs the next caller another look.
+    # With a read-only cache, the next caller just checks the version again.
     with suppress(OSError):
-        approval.parent.mkdir(parents=True, exist_ok=True)
-        approval.touch()
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
     return True
 
 
 async def _has_right_version(path: Path, package: Package) -> bool:
     try:
-        found = re.search(
-            r"v?(\d+)\.(\d+)\.\d+", await output_of(path, *package.version_arguments, timeout=20)
-        )
+        output = await output_of(path, *package.version_arguments, timeout=20)
     except Unavailable:
         return False
+    found = re.search(r"v?(\d+)\.(\d+)\.\d+", output)
     if not found:
         return False
     major, minor = int(found[1]), int(found[2])
@@ -117,7 +116,7 @@ async def _install(name: str, package: Package, folder: Path) -> None:
     async with locked(folder.with_suffix(".lock")):
         if (folder / "bin" / name).exists():
             return
-        # The folder appears whole or not at all. What a killed download left is cleared here.
+        # The rename makes the install atomic. A killed download may have left this folder behind.
         scratch = folder.with_suffix(".partial")
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()

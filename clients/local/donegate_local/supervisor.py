@@ -38,7 +38,7 @@ class Supervisor:
         await self._running.aclose()
 
     async def watch(self) -> NoReturn:
-        """Raises when the server has stopped for good."""
+        """Raises when the server has stopped permanently."""
         await asyncio.shield(self._task)
 
     async def _start(self) -> tuple[Access, Child]:
@@ -56,7 +56,7 @@ class Supervisor:
             log.warning("The disk has space again, and work resumes.")
 
     async def _until_disk_is_full(self) -> None:
-        """The health check finds a disk that was full for only a moment."""
+        """Waits for a full disk. The health check also detects one that was full only briefly."""
         async with AsyncExitStack() as exits:
             bus = None
             while True:
@@ -75,7 +75,7 @@ class Supervisor:
                         return
 
     async def _restart_when_there_is_space(self) -> None:
-        """Until then the server runs on, so goals can still be read."""
+        """Restarts the server once there is space. It runs until then, so goals can still be read."""
         while True:
             if self._free() >= MIN_FREE_TO_START:
                 await self._running.aclose()

@@ -1,6 +1,6 @@
-"""Every setting is a `DONEGATE_*` variable or a line in a settings file.
+"""Loads settings from `DONEGATE_*` variables and settings files.
 
-An option wins over a variable, that over the working folder's file, and that over the trusted files.
+The order of precedence is: options, variables, the working folder's file, the trusted files.
 """
 
 from typing import Any
@@ -62,7 +62,7 @@ class Settings(
 
 
 def load_settings(**overrides: Any) -> Settings:
-    """An override of None, as from an option that was not given, changes nothing."""
+    """Loads the settings. An override of None is ignored, like an option that was not given."""
     options = {name: value for name, value in overrides.items() if value is not None}
     try:
         trusted = Settings(**options)
@@ -72,7 +72,7 @@ def load_settings(**overrides: Any) -> Settings:
     except SettingsError as error:
         raise BadInput(f"a DONEGATE_* variable is not valid JSON: {error}") from None
     except ValidationError as error:
-        raise BadInput("; ".join(_complaint(problem) for problem in error.errors())) from None
+        raise BadInput("; ".join(_format_error(problem) for problem in error.errors())) from None
 
 
 def _with_folder_file(trusted: Settings, options: dict[str, Any]) -> Settings:
@@ -99,7 +99,7 @@ def _not_allowed(action: str, name: str) -> BadInput:
     )
 
 
-def _complaint(problem: Any) -> str:
+def _format_error(problem: Any) -> str:
     name = str(problem["loc"][0]) if problem["loc"] else "settings"
     path = ".".join(map(str, problem["loc"])) or name
     if problem["type"] == "extra_forbidden":

@@ -1,3 +1,5 @@
+"""Settings for checks."""
+
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -18,10 +20,10 @@ class CheckSettings(BaseModel):
         10, description="How long a pod must be ready without a restart"
     )
     max_stability_window: Annotated[Seconds, InFolder.HIGHER] = Field(
-        120, description="The longest window asked after a crash"
+        120, description="The longest stability window after a crash"
     )
     fail_early: Annotated[bool, InFolder.ANY] = Field(
-        True, description="Do not wait out the timeout for what will not mend itself"
+        True, description="Fail before the timeout if the state cannot recover"
     )
     broken_grace: Annotated[Seconds, InFolder.ANY] = Field(
         2, description="How long a state must stay broken to fail early"
@@ -29,5 +31,7 @@ class CheckSettings(BaseModel):
     arrival_grace: Annotated[Seconds, InFolder.ANY] = Field(
         10, description="How long `verify` waits for a change to be applied"
     )
-    health_rules: dict[str, HealthRule] = Field({}, description="Your own health, by Kind or Kind.group")
-    prometheus_url: str | None = Field(None, description="Where `promql` asks when it names no Service")
+    health_rules: dict[str, HealthRule] = Field({}, description="Custom health rules, by Kind or Kind.group")
+    prometheus_url: str | None = Field(
+        None, description="The Prometheus for `promql` checks that name no Service"
+    )

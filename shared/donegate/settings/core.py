@@ -1,3 +1,5 @@
+"""Settings for the bus, the cluster and the services."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,26 +15,24 @@ def _upper(value: object) -> object:
 
 class CoreSettings(BaseModel):
     home: Annotated[Path, LocalPath] = Field(
-        Path("~/.local/state/donegate").expanduser(), description="Local state"
+        Path("~/.local/state/donegate").expanduser(), description="The folder for local state"
     )
-    nats_url: str | None = Field(None, description="An existing NATS server, or several with commas")
+    nats_url: str | None = Field(None, description="An existing NATS server, or a comma-separated list")
     nats_creds: Annotated[Path | None, LocalPath] = Field(None, description="A NATS credentials file")
     nats_ca: Annotated[Path | None, LocalPath] = Field(
-        None, description="The authority that signed the NATS server's certificate"
+        None, description="The CA certificate of the NATS server"
     )
-    nats_replicas: int = Field(1, ge=1, le=5, description="Copies of each stream")
-    kubeconfig: Annotated[str | None, LocalPath] = Field(None, description="Takes the place of KUBECONFIG")
+    nats_replicas: int = Field(1, ge=1, le=5, description="Replicas of each stream")
+    kubeconfig: Annotated[str | None, LocalPath] = Field(None, description="Overrides KUBECONFIG")
     context: str | None = Field(None, description="The kube context; the current one by default")
     grader_kubeconfig: Annotated[str | None, LocalPath] = Field(
-        None, description="A read-only account for the grader"
+        None, description="A read-only kubeconfig for the grader"
     )
     slots: Annotated[int, InFolder.ANY] = Field(
         256, ge=1, description="Goals that one service works on at once"
     )
-    lease: Seconds = Field(20, description="How long a silent service keeps its work")
-    retry_delay: Annotated[Seconds, InFolder.ANY] = Field(
-        2, description="The first wait after a failure; it doubles"
-    )
+    lease: Seconds = Field(20, description="How long until another replica takes over from one that stopped")
+    retry_delay: Annotated[Seconds, InFolder.ANY] = Field(2, description="The first retry delay; it doubles")
     max_failures: Annotated[int, InFolder.ANY] = Field(
         8, ge=1, description="Failures in a row before a goal is blocked"
     )
@@ -42,11 +42,11 @@ class CoreSettings(BaseModel):
     regression_grace: Annotated[Seconds, InFolder.LOWER] = Field(
         60, description="How long a complete goal may fail before it has regressed"
     )
-    retention: Seconds = Field(0, description="How long finished goals are kept; 0 is for ever")
+    retention: Seconds = Field(0, description="How long finished goals are kept; 0 is forever")
     min_free_bytes: Annotated[int, InFolder.HIGHER] = Field(
-        256 << 20, ge=0, description="Storage below which new tasks are refused"
+        256 << 20, ge=0, description="Free storage below which new tasks are refused"
     )
     log_level: Annotated[
         Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None, BeforeValidator(_upper), InFolder.ANY
-    ] = Field(None, description="INFO for `serve`, which logs each event, and WARNING for `up`")
-    health_port: int | None = Field(None, description="Where `serve` answers GET /healthz")
+    ] = Field(None, description="By default INFO for `serve`, which logs each event, and WARNING for `up`")
+    health_port: int | None = Field(None, description="The port on which `serve` answers GET /healthz")

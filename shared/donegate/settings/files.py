@@ -25,19 +25,14 @@ def user_file() -> Path:
 
 
 def trusted_files() -> list[Path]:
-    """The files that may hold any setting. A later one wins."""
+    """Returns the files that may hold any setting. Later files take precedence."""
     if named := os.environ.get("DONEGATE_CONFIG"):
         return [Path(named).expanduser()]
-    return [path for path in (SYSTEM_FILE, user_file()) if _is_file(path)]
+    return [path for path in (SYSTEM_FILE, user_file()) if path.is_file()]
 
 
 def has_untrusted_folder_file() -> bool:
-    return _is_file(FOLDER_FILE) and not any(FOLDER_FILE.samefile(path) for path in trusted_files())
-
-
-def _is_file(path: Path) -> bool:
-    """`is_file` alone raises in a folder that may not be read, such as another user's home."""
-    return os.access(path, os.F_OK) and path.is_file()
+    return FOLDER_FILE.is_file() and not any(FOLDER_FILE.samefile(path) for path in trusted_files())
 
 
 def read_file(path: Path, fields: Mapping[str, FieldInfo]) -> dict[str, Any]:
@@ -63,6 +58,6 @@ def _suggestion(name: str, fields: Mapping[str, FieldInfo]) -> str:
 
 
 def _relative_to(file: Path, value: str) -> str:
-    """Like KUBECONFIG, the value may be a list of paths."""
+    """Resolves a path against the file's folder. Like KUBECONFIG, it may be a list of paths."""
     folder = file.absolute().parent
     return os.pathsep.join(str(folder / Path(path).expanduser()) for path in value.split(os.pathsep) if path)

@@ -1,3 +1,5 @@
+"""Settings for the jury."""
+
 import re
 from typing import Annotated
 
@@ -8,38 +10,41 @@ from donegate.core.duration import Seconds
 from donegate.settings.trust import InFolder
 
 
-def _panel(value: object) -> object:
+def _parse_jurors(value: object) -> object:
     if isinstance(value, str):
         value = value.split(",")
     if isinstance(value, list):
-        seats = [str(seat).partition("=") for seat in value if str(seat).strip()]
-        value = {name.strip(): model.strip() for name, _, model in seats}
-        if len(value) < len(seats):
+        entries = [str(entry).partition("=") for entry in value if str(entry).strip()]
+        value = {name.strip(): model.strip() for name, _, model in entries}
+        if len(value) < len(entries):
             raise ValueError("two jurors have the same name")
     for name in value if isinstance(value, dict) else ():
         # A name becomes part of a subject, a consumer's name and a NATS user.
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
             raise ValueError(
-                f"{name!r} is not a juror's name: write name=model, naming it with a-z, 0-9, - and _"
+                f"{name!r} is not a juror's name: write name=model, with only a-z, 0-9, - and _ in the name"
             )
     return value
 
 
 class JurySettings(BaseModel):
-    jurors: Annotated[dict[str, str], NoDecode, BeforeValidator(_panel)] = Field(
-        default_factory=dict, description="The panel in the order asked: name=model,... or names alone"
+    jurors: Annotated[dict[str, str], NoDecode, BeforeValidator(_parse_jurors)] = Field(
+        default_factory=dict,
+        description="The jurors, in the order in which they are asked: name=model,... or names only",
     )
     jury_ask_all: Annotated[bool, InFolder.ANY] = Field(
         False, description="Ask every juror at once, not just a majority first"
     )
     jury_late: Annotated[Seconds, InFolder.ANY] = Field(
-        60, description="How long a juror may take before the next is asked too"
+        60, description="How long to wait for a juror before asking the next one too"
     )
     jury_timeout: Annotated[Seconds, InFolder.ANY] = Field(
-        240, description="How long the panel may take to reach a majority"
+        240, description="How long the jury may take to reach a majority"
     )
-    # JSON may spell a character in six bytes, and a ballot must fit in a message.
-    jury_evidence_chars: int = Field(100_000, ge=1000, le=100_000, description="Evidence on one ballot")
+    # JSON may need six bytes for a character, and a ballot must fit in a message.
+    jury_evidence_chars: int = Field(
+        100_000, ge=1000, le=100_000, description="The evidence limit for one ballot"
+    )
     juror_slots: Annotated[int, InFolder.ANY] = Field(
         16, ge=1, description="Ballots that one juror process works on at once"
     )

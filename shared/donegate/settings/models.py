@@ -1,3 +1,5 @@
+"""Settings for models and their limits."""
+
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -11,23 +13,25 @@ class ModelSettings(BaseModel):
     planner_model: str | None = Field(None, description="The planner's model")
     worker_model: str | None = Field(None, description="The worker's model")
     rubric_model: str | None = Field(None, description="The model that writes rubrics")
-    fallback_model: str | None = Field(None, description="Used when a role's model stays out of reach")
+    fallback_model: str | None = Field(None, description="Used when a role's model stays unreachable")
     model_api_base: str | None = Field(None, description="A gateway or local server for `model`'s provider")
     model_timeout: Annotated[Seconds, InFolder.ANY] = Field(
         180, description="How long one model call may take"
     )
     model_retries: Annotated[int, InFolder.ANY] = Field(
-        3, ge=0, le=20, description="Further tries after a rate limit or an outage"
+        3, ge=0, le=20, description="Retries after a rate limit or an outage"
     )
     model_retry_delay: Annotated[Seconds, InFolder.ANY] = Field(
-        1, description="The first wait between those tries; it doubles"
+        1, description="The first retry delay; it doubles"
     )
-    max_output_tokens: Annotated[int, InFolder.ANY] = Field(16_000, ge=1, description="The longest reply")
+    max_output_tokens: Annotated[int, InFolder.ANY] = Field(
+        16_000, ge=1, description="The token limit for one reply"
+    )
     context_tokens: Annotated[int, InFolder.ANY] = Field(
         100_000, ge=500, description="A longer transcript is compacted"
     )
     max_result_chars: Annotated[int, InFolder.ANY] = Field(
-        20_000, ge=200, description="A longer tool result is trimmed"
+        20_000, ge=200, description="A longer tool result is truncated"
     )
     max_steps: Annotated[int, InFolder.ANY] = Field(60, ge=1, description="Model calls for one goal and role")
     max_tokens: Annotated[int, InFolder.LOWER] = Field(

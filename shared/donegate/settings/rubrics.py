@@ -1,3 +1,5 @@
+"""Settings for rubric generation."""
+
 from typing import Annotated
 
 from pydantic import BaseModel, Field
@@ -14,13 +16,13 @@ class RubricSettings(BaseModel):
         86400, description="How far back generation reads the audit stream"
     )
     rubric_min_samples: Annotated[int, InFolder.HIGHER] = Field(
-        5, ge=1, description="Successful calls that a cluster needs for a rubric"
+        5, ge=1, description="Successful calls that an agent's action needs for a rubric"
     )
     rubric_max_clusters: Annotated[int, InFolder.ANY] = Field(
-        200, ge=1, description="The most used clusters that one run considers"
+        200, ge=1, description="How many of the most used actions one run considers"
     )
     rubric_trial_rows: Annotated[int, InFolder.HIGHER] = Field(
-        3, ge=1, le=5, description="Good calls on which a jury tries a new rubric, beside two bad ones"
+        3, ge=1, le=5, description="Good calls that a new rubric is tested on, besides two bad ones"
     )
     rubric_max_cost: Annotated[float, InFolder.LOWER] = Field(
         5, ge=0, description="US dollars after which a run calls no more models"

@@ -1,3 +1,5 @@
+"""Settings for the Slack bot."""
+
 import re
 from typing import Annotated
 
@@ -24,10 +26,10 @@ class SlackSettings(BaseModel):
     slack_bot_token: SecretStr | None = Field(None, description="The Slack app's bot token, xoxb-...")
     slack_app_token: SecretStr | None = Field(None, description="Its app-level token, xapp-...")
     slack_approvers: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_member_ids)] = Field(
-        (), description="The member ids of those who may decide in Slack; with none, nobody can"
+        (), description="The member ids of the approvers; if empty, nobody can approve in Slack"
     )
-    slack_self_approval: bool = Field(True, description="Whether approvers may confirm their own requests")
+    slack_self_approval: bool = Field(True, description="Whether approvers may approve their own requests")
     slack_interval: Annotated[Seconds, InFolder.ANY] = Field(
-        1.2, description="The least time between two like calls to Slack"
+        1.2, description="The minimum time between two Slack calls of the same kind"
     )
     slack_api_url: str = Field("https://slack.com/api/", description="Slack's Web API")

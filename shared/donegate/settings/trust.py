@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 
 class InFolder(Enum):
-    """Which values the working folder's file may give. It can tighten a limit, but not loosen one."""
+    """The values that the working folder's file may set. It can tighten a limit, but not loosen one."""
 
     ANY = "any value"
     HIGHER = "only higher"

@@ -1,4 +1,4 @@
-"""Operating the bus. With DONEGATE_NATS_URL these commands need its admin user."""
+"""The `bus` commands. With DONEGATE_NATS_URL, they need the admin user."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +11,9 @@ from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 bus = typer.Typer(help="Set up, back up and repair the NATS bus, as its admin user.", no_args_is_help=True)
-dead = typer.Typer(help="Messages that a service gave up on.", no_args_is_help=True)
+dead = typer.Typer(
+    help="List, replay and drop dead letters: messages that a service gave up on.", no_args_is_help=True
+)
 app.add_typer(bus, name="bus")
 bus.add_typer(dead, name="dead")
 
@@ -24,11 +26,13 @@ def config(
     ctx: typer.Context,
     folder: Annotated[Path, Argument(metavar="FOLDER")],
     address: Annotated[
-        str, Option(metavar="HOST:PORT", help="Where the services reach the bus. Several with commas.")
+        str, Option(metavar="HOST:PORT", help="The services' addresses for the bus, comma-separated.")
     ] = "127.0.0.1:4222",
     listen: Annotated[str, Option(metavar="HOST:PORT", help="Where the server listens.")] = "127.0.0.1:4222",
     store: Annotated[str, Option(metavar="DIR", help="The server's data folder.")] = "/var/lib/nats",
-    disk: Annotated[str, Option(metavar="SIZE", help="The room in that folder, on each server.")] = "10Gi",
+    disk: Annotated[
+        str, Option(metavar="SIZE", help="The disk space in that folder, on each server.")
+    ] = "10Gi",
     passwords: Annotated[
         Path | None, Option(metavar="DIR", help="Your own passwords: a file for each user, named after it.")
     ] = None,
@@ -36,7 +40,9 @@ def config(
     route: Annotated[
         list[str] | None, Option(metavar="HOST:PORT", help="A member of the cluster. Repeat it for each.")
     ] = None,
-    name: Annotated[str | None, Option("--name", metavar="NAME", help="This server's, in a cluster.")] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="This server's name in a cluster.")
+    ] = None,
     cluster_listen: Annotated[
         str, Option(metavar="HOST:PORT", help="Where it listens for the other members.")
     ] = "0.0.0.0:6222",
@@ -52,8 +58,7 @@ def config(
     FOLDER/passwords.
 
     \b
-    Example:
-      donegate bus config bus/ --listen 0.0.0.0:4222 --address nats.internal:4222
+    donegate bus config bus/ --listen 0.0.0.0:4222 --address nats.internal:4222
     """
     from donegate_cli.bus.config import write
 
@@ -68,8 +73,7 @@ def provision(wait: Wait = "0s") -> None:
     """Create or update the streams and consumers. Run it before the services, and after an upgrade.
 
     \b
-    Example:
-      DONEGATE_NATS_URL=nats://admin:PASSWORD@nats.internal:4222 donegate bus provision
+    DONEGATE_NATS_URL=nats://admin:PASSWORD@nats.internal:4222 donegate bus provision
     """
     from donegate_cli.bus.provisioning import provision
 
@@ -84,8 +88,7 @@ def wait(
     """Wait until the bus is provisioned for a service. Its own user is enough.
 
     \b
-    Example:
-      donegate bus wait worker && donegate serve worker
+    donegate bus wait worker && donegate serve worker
     """
     from donegate_cli.bus.provisioning import wait_for
 
@@ -93,13 +96,10 @@ def wait(
 
 
 @bus.command()
-def backup(file: Annotated[str, Argument(metavar="FILE", help="- is standard output.")]) -> None:
-    """Save every stream and bucket, while the services run. The file holds submitted Secrets.
-
-    \b
-    Example:
-      donegate bus backup donegate.zip
-    """
+def backup(
+    file: Annotated[str, Argument(metavar="FILE", help="The backup file, or - for standard output.")],
+) -> None:
+    """Save every stream and bucket, while the services run. The file holds submitted Secrets."""
     from donegate_cli.bus.backups import back_up
 
     back_up(file)
@@ -107,15 +107,10 @@ def backup(file: Annotated[str, Argument(metavar="FILE", help="- is standard out
 
 @bus.command()
 def restore(
-    file: Annotated[str, Argument(metavar="FILE", help="- is standard input.")],
+    file: Annotated[str, Argument(metavar="FILE", help="The backup file, or - for standard input.")],
     replace: Annotated[bool, Option("--replace", help="Discard what the bus holds now.")] = False,
 ) -> None:
-    """Load a backup, with the services stopped. Open goals continue when they start.
-
-    \b
-    Example:
-      donegate bus restore donegate.zip
-    """
+    """Load a backup, with the services stopped. Open goals continue when they start."""
     from donegate_cli.bus.backups import restore
 
     restore(file, replace)
@@ -123,12 +118,7 @@ def restore(
 
 @dead.command("list")
 def list_(as_json: Json = False) -> None:
-    """List dead letters with their reasons. Payloads are never shown: they may hold Secrets.
-
-    \b
-    Example:
-      donegate bus dead list
-    """
+    """List dead letters with their reasons. Payloads are never shown: they may hold Secrets."""
     from donegate_cli.bus.dead import list_letters
 
     list_letters(as_json)
@@ -136,12 +126,7 @@ def list_(as_json: Json = False) -> None:
 
 @dead.command()
 def replay(ids: Letters) -> None:
-    """Publish a task again, or have a blocked goal try again.
-
-    \b
-    Example:
-      donegate bus dead replay 3 4
-    """
+    """Publish a task again, or retry a blocked goal."""
     from donegate_cli.bus.dead import replay
 
     replay(ids)
@@ -149,12 +134,7 @@ def replay(ids: Letters) -> None:
 
 @dead.command()
 def drop(ids: Letters) -> None:
-    """Erase dead letters. A blocked goal stays blocked.
-
-    \b
-    Example:
-      donegate bus dead drop 3
-    """
+    """Delete dead letters. A blocked goal stays blocked."""
     from donegate_cli.bus.dead import drop
 
     drop(ids)

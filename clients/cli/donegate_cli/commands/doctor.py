@@ -1,3 +1,5 @@
+"""The `doctor` command."""
+
 from typing import Annotated
 
 import typer
@@ -17,10 +19,10 @@ def doctor(
     ] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Check the bus, the cluster, both accounts, the models and the panel, and say how to fix each.
+    """Check the setup, and say how to fix each problem.
 
-    It starts nothing and changes nothing. Exits with 0 when nothing failed, warnings or not, and with 1
-    when something did.
+    It checks the bus, the cluster, RBAC, the models and the jury. It starts nothing and changes nothing.
+    Exits with 1 if a check fails. Warnings do not change the exit code.
 
     \b
     donegate doctor -n shop

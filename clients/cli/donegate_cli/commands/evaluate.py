@@ -1,3 +1,5 @@
+"""The `evaluate` and `calibrate` commands."""
+
 from typing import Annotated
 
 import typer
@@ -8,9 +10,9 @@ app = typer.Typer()
 
 Criteria = Annotated[
     list[str] | None,
-    typer.Option("--criterion", "-c", metavar="TEXT", help="Judge by this, not by a rubric. Repeatable."),
+    typer.Option("--criterion", "-c", metavar="TEXT", help="Use this instead of a rubric. Repeatable."),
 ]
-Agent = Annotated[str | None, typer.Option(metavar="NAME", help="The agent of rows that name none.")]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="The agent for rows that have none.")]
 
 
 @app.command()
@@ -48,13 +50,13 @@ def calibrate(
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Score each juror and the panel on cases labelled PASS or KILL.
+    """Score each juror and the jury on cases labelled PASS or KILL.
 
     \b
     donegate calibrate cases.jsonl
     """
     import asyncio
 
-    from donegate_cli.calibrate import calibrate_file
+    from donegate_cli.calibration import calibrate_file
 
     asyncio.run(calibrate_file(source, criteria or [], agent, as_json))

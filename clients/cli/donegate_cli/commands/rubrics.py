@@ -1,3 +1,5 @@
+"""The `rubrics` commands."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +10,7 @@ from donegate_cli.options import Json
 from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
-rubrics = typer.Typer(help="Rubrics that are written from what agents really do.", no_args_is_help=True)
+rubrics = typer.Typer(help="Generate and manage rubrics from agents' audit logs.", no_args_is_help=True)
 app.add_typer(rubrics, name="rubrics")
 
 Agent = Annotated[str, Argument(metavar="AGENT")]
@@ -24,29 +26,28 @@ def generate(
             "--from", metavar="FILE", help="JSON Lines, JSON, CSV or chat transcripts; - is standard input."
         ),
     ] = None,
-    agent: Annotated[
-        str | None, Option(metavar="NAME", help="The agent of a file's rows that name none.")
-    ] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="The agent for rows that have none.")] = None,
     window: Annotated[
         str | None, Option(metavar="DURATION", help="How far back to read the bus. 24h by default.")
     ] = None,
     min_samples: Annotated[
-        int | None, Option(metavar="N", help="Successful calls that a cluster needs. 5 by default.")
+        int | None, Option(metavar="N", help="Successful calls that an action needs. 5 by default.")
     ] = None,
-    max_clusters: Annotated[int | None, Option(metavar="N", help="Only the N most used clusters.")] = None,
+    max_clusters: Annotated[int | None, Option(metavar="N", help="Only the N most used actions.")] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the plan: call no model, store nothing.")
     ] = False,
-    force: Annotated[bool, Option("--force", help="Also clusters that have not drifted.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Also regenerate rubrics whose calls have not changed.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write rubrics from the audit rows on the bus, or in a file.
 
-    With no model, a rubric is its invariants alone.
+    Without a model, a rubric has only invariants.
 
     \b
-    Example:
-      donegate rubrics generate --from calls.jsonl --max-clusters 3
+    donegate rubrics generate --from calls.jsonl --max-clusters 3
     """
     if source is None:
         reject_unused(ctx, "--agent", when="without --from: rows on the bus name their agent")
@@ -69,12 +70,7 @@ def generate(
 
 @rubrics.command("list")
 def list_(as_json: Json = False) -> None:
-    """List rubrics with their scores, and the share of recent calls that they cover.
-
-    \b
-    Example:
-      donegate rubrics list
-    """
+    """List rubrics with their scores, and the share of recent calls that they cover."""
     from donegate_cli.rubrics.browse import list_rubrics
 
     list_rubrics(as_json)
@@ -90,8 +86,7 @@ def show(
     """Show a rubric, where it came from, and its versions.
 
     \b
-    Example:
-      donegate rubrics show donegate-worker apply
+    donegate rubrics show donegate-worker apply
     """
     from donegate_cli.rubrics.browse import show
 
@@ -107,8 +102,7 @@ def promote(
     """Make the draft, or an earlier version, the active one.
 
     \b
-    Example:
-      donegate rubrics promote donegate-worker apply --version 2
+    donegate rubrics promote donegate-worker apply --version 2
     """
     from donegate_cli.rubrics.curate import change
 
@@ -121,16 +115,16 @@ def edit(
     action: Action,
     file: Annotated[
         str | None,
-        Option("--filename", "-f", metavar="FILE", help="Take the edit from a file, not from $EDITOR."),
+        Option(
+            "--filename",
+            "-f",
+            metavar="FILE",
+            help="Read the rubric from this file instead of opening $EDITOR.",
+        ),
     ] = None,
     version: Annotated[int | None, Option(metavar="N", help="The active version by default.")] = None,
 ) -> None:
-    """Change a rubric's text or invariants. Generation never overwrites the result.
-
-    \b
-    Example:
-      donegate rubrics edit donegate-worker apply
-    """
+    """Change a rubric's text or invariants. Generation never overwrites the result."""
     from donegate_cli.rubrics.curate import edit
 
     edit(agent, action, file, version)
@@ -138,12 +132,7 @@ def edit(
 
 @rubrics.command()
 def pin(agent: Agent, action: Action) -> None:
-    """Keep the active version, whatever generation finds.
-
-    \b
-    Example:
-      donegate rubrics pin donegate-worker apply
-    """
+    """Stop generation from replacing the active version."""
     from donegate_cli.rubrics.curate import change
 
     change(lambda library: library.pin(agent, action))
@@ -151,12 +140,7 @@ def pin(agent: Agent, action: Action) -> None:
 
 @rubrics.command()
 def unpin(agent: Agent, action: Action) -> None:
-    """Let generation replace the rubric again.
-
-    \b
-    Example:
-      donegate rubrics unpin donegate-worker apply
-    """
+    """Let generation replace the rubric again."""
     from donegate_cli.rubrics.curate import change
 
     change(lambda library: library.pin(agent, action, pinned=False))
@@ -164,12 +148,7 @@ def unpin(agent: Agent, action: Action) -> None:
 
 @rubrics.command()
 def retire(agent: Agent, action: Action) -> None:
-    """Stop using and generating a rubric. `promote --version` brings it back.
-
-    \b
-    Example:
-      donegate rubrics retire donegate-worker apply
-    """
+    """Stop using and generating a rubric. `promote --version` brings it back."""
     from donegate_cli.rubrics.curate import change
 
     change(lambda library: library.retire(agent, action))
@@ -178,14 +157,9 @@ def retire(agent: Agent, action: Action) -> None:
 @rubrics.command()
 def export(
     folder: Annotated[Path, Argument(metavar="FOLDER")],
-    agent: Annotated[str | None, Option(metavar="NAME", help="Only this agent's.")] = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="Export only this agent's rubrics.")] = None,
 ) -> None:
-    """Write each current rubric to FOLDER/{agent}__{action}.json.
-
-    \b
-    Example:
-      donegate rubrics export rubrics/
-    """
+    """Write each current rubric to FOLDER/{agent}__{action}.json."""
     from donegate_cli.rubrics.files import export
 
     export(folder, agent)
@@ -193,12 +167,7 @@ def export(
 
 @rubrics.command("import")
 def import_(paths: Annotated[list[str], Argument(metavar="PATH...", help="Files or folders.")]) -> None:
-    """Store exported rubrics as new versions. A draft stays a draft.
-
-    \b
-    Example:
-      donegate rubrics import rubrics/
-    """
+    """Store exported rubrics as new versions. A draft stays a draft."""
     from donegate_cli.rubrics.files import import_
 
     import_(paths)

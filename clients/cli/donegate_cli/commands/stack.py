@@ -1,7 +1,6 @@
-"""Running the bus and the services."""
+"""The `up`, `serve` and `url` commands."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import typer
 from typer import Argument, Option
@@ -13,20 +12,14 @@ from donegate_cli.unused_options import reject_unused
 app = typer.Typer()
 
 
-class ServiceName(StrEnum):
-    PLANNER = "planner"
-    WORKER = "worker"
-    GRADER = "grader"
-    RUBRIC_GEN = "rubric-gen"
-    WEB = "web"
-    SLACK = "slack"
+ServiceName = Literal["planner", "worker", "grader", "rubric-gen", "web", "slack"]
 
 
 @app.command()
 def up(
     ctx: typer.Context,
     sandbox: Annotated[
-        bool, Option("--sandbox", help="On a private cluster, where no container runs.")
+        bool, Option("--sandbox", help="Use a private cluster, in which no containers run.")
     ] = False,
     context: o.Context = None,
 ) -> None:
@@ -39,7 +32,7 @@ def up(
 @app.command()
 def serve(
     ctx: typer.Context,
-    service: Annotated[ServiceName, Argument(metavar="SERVICE", help=", ".join(ServiceName))],
+    service: Annotated[ServiceName, Argument(metavar="SERVICE", help=", ".join(get_args(ServiceName)))],
     juror: Annotated[str | None, Option(metavar="NAME", help="Run the grader as this juror.")] = None,
     model: Annotated[str | None, Option(help="The service's or the juror's litellm model.")] = None,
     context: o.Context = None,
@@ -53,15 +46,15 @@ def serve(
     from donegate.settings import load_settings
     from donegate_cli.serving.serve import run
 
-    if service != ServiceName.GRADER:
+    if service != "grader":
         reject_unused(ctx, "--juror", when=f"on the {service} service: a juror is a grader")
-    if service in (ServiceName.WEB, ServiceName.SLACK):
+    if service in ("web", "slack"):
         reject_unused(ctx, "--model", "--context", when=f"on the {service} service, which uses only the bus")
-    if juror or service == ServiceName.RUBRIC_GEN:
+    if juror or service == "rubric-gen":
         reject_unused(ctx, "--context", when="on a service that reads no cluster")
-    if service == ServiceName.GRADER and load_settings().grader_kubeconfig:
+    if service == "grader" and load_settings().grader_kubeconfig:
         reject_unused(ctx, "--context", when="with DONEGATE_GRADER_KUBECONFIG, whose current context is used")
-    run(service.value, juror, model, context)
+    run(service, juror, model, context)
 
 
 @app.command()
@@ -69,9 +62,12 @@ def url(
     ctx: typer.Context, role: Annotated[str, Option(help="subscriber, submitter or approver.")] = "submitter"
 ) -> None:
     """Print the running bus's URL, with that role's credentials."""
-    from donegate.settings import load_settings
-    from donegate_cli.serving.address import print_url
+    import asyncio
 
-    if load_settings().nats_url:
+    from donegate.settings import load_settings
+    from donegate_cli.serving.address import running_url
+
+    settings = load_settings()
+    if settings.nats_url:
         reject_unused(ctx, "--role", when="with DONEGATE_NATS_URL, which has its own credentials")
-    print_url(role)
+    print(asyncio.run(running_url(settings, role)))

@@ -1,3 +1,5 @@
+"""The `verify` command."""
+
 from typing import Annotated
 
 import typer
@@ -12,27 +14,29 @@ app = typer.Typer()
 @app.command()
 def verify(
     ctx: typer.Context,
-    rubric: Annotated[str | None, Argument(metavar="RUBRIC", help="A rubric file, or -.")] = None,
+    rubric: Annotated[
+        str | None, Argument(metavar="RUBRIC", help="A rubric file, or - for standard input.")
+    ] = None,
     files: Files = None,
     namespace: Namespace = None,
     timeout: Timeout = "5m",
     wait: Annotated[
-        bool, Option("--wait", help="Use the whole timeout, even for what looks broken.")
+        bool, Option("--wait", help="Wait for the whole timeout instead of failing early.")
     ] = False,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fill in ${NAME}. Repeatable.")
     ] = None,
     dump: Annotated[
-        str | None, Option("--from", metavar="DUMP", help="Judge saved `kubectl get -o yaml` output, once.")
+        str | None, Option("--from", metavar="DUMP", help="Check saved `kubectl get -o yaml` output, once.")
     ] = None,
     print_rubric: Annotated[
-        bool, Option("--print", help="Write the criteria as a rubric, and stop.")
+        bool, Option("--print", help="Print the criteria as a rubric, and check nothing.")
     ] = False,
     as_json: Json = False,
     junit: Annotated[str | None, Option(metavar="FILE", help="Also write a JUnit report.")] = None,
     context: Context = None,
 ) -> None:
-    """Check a rubric, or what manifests imply, against the cluster. Needs no bus and no model.
+    """Check the cluster against a rubric or manifests. Needs no bus and no model.
 
     Exits with 0 when all pass, 1 when one fails, 2 for bad input, and 3 when it could not verify.
 

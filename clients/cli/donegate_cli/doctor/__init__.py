@@ -1,1 +1,1 @@
-"""What `donegate doctor` looks at. Each part reports findings, and none changes anything."""
+"""The checks of `donegate doctor`. None of them changes anything."""

@@ -1,4 +1,4 @@
-"""The bus: its server, its streams and consumers, who answers on it, and its storage."""
+"""Checks the bus: its server, streams, consumers, services and storage."""
 
 import asyncio
 import shutil
@@ -16,34 +16,35 @@ from donegate.errors import BadInput, Refused
 from donegate.goal.queries import Setup
 from donegate.rubrics.messages import QUERY as RUBRIC_QUERY
 from donegate.settings import Settings
-from donegate_cli.doctor.findings import Diagnosis, Findings, listed
+from donegate_cli.doctor.diagnosis import Diagnoses, Diagnosis, join_unique
 from donegate_cli.serving.address import local_url
 from donegate_local.home import StackInfo
 from donegate_local.nats_server import MIN_FREE_TO_START
 from donegate_planner.api.index import GoalIndex
 
-FIX = "Check DONEGATE_NATS_URL and its credentials. It takes NATS 2.12 or newer, with JetStream."
+FIX = "Check DONEGATE_NATS_URL and its credentials. donegate needs NATS 2.12 or newer, with JetStream."
 PROVISION = "Run `donegate bus provision` as the admin user, or restart `donegate up`."
 AS_ADMIN = "Put the admin user's URL in DONEGATE_NATS_URL to see it."
 _FREE_SPACE = "Free some space. A running stack then resumes by itself."
+_RESTART_NATS = "Free some space, then restart nats-server. The services can keep running."
 _STREAMS: dict[str, Obj] = layout.STREAMS | {f"KV_{name}": {} for name in layout.BUCKETS}
-# Without these as they are, subscribers would miss events, or see ones that the log rejected.
+# If these change, subscribers miss events, or see appends that were rejected.
 _ROUTING = ("subjects", "subject_transform", "republish")
-_READ_LOGS_FOR = 20
+_LOG_READ_TIMEOUT = 20
 _PULLERS = {"worker": layout.WORKER, "grader": layout.GRADER}
 
 
 @dataclass
-class BusVisit:
-    """What it learns of the running services is left in `setup` and `jurors`, for the other parts."""
+class BusInspector:
+    """Checks the bus, and keeps `setup` and `jurors` for the later checks."""
 
     settings: Settings
     local: StackInfo | None
     setup: Setup | None = None
-    # Whether each takes ballots. None where these credentials cannot tell.
+    # Whether each juror is running. None if these credentials cannot tell.
     jurors: dict[str, bool | None] = field(default_factory=dict)
 
-    async def findings(self, panel: dict[str, str]) -> Findings:
+    async def findings(self, panel: dict[str, str]) -> Diagnoses:
         settings = self.settings
         if not (settings.nats_url or self.local):
             alone = "No stack is running. Each command starts its own; `donegate up` keeps one running."
@@ -66,23 +67,27 @@ class BusVisit:
             for finding in await asyncio.gather(*(self._service(bus, name) for name in SERVICES)):
                 yield finding
             names = self.setup.jurors if self.setup else tuple(panel)
-            pulling = await asyncio.gather(*(_is_pulled(bus, layout.juror_consumer(name)) for name in names))
+            pulling = await asyncio.gather(
+                *(_has_subscriber(bus, layout.juror_consumer(name)) for name in names)
+            )
             self.jurors = dict(zip(names, pulling, strict=True))
-            yield self._storage(await _ask(bus, "INFO"))
+            yield self._storage(await _call_jetstream(bus, "INFO"))
             async for finding in _logs(bus):
                 yield finding
 
     async def _service(self, bus: Bus, name: str) -> Diagnosis:
         id = f"bus.{name}"
-        running = await (_is_pulled(bus, _PULLERS[name]) if name in _PULLERS else self._answers(bus, name))
+        running = await (
+            _has_subscriber(bus, _PULLERS[name]) if name in _PULLERS else self._answers(bus, name)
+        )
         if running:
             return Diagnosis(id, "pass", f"The {name} is running")
         if running is None:
             return Diagnosis(id, "skip", f"These credentials cannot see the {name}", AS_ADMIN)
         if self.local and self.local.temporary:
             return Diagnosis(id, "skip", f"The command that started this stack runs no {name}")
-        text = f"No {name} answers" if name not in _PULLERS else f"No {name} is asking for work"
-        # Goals go round without rubrics.
+        text = f"No {name} answers" if name not in _PULLERS else f"No {name} is pulling messages"
+        # Goals can complete without rubrics.
         return Diagnosis(
             id, "warn" if name == "rubric-gen" else "fail", text, f"Start one: donegate serve {name}"
         )
@@ -109,12 +114,9 @@ class BusVisit:
             free.append(max(limit - account["storage"], 0))
         used = f"Storage: {account['storage'] >> 20:,} MB used, " if account else "Storage: "
         if not free:
-            text = (
-                f"{used}with no limit: watch the server's disk"
-                if account
-                else "These credentials cannot see storage"
-            )
-            return Diagnosis("bus.storage", "skip", text, "" if account else AS_ADMIN)
+            if account:
+                return Diagnosis("bus.storage", "skip", f"{used}with no limit: watch the server's disk")
+            return Diagnosis("bus.storage", "skip", "These credentials cannot see storage", AS_ADMIN)
         text = f"{used}{min(free) >> 20:,} MB free"
         fix = "Give it more storage, or set DONEGATE_RETENTION to remove finished goals."
         if not self.settings.nats_url and free[0] < MIN_FREE_TO_START:
@@ -131,36 +133,34 @@ class BusVisit:
 def _unhealthy(problem: str, *, is_local: bool) -> Diagnosis:
     if not is_out_of_space(problem):
         return Diagnosis("bus.health", "fail", f"NATS is unhealthy: {problem}", "Read the server's log.")
-    fix = (
-        _FREE_SPACE
-        if is_local
-        else "Free some space, then restart nats-server. The services can keep running."
-    )
+    fix = _FREE_SPACE if is_local else _RESTART_NATS
     return Diagnosis("bus.health", "fail", f"The disk filled up, and NATS stores nothing: {problem}", fix)
 
 
-async def _logs(bus: Bus) -> Findings:
+async def _logs(bus: Bus) -> Diagnoses:
     try:
-        async with asyncio.timeout(_READ_LOGS_FOR):
+        async with asyncio.timeout(_LOG_READ_TIMEOUT):
             damaged = await GoalIndex(GoalLog(bus, "doctor")).damaged()
     except Refused:
         yield Diagnosis("bus.logs", "skip", "These credentials cannot check the goal logs", AS_ADMIN)
     except TimeoutError:
         yield Diagnosis(
-            "bus.logs", "skip", f"The goal logs could not all be read in {_READ_LOGS_FOR} seconds"
+            "bus.logs", "skip", f"The goal logs could not all be read in {_LOG_READ_TIMEOUT} seconds"
         )
     except JetStreamError as error:
         yield Diagnosis("bus.logs", "skip", f"The goal logs were not checked: {error}")
     else:
         if damaged:
             fix = "`donegate show GOAL` says how. Restore a backup, or run `donegate delete GOAL`."
-            yield Diagnosis("bus.logs", "fail", f"These goals have a damaged log: {listed(damaged)}", fix)
+            yield Diagnosis(
+                "bus.logs", "fail", f"These goals have a damaged log: {join_unique(damaged)}", fix
+            )
         else:
             yield Diagnosis("bus.logs", "pass", "No goal log is damaged")
 
 
 def _service_in(url: str) -> str | None:
-    """A service's user may hear replies only in its own inbox."""
+    """Returns the service that the URL logs in as. A service can receive replies only in its own inbox."""
     try:
         user = urlsplit(url.split(",")[0]).username
     except ValueError:
@@ -168,8 +168,8 @@ def _service_in(url: str) -> str | None:
     return user if user in SERVICES else None
 
 
-async def _ask(bus: Bus, operation: str) -> Obj | None:
-    """Empty where there is no such thing, and None where these credentials may not ask."""
+async def _call_jetstream(bus: Bus, operation: str) -> Obj | None:
+    """Calls the JetStream API. Returns {} for not found, and None for permission denied."""
     try:
         return await bus.call(operation)
     except Refused:
@@ -180,15 +180,15 @@ async def _ask(bus: Bus, operation: str) -> Obj | None:
         raise BadInput("JetStream does not answer: is it enabled for this account?") from None
 
 
-async def _layout(bus: Bus) -> Findings:
-    streams = {name: await _ask(bus, f"STREAM.INFO.{name}") for name in _STREAMS}
+async def _layout(bus: Bus) -> Diagnoses:
+    streams = {name: await _call_jetstream(bus, f"STREAM.INFO.{name}") for name in _STREAMS}
     consumers = {one.name: await _consumer(bus, one) for one in (*layout.GOAL_CONSUMERS, layout.INTAKE)}
     parts = streams | consumers
     missing = [name for name, info in parts.items() if info == {}]
     altered = [name for name, info in streams.items() if info and _is_altered(info["config"], _STREAMS[name])]
     if missing or altered:
         faults = [
-            f"{label}: {listed(names)}"
+            f"{label}: {join_unique(names)}"
             for label, names in (("missing", missing), ("altered", altered))
             if names
         ]
@@ -203,7 +203,7 @@ async def _layout(bus: Bus) -> Findings:
         )
     if count := (streams["DEAD"] or {}).get("state", {}).get("messages"):
         fix = "Read why with `donegate bus dead list`, then `replay` or `drop` each."
-        yield Diagnosis("bus.dead", "warn", f"Messages that were given up on: {count}", fix)
+        yield Diagnosis("bus.dead", "warn", f"Dead letters: {count}", fix)
 
 
 def _is_altered(config: Obj, wanted: Obj) -> bool:
@@ -211,11 +211,11 @@ def _is_altered(config: Obj, wanted: Obj) -> bool:
 
 
 async def _consumer(bus: Bus, consumer: layout.Consumer) -> Obj | None:
-    return await _ask(bus, f"CONSUMER.INFO.{consumer.stream}.{consumer.name}")
+    return await _call_jetstream(bus, f"CONSUMER.INFO.{consumer.stream}.{consumer.name}")
 
 
-async def _is_pulled(bus: Bus, consumer: layout.Consumer) -> bool | None:
-    """A service keeps a request for work open, but for a moment between two."""
+async def _has_subscriber(bus: Bus, consumer: layout.Consumer) -> bool | None:
+    """Says whether a pull request is waiting. There is a short gap between two, so it retries."""
     for pause in (0, 0.1, 0.3, 0.6):
         await asyncio.sleep(pause)
         if not (info := await _consumer(bus, consumer)):

@@ -1,4 +1,4 @@
-"""The cluster, and its two accounts: the worker's must write, and the grader's must only read."""
+"""Checks the cluster and RBAC: the worker must be able to write, and the grader only to read."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,15 @@ from donegate.errors import BadInput
 from donegate.goal.queries import Setup
 from donegate.k8s.kinds import NAMESPACE
 from donegate.settings import Settings
-from donegate_cli.doctor.findings import Diagnosis, Findings
-from donegate_cli.doctor.rights import Right, lacking, rights, spelt, user_of, write_rules
+from donegate_cli.doctor.diagnosis import Diagnoses, Diagnosis
+from donegate_cli.doctor.permissions import (
+    Permission,
+    format_permissions,
+    missing_permissions,
+    permissions,
+    user_of,
+    write_rules,
+)
 
 FIX = "Check KUBECONFIG and --context with `kubectl version`, or try `donegate up --sandbox`."
 GRADER_FIX = "Check the grader's kubeconfig, DONEGATE_GRADER_KUBECONFIG, with `kubectl version`."
@@ -29,8 +36,8 @@ _HEALTH = (
 
 
 @dataclass
-class ClusterVisit:
-    """The grader's account is compared with what the look at the worker's left here."""
+class ClusterInspector:
+    """Checks the worker's access, and then compares the grader's with it."""
 
     settings: Settings
     namespace: str | None
@@ -38,10 +45,10 @@ class ClusterVisit:
     cluster: ClusterIdentity | None = None
     user: str | None = None
 
-    async def worker(self) -> Findings:
+    async def worker(self) -> Diagnoses:
         if self.setup and not self.setup.cluster:
             text = f"The running planner has no cluster: {self.setup.cluster_error}"
-            yield Diagnosis("cluster.stack", "fail", text, "Mend its kubeconfig, and start it again.")
+            yield Diagnosis("cluster.stack", "fail", text, "Fix its kubeconfig, and restart it.")
         try:
             api = await connect(self.settings.kubeconfig, self.settings.context)
         except BadInput as error:
@@ -62,17 +69,16 @@ class ClusterVisit:
                 )
             if await _is_absent(api, namespace):
                 fix = f"Unless a goal's files create it: kubectl create namespace {namespace}"
-                yield Diagnosis("cluster.namespace", "warn", f"There is no namespace {namespace}", fix)
+                yield Diagnosis("cluster.namespace", "warn", f"Namespace {namespace} not found", fix)
             yield await _writes(api, f"The worker{_as(self.user)}", namespace)
 
-    async def grader(self) -> Findings:
+    async def grader(self) -> Diagnoses:
         if not (self.cluster and self.namespace):
-            yield Diagnosis("grader.account", "skip", "The accounts were not checked, for want of a cluster")
+            yield Diagnosis("grader.account", "skip", "Permissions were not checked: there is no cluster")
             return
         own = self.settings.grader_kubeconfig
-        async with await (
-            connect(own) if own else connect(self.settings.kubeconfig, self.settings.context)
-        ) as api:
+        api = await connect(own) if own else await connect(self.settings.kubeconfig, self.settings.context)
+        async with api:
             cluster, user = await Reader(api).identity(), await user_of(api)
             if not cluster.same_as(self.cluster):
                 fix = (
@@ -87,7 +93,7 @@ class ClusterVisit:
                 yield await _only_reads(api, self.namespace)
             else:
                 text = "The grader shares the worker's account: only its own code keeps it from writing"
-                # Whoever set one meant them to be apart.
+                # A separate kubeconfig shows that separate users were intended.
                 yield Diagnosis("grader.account", "fail" if own else "warn", text, _OWN_ACCOUNT)
 
 
@@ -109,46 +115,62 @@ async def _is_absent(api: Api, namespace: str) -> bool:
 async def _writes(api: Api, who: str, namespace: str) -> Diagnosis:
     verbs = f"{_READ} create patch delete"
     fix = f"Grant that in a Role, or bind the account to the ClusterRole edit in {namespace}."
-    if lacks := await lacking(api, rights(verbs, _COMMON, namespace)):
+    if lacks := await missing_permissions(api, permissions(verbs, _COMMON, namespace)):
         return Diagnosis(
-            "worker.writes", "fail", f"{who} cannot work in {namespace}: it lacks {spelt(lacks)}", fix
+            "worker.writes",
+            "fail",
+            f"{who} cannot work in {namespace}: it lacks {format_permissions(lacks)}",
+            fix,
         )
-    if lacks := await lacking(api, rights(verbs, _WRITTEN, namespace)):
+    if lacks := await missing_permissions(api, permissions(verbs, _WRITTEN, namespace)):
         return Diagnosis(
-            "worker.writes", "warn", f"{who} can write in {namespace}, but lacks {spelt(lacks)}", fix
+            "worker.writes",
+            "warn",
+            f"{who} can write in {namespace}, but lacks {format_permissions(lacks)}",
+            fix,
         )
     return Diagnosis("worker.writes", "pass", f"{who} can write in {namespace}")
 
 
-def _further_reads(namespace: str) -> list[Right]:
-    """Kubernetes' own `view` role lacks most of these."""
+def _optional_reads(namespace: str) -> list[Permission]:
+    """Lists the reads that only some checks need. The `view` ClusterRole lacks most of them."""
     return [
-        *rights(_READ, "secrets serviceaccounts ingresses.networking.k8s.io", namespace),
-        *rights(_READ, "networkpolicies.networking.k8s.io", namespace),
-        *rights("get", "pods/log services/proxy", namespace),
-        *rights(_READ, "namespaces nodes storageclasses.storage.k8s.io", None),
-        *rights("create", "subjectaccessreviews.authorization.k8s.io", None),
+        *permissions(_READ, "secrets serviceaccounts ingresses.networking.k8s.io", namespace),
+        *permissions(_READ, "networkpolicies.networking.k8s.io", namespace),
+        *permissions("get", "pods/log services/proxy", namespace),
+        *permissions(_READ, "namespaces nodes storageclasses.storage.k8s.io", None),
+        *permissions("create", "subjectaccessreviews.authorization.k8s.io", None),
     ]
 
 
 async def _reads(api: Api, who: str, namespace: str) -> Diagnosis:
     fix = "Grant that to the grader's account. A check that cannot read is unknown, and blocks its goal."
-    if lacks := await lacking(api, rights(_READ, _HEALTH, namespace)):
+    if lacks := await missing_permissions(api, permissions(_READ, _HEALTH, namespace)):
         return Diagnosis(
-            "grader.reads", "fail", f"{who} cannot judge health in {namespace}: it lacks {spelt(lacks)}", fix
+            "grader.reads",
+            "fail",
+            f"{who} cannot judge health in {namespace}: it lacks {format_permissions(lacks)}",
+            fix,
         )
-    if lacks := await lacking(api, _further_reads(namespace)):
+    if lacks := await missing_permissions(api, _optional_reads(namespace)):
         return Diagnosis(
-            "grader.reads", "warn", f"{who} can judge health, but some checks need {spelt(lacks)}", fix
+            "grader.reads",
+            "warn",
+            f"{who} can judge health, but some checks need {format_permissions(lacks)}",
+            fix,
         )
     return Diagnosis("grader.reads", "pass", f"{who} can read what checks need in {namespace}")
 
 
 async def _only_reads(api: Api, namespace: str) -> Diagnosis:
-    tried = rights("create update patch delete", f"{_COMMON} pods secrets", namespace)
-    denied = await lacking(api, tried)
-    if writes := await write_rules(api, namespace) or [right for right in tried if right not in denied]:
-        return Diagnosis("grader.account", "fail", f"The grader can write: {spelt(writes)}", _OWN_ACCOUNT)
+    tried = permissions("create update patch delete", f"{_COMMON} pods secrets", namespace)
+    denied = await missing_permissions(api, tried)
+    if writes := await write_rules(api, namespace) or [
+        permission for permission in tried if permission not in denied
+    ]:
+        return Diagnosis(
+            "grader.account", "fail", f"The grader can write: {format_permissions(writes)}", _OWN_ACCOUNT
+        )
     return Diagnosis(
         "grader.account", "pass", f"The grader has its own account, and cannot write in {namespace}"
     )

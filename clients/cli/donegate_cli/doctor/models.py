@@ -1,4 +1,4 @@
-"""The models' keys, and the panel of jurors."""
+"""Checks the models' API keys and the jury."""
 
 import asyncio
 import os
@@ -10,7 +10,7 @@ from donegate.llm.model import model_for
 from donegate.llm.names import family, provider
 from donegate.llm.provider import complete
 from donegate.settings import Settings
-from donegate_cli.doctor.findings import Diagnosis, listed
+from donegate_cli.doctor.diagnosis import Diagnosis, join_unique
 
 # Any one of a provider's variables will do. Others, such as Bedrock, have many ways to sign in.
 _KEYS = {
@@ -36,18 +36,18 @@ async def models(
     for role, name in _in_use(settings, panel):
         users.setdefault(name, []).append(role)
     found = await asyncio.gather(
-        *(_model(name, listed(roles), settings, call) for name, roles in users.items())
+        *(_model(name, join_unique(roles), settings, call) for name, roles in users.items())
     )
     if setup is None:
         running = [model.name for role in ("planner", "worker") if (model := model_for(role, settings))]
     else:
         running = [name for name in setup.models.values() if name]
     if not running:
-        fix = "Start the stack again, so that it takes up DONEGATE_MODEL." if settings.model else _SET_MODEL
+        fix = "Restart the stack, so that it uses DONEGATE_MODEL." if settings.model else _SET_MODEL
         found.append(
             Diagnosis("model", "warn", "No model is in use: manifests and charts work, but tasks do not", fix)
         )
-    if unseen := listed(name for name in running if name not in users):
+    if unseen := join_unique(name for name in running if name not in users):
         found.append(
             Diagnosis("model", "skip", f"The running stack uses {unseen}, which is not set in this shell")
         )
@@ -71,13 +71,8 @@ async def _model(name: str, roles: str, settings: Settings, call: bool) -> Diagn
         return Diagnosis(id, "fail", f"{who} has no key", f"Set {keys[0]} wherever that model is used.")
     if call:
         try:
-            await complete(
-                "doctor",
-                name,
-                [{"role": "user", "content": "Say OK."}],
-                (),
-                settings.model_copy(update=_TINY),
-            )
+            messages = [{"role": "user", "content": "Say OK."}]
+            await complete("doctor", name, messages, (), settings.model_copy(update=_TINY))
         except DonegateError as error:
             return Diagnosis(id, "fail", error.message, f"Check the name, key and address of {who}.")
         return Diagnosis(id, "pass", f"{who} answers")
@@ -86,23 +81,23 @@ async def _model(name: str, roles: str, settings: Settings, call: bool) -> Diagn
     return Diagnosis(id, "skip", f"{who} has no key that can be checked; --call-models tries it")
 
 
-def jury(panel: Mapping[str, str], seated: Mapping[str, bool | None]) -> Iterator[Diagnosis]:
-    """`seated` says whether each juror on the bus takes ballots. It is empty when no stack runs."""
-    names = list(seated or panel)
+def jury(panel: Mapping[str, str], running: Mapping[str, bool | None]) -> Iterator[Diagnosis]:
+    """Checks the jurors. `running` says which of them are up, and is empty without a stack."""
+    names = list(running or panel)
     if not names:
         yield Diagnosis(
-            "panel", "skip", "No jurors: every criterion needs a check", "DONEGATE_MODEL brings a panel."
+            "panel", "skip", "No jurors: every criterion needs a check", "Set DONEGATE_MODEL to get a juror."
         )
         return
-    has_majority = sum(takes is not False for takes in seated.values()) > len(names) / 2
-    for name, takes in seated.items():
+    has_majority = sum(is_up is not False for is_up in running.values()) > len(names) / 2
+    for name, is_up in running.items():
         id = f"panel.{name}"
-        if takes is None:
-            yield Diagnosis(id, "skip", f"These credentials cannot see whether {name} takes ballots")
-        elif takes:
-            yield Diagnosis(id, "pass", f"{name} takes ballots")
+        if is_up is None:
+            yield Diagnosis(id, "skip", f"These credentials cannot see whether {name} is running")
+        elif is_up:
+            yield Diagnosis(id, "pass", f"{name} is running")
         else:
-            text = f"{name} takes no ballots" + ("" if has_majority else ", and the rest are no majority")
+            text = f"{name} is not running" + ("" if has_majority else ", and the rest are not a majority")
             fix = f"Start it: donegate serve grader --juror {name} --model {panel.get(name) or 'MODEL'}"
             yield Diagnosis(id, "warn" if has_majority else "fail", text, fix)
     yield _families([panel.get(name, "") for name in names])
@@ -111,9 +106,9 @@ def jury(panel: Mapping[str, str], seated: Mapping[str, bool | None]) -> Iterato
 def _families(names: list[str]) -> Diagnosis:
     families = dict.fromkeys(family(name) for name in names if name)
     if len(families) > 1:
-        return Diagnosis("panel.families", "pass", f"{len(names)} jurors, from {listed(families)}")
+        return Diagnosis("panel.families", "pass", f"{len(names)} jurors, from {join_unique(families)}")
     if not all(names):
         return Diagnosis("panel.families", "skip", "The jurors' models are not all named here")
     fix = "Name jurors from two or three providers in DONEGATE_JURORS, and set their keys."
-    text = f"The panel is of one family only ({listed(families)}), so nothing offsets its blind spots"
+    text = f"All jurors are of one model family ({join_unique(families)}), so they make the same mistakes"
     return Diagnosis("panel.families", "warn", text, fix)

@@ -15,7 +15,8 @@ from donegate.jury.panel import configured_panel
 from donegate.settings import Settings, load_settings
 from donegate_cli.console import marked, out, plain
 from donegate_cli.doctor import bus, cluster, models
-from donegate_cli.doctor.findings import Diagnosis, collected
+from donegate_cli.doctor.diagnosis import Diagnosis, collect
+from donegate_cli.targeting import on_sandbox
 from donegate_local import home
 
 Section = tuple[str, list[Diagnosis]]
@@ -29,26 +30,26 @@ class _Options(BaseModel):
 
 def run(namespace: str | None, context: str | None, call_models: bool, as_json: bool) -> int:
     build(_Options, {"namespace": namespace})
-    # Being refused on the bus is a finding here, and not also a warning.
+    # A permission error on the bus is reported as a result, so it need not be logged too.
     logging.disable(logging.WARNING)
-    found = asyncio.run(_examine(_sections(namespace, context, call_models), quiet=as_json))
+    found = asyncio.run(_run_sections(_sections(namespace, context, call_models), quiet=as_json))
     counts: Counter[str] = Counter(finding.status for finding in found)
     if as_json:
         status = next((status for status in ("fail", "warn") if counts[status]), "pass")
         print(json.dumps({"status": status, "checks": [finding._asdict() for finding in found]}))
     else:
-        words = {"pass": "passed", "warn": "to look at", "fail": "failed", "skip": "not checked"}
+        words = {"pass": "passed", "warn": "with a warning", "fail": "failed", "skip": "not checked"}
         out.print(
             "\n" + ", ".join(f"{counts[status]} {word}" for status, word in words.items() if counts[status])
         )
     return 1 if counts["fail"] else 0
 
 
-async def _examine(sections: AsyncIterator[Section], *, quiet: bool) -> list[Diagnosis]:
+async def _run_sections(sections: AsyncIterator[Section], *, quiet: bool) -> list[Diagnosis]:
     found: list[Diagnosis] = []
     async for title, findings in sections:
         if not quiet:
-            out.print("\n" * bool(found) + title, style="bold")
+            out.print(f"\n{title}" if found else title, style="bold")
             for finding in findings:
                 out.print(marked(_MARKS[finding.status], finding.text, indent=2))
                 if finding.fix:
@@ -70,28 +71,20 @@ async def _sections(namespace: str | None, context: str | None, call_models: boo
         )
         return
     panel = configured_panel(settings)
-    on_bus = bus.BusVisit(settings, local)
-    yield "Bus", await collected("bus.server", on_bus.findings(panel), bus.FIX, timeout=40)
+    on_bus = bus.BusInspector(settings, local)
+    yield "Bus", await collect("bus.server", on_bus.findings(panel), bus.FIX, timeout=40)
     if local and local.sandbox and not settings.context:
-        settings = _in_sandbox(settings)
-    on_cluster = cluster.ClusterVisit(settings, namespace, on_bus.setup)
-    worker = await collected("cluster.server", on_cluster.worker(), cluster.FIX)
-    yield "Cluster", worker + await collected("grader.account", on_cluster.grader(), cluster.GRADER_FIX)
+        settings = on_sandbox(settings)
+    on_cluster = cluster.ClusterInspector(settings, namespace, on_bus.setup)
+    worker = await collect("cluster.server", on_cluster.worker(), cluster.FIX)
+    yield "Cluster", worker + await collect("grader.account", on_cluster.grader(), cluster.GRADER_FIX)
     yield "Models", await models.models(settings, panel, on_bus.setup, call_models)
-    yield "Panel", list(models.jury(panel, on_bus.jurors))
+    yield "Jury", list(models.jury(panel, on_bus.jurors))
 
 
 async def _local_stack(settings: Settings) -> home.StackInfo | None:
     # Asking for the lock would create the folder, and a running stack has made its store.
     if settings.nats_url or not (settings.home / "nats").exists():
         return None
-    async with home.held_or_notice(settings.home) as found:
+    async with home.lock_or_attach(settings.home) as found:
         return found if isinstance(found, home.StackInfo) else None
-
-
-def _in_sandbox(settings: Settings) -> Settings:
-    from donegate_local.sandbox.files import Sandbox
-
-    box = Sandbox(settings.home / "sandbox", runs_containers=False)
-    accounts = {"kubeconfig": str(box.kubeconfig), "grader_kubeconfig": str(box.grader_kubeconfig)}
-    return settings.model_copy(update=accounts)

@@ -1,4 +1,4 @@
-"""What the `donegate rubrics` commands do."""
+"""Implements the `donegate rubrics` commands."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -1,3 +1,6 @@
+"""Lists and shows generated rubrics."""
+
+from collections.abc import Mapping
 from textwrap import fill
 
 from donegate.rubrics.messages import Listed, RubricDetails
@@ -38,8 +41,12 @@ def _row(listed: Listed) -> list[object]:
         listed.invariants if listed.version else None,
         f"{score.good_passed}/{score.good}" if score.good else None,
         f"{score.bad_killed}/{score.bad}" if score.bad else None,
-        ", ".join(note for note, holds in notes.items() if holds),
+        _labels(notes),
     ]
+
+
+def _labels(flags: Mapping[str, bool]) -> str:
+    return ", ".join(label for label, applies in flags.items() if applies)
 
 
 def show(agent: str, action: str, version: int | None, as_json: bool) -> None:
@@ -52,7 +59,7 @@ def show(agent: str, action: str, version: int | None, as_json: bool) -> None:
 
 def _sections(shown: RubricDetails) -> list[str]:
     rubric, provenance = shown.rubric, shown.rubric.provenance
-    marks = [provenance.status, "pinned" * shown.pinned, "provisional" * provenance.provisional]
+    marks = {provenance.status: True, "pinned": shown.pinned, "provisional": provenance.provisional}
     rows = (
         f"{provenance.successes:,} successful and {provenance.failures:,} failed calls in {provenance.source}"
     )
@@ -64,7 +71,7 @@ def _sections(shown: RubricDetails) -> list[str]:
         "cost": provenance.usage and spending(provenance.usage),
     }
     return [
-        f"{rubric.agent} {rubric.action}, version {rubric.version} ({', '.join(filter(None, marks))})",
+        f"{rubric.agent} {rubric.action}, version {rubric.version} ({_labels(marks)})",
         fill(rubric.text, 100)
         if rubric.jury_criteria
         else "Invariants only: it can kill a call, but not pass one.",

@@ -1,3 +1,5 @@
+"""Edits generated rubrics and changes their status."""
+
 from collections.abc import Awaitable, Callable
 from getpass import getuser
 
@@ -28,7 +30,7 @@ def edit(agent: str, action: str, file: str | None, version: int | None) -> None
         say("note", "nothing changed")
         return
     text, invariants = edited.text, edited.invariants
-    # What only describes the invariants of an earlier version is no new text.
+    # A generated description of the invariants does not count as an edit of the text.
     if edited.provenance.invariants_only and text.startswith(DESCRIPTION):
         text = base.text
     change(

@@ -1,3 +1,5 @@
+"""Exports and imports generated rubrics."""
+
 from getpass import getuser
 from pathlib import Path
 
@@ -49,7 +51,7 @@ def import_(paths: list[str]) -> None:
 
 
 def read_rubric(source: str, text: str, base: GeneratedRubric | None = None) -> GeneratedRubric:
-    """What the file leaves out is taken from `base`."""
+    """Parses a rubric. Missing fields are taken from `base`."""
     documents = parse(text, source)
     if len(documents) != 1 or not isinstance(documents[0].value, dict):
         raise BadInput(f"{source}: expected one rubric, as `donegate rubrics export` writes it")
@@ -64,4 +66,6 @@ def report(listed: Listed) -> None:
     state = f"version {listed.version} is {listed.status}" if listed.version else listed.status
     if listed.draft_version not in (None, listed.version):
         state += f", and version {listed.draft_version} is a draft"
-    say("pass", f"{listed.agent} {listed.action}: {state}{' (pinned)' * listed.pinned}")
+    if listed.pinned:
+        state += " (pinned)"
+    say("pass", f"{listed.agent} {listed.action}: {state}")

@@ -1,3 +1,5 @@
+"""Runs rubric generation and prints its report."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +9,7 @@ from donegate.rubrics.client import checked_options, summarise
 from donegate.rubrics.messages import GenerationReport
 from donegate.settings import load_settings
 from donegate_cli.console import say
+from donegate_cli.evaluate import price
 from donegate_cli.rubrics import with_library
 from donegate_cli.table import print_table
 
@@ -19,7 +22,7 @@ def generate(source: str | None, agent: str | None, as_json: bool, **given: Any)
         # Before connecting, so that a wrong file starts no stack.
         census, clusters = summarise(source, agent, options, load_settings())
         report = with_library("approver", lambda library: library.generate_from(census, clusters, options))
-    _narrate(report)
+    _print_summary(report)
     if as_json:
         print(report.model_dump_json())
     elif report.results:
@@ -27,12 +30,11 @@ def generate(source: str | None, agent: str | None, as_json: bool, **given: Any)
 
 
 def spending(usage: Sequence[Usage]) -> str:
-    cost = total_cost(usage)
     calls, tokens = sum(one.calls for one in usage), sum(one.tokens for one in usage)
-    return f"{calls} model calls, {tokens:,} tokens, {'price unknown' if cost is None else f'${cost:.4f}'}"
+    return f"{calls} model calls, {tokens:,} tokens, {price(total_cost(usage))}"
 
 
-def _narrate(report: GenerationReport) -> None:
+def _print_summary(report: GenerationReport) -> None:
     census = report.census
     say(
         "step",
@@ -57,7 +59,7 @@ def _print_results(report: GenerationReport) -> None:
             [
                 *(result.agent, result.action, result.calls, result.failures),
                 *(result.outcome, result.version, result.invariants),
-                "; ".join(filter(None, ["provisional" * result.provisional, result.detail])),
+                "; ".join(filter(None, ["provisional" if result.provisional else "", result.detail])),
             ]
             for result in report.results
         ],

@@ -1,1 +1,1 @@
-"""What the commands that run services do."""
+"""Implements `up`, `serve` and `url`."""

@@ -1,21 +1,15 @@
-"""Where a running bus is."""
-
-import asyncio
+"""Finds the URL of the running bus."""
 
 from donegate.errors import BadInput, Refused, Unavailable
-from donegate.settings import Settings, load_settings
+from donegate.settings import Settings
 from donegate_local import home
 from donegate_local.nats_server import Access
-
-
-def print_url(role: str) -> None:
-    print(asyncio.run(running_url(load_settings(), role)))
 
 
 async def running_url(settings: Settings, user: str) -> str:
     if settings.nats_url:
         return settings.nats_url
-    async with home.held_or_notice(settings.home) as found:
+    async with home.lock_or_attach(settings.home) as found:
         if not isinstance(found, home.StackInfo):
             raise Unavailable("no stack is running: start one with `donegate up`, or set DONEGATE_NATS_URL")
     return local_url(settings, user)

@@ -1,4 +1,4 @@
-"""GET /healthz, for a container's probes. It says nothing but whether the service can work."""
+"""Serves GET /healthz for a container's probes. The response has a status and no body."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable

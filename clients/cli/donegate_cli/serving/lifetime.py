@@ -1,4 +1,4 @@
-"""A server's life: it logs, and on SIGTERM or Ctrl-C it stops in order, handing its work over."""
+"""Runs a server with logging and telemetry, and shuts it down gracefully on SIGTERM or Ctrl-C."""
 
 import asyncio
 import signal

@@ -1,4 +1,4 @@
-"""Starts the sandbox for `--sandbox`, and says what it is."""
+"""Starts the sandbox for `--sandbox`, and prints how to use it."""
 
 from contextlib import AsyncExitStack
 

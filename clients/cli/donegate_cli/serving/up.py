@@ -21,7 +21,7 @@ def run(cluster: ClusterOptions) -> None:
 
 async def _up(settings: Settings, sandbox: bool) -> None:
     async with AsyncExitStack() as exits:
-        announce = await exits.enter_async_context(home.held(settings.home))
+        announce = await exits.enter_async_context(home.lock(settings.home))
         if sandbox:
             from donegate_cli.serving.sandbox import start_sandbox
 
@@ -29,7 +29,7 @@ async def _up(settings: Settings, sandbox: bool) -> None:
             settings = on_sandbox(settings)
         running = await exits.enter_async_context(stack(settings))
         client = await Client.connect(running.url("web"), creds=settings.nats_creds, ca=settings.nats_ca)
-        _introduce(await (await exits.enter_async_context(client)).setup())
+        _print_setup(await (await exits.enter_async_context(client)).setup())
         say("step", await exits.enter_async_context(serving(client, settings)))
         announce(home.StackInfo(temporary=False, sandbox=sandbox))
         example = "donegate run --sandbox -f FILE" if sandbox else "donegate run -f FILE"
@@ -37,11 +37,11 @@ async def _up(settings: Settings, sandbox: bool) -> None:
         await running.run_until_broken()
 
 
-def _introduce(setup: Setup) -> None:
+def _print_setup(setup: Setup) -> None:
     if setup.target:
         say("step", f"Cluster {setup.target}")
     else:
-        say("unknown", f"No cluster: {setup.cluster_error}\n`donegate up --sandbox` brings one of its own.")
+        say("unknown", f"No cluster: {setup.cluster_error}\n`donegate up --sandbox` starts a private one.")
     model = setup.models["worker"] or setup.models["planner"]
     say(
         "step",

@@ -1,4 +1,4 @@
-"""The few requests that the sandbox makes of its own API server."""
+"""A small client for the sandbox's own API server."""
 
 import re
 from collections.abc import AsyncIterator
@@ -33,13 +33,13 @@ class SandboxClient:
         return await self._api.get(_kind(kind), namespace, name)
 
     async def create(self, obj: Obj) -> None:
-        """Unless it exists."""
+        """Creates the object, unless it exists."""
         path = _kind(obj["kind"], obj["apiVersion"]).path(obj["metadata"].get("namespace"))
         with suppress(Conflict):
             await self._api.request("POST", path, body=obj)
 
     async def set_status(self, obj: Obj, status: Obj) -> None:
-        """Unless it has changed or gone since, in which case the watch brings the news."""
+        """Patches the status. A conflict is ignored, because the watch then delivers the newer object."""
         with suppress(Conflict, NotFound):
             await self._api.request(
                 "PATCH",
@@ -49,7 +49,7 @@ class SandboxClient:
             )
 
     async def delete(self, obj: Obj) -> None:
-        """This very object, and not a successor of the same name."""
+        """Deletes the object by uid, so a newer one with the same name is kept."""
         options = {"gracePeriodSeconds": 0, "preconditions": {"uid": obj["metadata"]["uid"]}}
         with suppress(Conflict, NotFound):
             await self._api.request("DELETE", _path(obj), body=options)

@@ -1,4 +1,4 @@
-"""What a new sandbox holds."""
+"""Installs the objects that a new sandbox starts with."""
 
 import asyncio
 
@@ -17,7 +17,7 @@ MONITORING = {
 
 
 def stand_in_crds() -> list[Obj]:
-    """The Prometheus Operator's kinds, without their schemas and without the operator."""
+    """Returns the Prometheus Operator's CRDs, without their schemas."""
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return [
         {
@@ -42,7 +42,7 @@ async def install(client: SandboxClient, *files: str) -> None:
 
 
 async def is_ready(client: SandboxClient) -> bool:
-    """No pod is admitted before its namespace's account exists."""
+    """Says whether the CRDs are served and the default ServiceAccount exists, which pods need."""
     paths = [
         "/api/v1/namespaces/default/serviceaccounts/default",
         *(f"/apis/monitoring.coreos.com/v1/namespaces/default/{plural}" for plural in MONITORING.values()),

@@ -1,4 +1,4 @@
-"""The real etcd, API server, controller manager and scheduler, as children of this process."""
+"""Runs etcd, the API server, the controller manager and the scheduler as child processes."""
 
 import asyncio
 import os
@@ -36,7 +36,7 @@ async def etcd(box: Sandbox) -> AsyncIterator[Child]:
         "listen-peer-urls": f"unix://{PEER_SOCKET}",
         "initial-advertise-peer-urls": f"unix://{PEER_SOCKET}",
         "initial-cluster": f"default=unix://{PEER_SOCKET}",
-        # Alone, it elects itself; the default waits up to a second to do so.
+        # With the defaults, a single member waits up to a second to elect itself.
         "heartbeat-interval": 50,
         "election-timeout": 250,
     }
@@ -69,7 +69,7 @@ async def api_server(box: Sandbox, *, audit: bool) -> AbstractAsyncContextManage
         "allow-privileged": "true",
         "egress-selector-config-file": DATA / "egress.yaml",
         "kubelet-preferred-address-types": "InternalIP",
-        # Nothing would lift the not-ready taint: see the controller that is left out below.
+        # Nothing would remove the not-ready taint: see the controller that is left out below.
         "disable-admission-plugins": "TaintNodesByCondition",
         "enable-priority-and-fairness": "false",
         "max-requests-inflight": 0,
@@ -117,7 +117,7 @@ def _client_flags(box: Sandbox) -> dict[str, object]:
 async def _run(
     box: Sandbox, name: str, flags: dict[str, object], grace: float = 0
 ) -> AbstractAsyncContextManager[Child]:
-    """Only etcd holds state. The API server would take a minute to drain its watches."""
+    """Runs a component. Only etcd needs a grace period; the API server would drain watches for a minute."""
     # Not our environment: ETCD_*, proxy and KUBERNETES_* variables would change what these programs do.
     env = {
         "PATH": os.defpath,

@@ -1,4 +1,4 @@
-"""The sandbox's folder: its keys, accounts and kubeconfigs. They are made once and kept."""
+"""Creates and keeps the sandbox's keys, tokens and kubeconfigs."""
 
 import base64
 import csv
@@ -16,7 +16,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from donegate_local.home import SANDBOX_CONTEXT
 from donegate_local.private import write_private
 
-CONTEXT = SANDBOX_CONTEXT
 ADMIN, GRADER, SYSTEM = "sandbox-admin", "donegate-grader", "sandbox-system"
 DATA = Path(__file__).parent / "data"
 
@@ -32,17 +31,17 @@ class Sandbox:
 
     @property
     def grader_kubeconfig(self) -> Path:
-        """An account that can read everything and change nothing."""
+        """The kubeconfig of a read-only user."""
         return self.folder / "grader.kubeconfig"
 
     @property
     def system_kubeconfig(self) -> Path:
-        """For the sandbox's own components, so that the audit log tells them from its users."""
+        """The kubeconfig of the sandbox's own components, so that the audit log can tell them apart."""
         return self.folder / "system.kubeconfig"
 
     @property
     def audit_log(self) -> Path:
-        """JSON lines; written only by a sandbox that was started with `audit=True`."""
+        """The API server's audit log, as JSON lines. It is written only with `audit=True`."""
         return self.folder / "audit.log"
 
     def last_port(self) -> int:
@@ -50,22 +49,24 @@ class Sandbox:
             return 0
         return int((self.folder / "port").read_text())
 
-    def write_kubeconfigs(self, port: int, authority: bytes) -> None:
+    def write_kubeconfigs(self, port: int, ca: bytes) -> None:
         write_private(self.folder / "port", str(port))
         tokens = {user: token for token, user, *_ in csv.reader(self.tokens().read_text().splitlines())}
         cluster = {
             "server": f"https://127.0.0.1:{port}",
-            "certificate-authority-data": base64.b64encode(authority).decode(),
+            "certificate-authority-data": base64.b64encode(ca).decode(),
         }
         paths = {ADMIN: self.kubeconfig, GRADER: self.grader_kubeconfig, SYSTEM: self.system_kubeconfig}
         for user, path in paths.items():
             config = {
                 "apiVersion": "v1",
                 "kind": "Config",
-                "clusters": [{"name": CONTEXT, "cluster": cluster}],
+                "clusters": [{"name": SANDBOX_CONTEXT, "cluster": cluster}],
                 "users": [{"name": user, "user": {"token": tokens[user]}}],
-                "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": user}}],
-                "current-context": CONTEXT,
+                "contexts": [
+                    {"name": SANDBOX_CONTEXT, "context": {"cluster": SANDBOX_CONTEXT, "user": user}}
+                ],
+                "current-context": SANDBOX_CONTEXT,
             }
             write_private(path, json.dumps(config, indent=2))
 
@@ -98,7 +99,7 @@ class Sandbox:
 def _self_signed(key_pem: bytes) -> str:
     key = serialization.load_pem_private_key(key_pem, None)
     assert isinstance(key, ec.EllipticCurvePrivateKey)
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, CONTEXT)])
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, SANDBOX_CONTEXT)])
     now = datetime.now(UTC)
     certificate = (
         x509.CertificateBuilder()
@@ -109,7 +110,7 @@ def _self_signed(key_pem: bytes) -> str:
         .not_valid_before(now - timedelta(days=1))
         .not_valid_after(now + timedelta(days=3650))
         .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        # Python 3.13 verifies strictly, and wants these.
+        # Python's strict certificate verification requires these.
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
         .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(key.public_key()), critical=False)
         .sign(key, hashes.SHA256())

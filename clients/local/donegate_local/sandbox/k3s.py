@@ -1,4 +1,4 @@
-"""The sandbox where conda-forge has no Kubernetes for the system: K3s in Docker. Containers do run here."""
+"""Runs the sandbox as K3s in Docker, on systems for which conda-forge has no Kubernetes."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from donegate.cluster.api import connect
+from donegate.core.retry import Retry
 from donegate.errors import Unavailable
 from donegate_local.downloads import progress
 from donegate_local.processes import free_port
@@ -19,7 +20,7 @@ from donegate_local.sandbox.files import DATA, Sandbox
 
 IMAGE = "rancher/k3s:v1.34.1-k3s1"
 STATE = "/var/lib/rancher/k3s"
-PATIENCE = 180
+READY_TIMEOUT = 180
 
 
 @asynccontextmanager
@@ -68,12 +69,12 @@ def _container(box: Sandbox, port: int, audit: bool) -> Any:
 
 
 async def _prepare(box: Sandbox, container: Any, port: int) -> None:
-    async def has_authority() -> bool:
+    async def has_ca() -> bool:
         status, pem = await asyncio.to_thread(container.exec, ["cat", f"{STATE}/server/tls/server-ca.crt"])
         box.write_kubeconfigs(port, pem)
         return status == 0 and b"END CERTIFICATE" in pem
 
-    await _until(has_authority)
+    await _until(has_ca)
     async with await connect(str(box.system_kubeconfig)) as api:
         client = SandboxClient(api)
         await _until(lambda: client.answers("/readyz"))
@@ -82,8 +83,5 @@ async def _prepare(box: Sandbox, container: Any, port: int) -> None:
 
 
 async def _until(ready: Callable[[], Awaitable[bool]]) -> None:
-    for _ in range(PATIENCE * 4):
-        if await ready():
-            return
-        await asyncio.sleep(0.25)
-    raise Unavailable(f"K3s was not ready after {PATIENCE} s")
+    if not await Retry(timeout=READY_TIMEOUT, delay=0.25).until(ready):
+        raise Unavailable(f"K3s was not ready after {READY_TIMEOUT} s")

@@ -8,14 +8,14 @@ from zlib import crc32
 from donegate.core.objects import Obj, dig
 from donegate_local.sandbox import pod_status
 from donegate_local.sandbox.client import SandboxClient
-from donegate_local.sandbox.pod_status import Need
-from donegate_local.sandbox.reconcile import NotYet, Reconciler
+from donegate_local.sandbox.pod_status import Dependency
+from donegate_local.sandbox.reconcile import Reconciler, Requeue
 
 NAME = "sandbox"
 POD_NETWORK = ip_network("10.244.0.0/16")
 
 
-class Node:
+class FakeKubelet:
     def __init__(self, client: SandboxClient) -> None:
         self._client = client
         self._pods = Reconciler(client, "Pod", self._reconcile)
@@ -30,25 +30,27 @@ class Node:
                 await self._client.delete(pod)
         elif pod_status.awaits_start(pod):
             now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-            await self._check_needs(pod, now)
+            await self._check_dependencies(pod, now)
             await self._client.set_status(pod, pod_status.started(pod, next(self._addresses), now))
 
-    async def _check_needs(self, pod: Obj, now: str) -> None:
-        # Asked afresh, since a watch could show the pod before the Secret that was created first.
+    async def _check_dependencies(self, pod: Obj, now: str) -> None:
+        # Read from the API server, because a watch could show the pod before its Secret.
         namespace = pod["metadata"]["namespace"]
         found: dict[tuple[str, str], Obj | None] = {}
-        for need in pod_status.needs(pod):
-            if (need.kind, need.name) not in found:
-                found[need.kind, need.name] = await self._client.get(need.kind, namespace, need.name)
-            if message := need.unmet_by(found[need.kind, need.name], namespace):
-                await self._hold(pod, need, message, now)
-                raise NotYet(message)
+        for dependency in pod_status.dependencies(pod):
+            if (dependency.kind, dependency.name) not in found:
+                found[dependency.kind, dependency.name] = await self._client.get(
+                    dependency.kind, namespace, dependency.name
+                )
+            if message := dependency.error(found[dependency.kind, dependency.name], namespace):
+                await self._report_pending(pod, dependency, message, now)
+                raise Requeue(message)
 
-    async def _hold(self, pod: Obj, need: Need, message: str, now: str) -> None:
-        status = pod_status.held_up(pod, need, message, now)
+    async def _report_pending(self, pod: Obj, dependency: Dependency, message: str, now: str) -> None:
+        status = pod_status.pending(pod, dependency, message, now)
         if _states(status) != _states(pod["status"]):
             await self._client.set_status(pod, status)
-        await self._client.create(_warning(pod, need, message, now))
+        await self._client.create(_warning(pod, dependency, message, now))
 
     def _free_addresses(self) -> Iterator[str]:
         while True:
@@ -64,8 +66,8 @@ def _states(status: Obj) -> list[Obj]:
     ]
 
 
-def _warning(pod: Obj, need: Need, message: str, now: str) -> Obj:
-    """Named for its pod and message, so that each is recorded once."""
+def _warning(pod: Obj, dependency: Dependency, message: str, now: str) -> Obj:
+    """Returns a Warning event. Its name follows from the pod and message, so it is recorded once."""
     subject = {key: pod["metadata"][key] for key in ("namespace", "name", "uid")}
     return {
         "apiVersion": "v1",
@@ -76,8 +78,8 @@ def _warning(pod: Obj, need: Need, message: str, now: str) -> Obj:
         },
         "involvedObject": {"apiVersion": "v1", "kind": "Pod", **subject},
         "type": "Warning",
-        "reason": "Failed" if need.container else "FailedMount",
-        "message": f"Error: {message}" if need.container else f"MountVolume.SetUp failed: {message}",
+        "reason": "Failed" if dependency.container else "FailedMount",
+        "message": f"Error: {message}" if dependency.container else f"MountVolume.SetUp failed: {message}",
         "source": {"component": "sandbox-node", "host": NAME},
         "firstTimestamp": now,
         "lastTimestamp": now,

@@ -1,4 +1,4 @@
-"""What a kubelet would report for a pod. Pure."""
+"""Computes the status that a kubelet would report for a pod."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,15 +11,15 @@ CREATING, BAD_CONFIG = "ContainerCreating", "CreateContainerConfigError"
 
 
 @dataclass(frozen=True)
-class Need:
+class Dependency:
     """A ConfigMap or Secret, or one key of it, without which a pod cannot start."""
 
     kind: str
     name: str
     key: str | None = None
-    container: str | None = None  # None for a volume, which holds up the whole pod
+    container: str | None = None  # None for a volume, which blocks the whole pod
 
-    def unmet_by(self, found: Obj | None, namespace: str) -> str | None:
+    def error(self, found: Obj | None, namespace: str) -> str | None:
         if found is None:
             return f'{self.kind.lower()} "{self.name}" not found'
         if self.key and not any(self.key in dig(found, part, default={}) for part in ("data", "binaryData")):
@@ -27,7 +27,7 @@ class Need:
         return None
 
 
-def needs(pod: Obj) -> Iterator[Need]:
+def dependencies(pod: Obj) -> Iterator[Dependency]:
     spec = pod["spec"]
     containers = [*spec.get("initContainers", []), *spec["containers"]]
     mounted = {mount["name"] for container in containers for mount in container.get("volumeMounts", [])}
@@ -44,26 +44,26 @@ def needs(pod: Obj) -> Iterator[Need]:
             )
 
 
-def _required(source: Obj, config_map: str, secret: str, container: str | None) -> Iterator[Need]:
+def _required(source: Obj, config_map: str, secret: str, container: str | None) -> Iterator[Dependency]:
     for field, kind in ((config_map, "ConfigMap"), (secret, "Secret")):
         reference = source.get(field)
         if reference and not reference.get("optional"):
             name = reference.get("name") or reference.get("secretName", "")
             for item in reference.get("items") or [reference]:
-                yield Need(kind, name, item.get("key"), container)
+                yield Dependency(kind, name, item.get("key"), container)
 
 
 def awaits_start(pod: Obj) -> bool:
-    """A status that someone else wrote, to act out a crash or a bad image, is left alone."""
+    """Says whether to start the pod. A status written by others, as to simulate a crash, is kept."""
     status = pod["status"]
     statuses = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
     reasons = {dig(each, "state", "waiting", "reason") for each in statuses}
     return status["phase"] == "Pending" and (not reasons or bool(reasons & {CREATING, BAD_CONFIG}))
 
 
-def held_up(pod: Obj, need: Need, message: str, now: str) -> Obj:
+def pending(pod: Obj, dependency: Dependency, message: str, now: str) -> Obj:
     def state(container: Obj, _: bool) -> Obj:
-        if container["name"] == need.container:
+        if container["name"] == dependency.container:
             return {"waiting": {"reason": BAD_CONFIG, "message": message}}
         return {"waiting": {"reason": CREATING}}
 
@@ -71,7 +71,7 @@ def held_up(pod: Obj, need: Need, message: str, now: str) -> Obj:
 
 
 def started(pod: Obj, ip: str, now: str) -> Obj:
-    """Running and ready; a Job's pod has already succeeded."""
+    """Returns the status of a ready pod. A Job's pod has already succeeded."""
     finishes = any(owner["kind"] == "Job" for owner in pod["metadata"].get("ownerReferences", []))
 
     def state(container: Obj, is_init: bool) -> Obj:
@@ -88,11 +88,10 @@ def started(pod: Obj, ip: str, now: str) -> Obj:
 def _status(pod: Obj, phase: str, state: Callable[[Obj, bool], Obj], now: str) -> Obj:
     spec = pod["spec"]
     reason = {"Pending": "ContainersNotReady", "Succeeded": "PodCompleted"}.get(phase)
+    initializing = phase == "Pending" and spec.get("initContainers")
     conditions = {
         "PodReadyToStartContainers": reason,
-        "Initialized": "ContainersNotInitialized"
-        if phase == "Pending" and spec.get("initContainers")
-        else None,
+        "Initialized": "ContainersNotInitialized" if initializing else None,
         "ContainersReady": reason,
         "Ready": reason or ("ReadinessGatesNotReady" if spec.get("readinessGates") else None),
         "PodScheduled": None,

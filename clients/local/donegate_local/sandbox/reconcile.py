@@ -1,4 +1,4 @@
-"""The stand-ins' control loop: watch one kind, and hand each object that changed to a function."""
+"""A control loop: watches one kind, and reconciles each object that changed."""
 
 import asyncio
 import logging
@@ -12,11 +12,11 @@ from donegate_local.sandbox.client import SandboxClient
 log = logging.getLogger(__name__)
 
 WORKERS = 8
-LONGEST_WAIT = 5
+MAX_RETRY_DELAY = 5
 
 
-class NotYet(Exception):
-    """The object waits for something else, and is looked at again later."""
+class Requeue(Exception):
+    """The object depends on something that is missing, so it is reconciled again later."""
 
 
 class Reconciler:
@@ -54,18 +54,18 @@ class Reconciler:
             self._queued.discard(uid)
             if retry := self._retries.pop(uid, None):
                 retry.cancel()
-            if uid not in self.objects or await self._settles(self.objects[uid]):
+            if uid not in self.objects or await self._try_reconcile(self.objects[uid]):
                 del self._tries[uid]
             else:
-                self._tries[uid] = min(self._tries[uid] + 1, 4 * LONGEST_WAIT)
+                self._tries[uid] = min(self._tries[uid] + 1, 4 * MAX_RETRY_DELAY)
                 self._retries[uid] = asyncio.get_running_loop().call_later(
                     self._tries[uid] / 4, self._enqueue, uid
                 )
 
-    async def _settles(self, obj: Obj) -> bool:
+    async def _try_reconcile(self, obj: Obj) -> bool:
         try:
             await self._handle(obj)
-        except (NotYet, DonegateError) as error:
+        except (Requeue, DonegateError) as error:
             log.debug("%s %s: %r", self._kind, obj["metadata"]["name"], error)
         except Exception:
             log.exception("The sandbox cannot handle %s %s", self._kind, obj["metadata"]["name"])

@@ -3,29 +3,28 @@
 import asyncio
 import logging
 import shutil
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from donegate.cluster.api import connect
+from donegate.core.concurrency import stop
 from donegate.errors import Refused, Unavailable
-from donegate_local.downloads import NotOffered
+from donegate_local.downloads import UnsupportedPlatform
 from donegate_local.locks import locked
-from donegate_local.processes import Child
 from donegate_local.sandbox import contents, control_plane
 from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.files import Sandbox
-from donegate_local.sandbox.node import Node
-from donegate_local.sandbox.volumes import Volumes
+from donegate_local.sandbox.node import FakeKubelet
+from donegate_local.sandbox.volumes import VolumeProvisioner
 
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def sandbox(folder: Path, *, audit: bool = False) -> AsyncIterator[Sandbox]:
-    """A cluster that is ready for work. Started again on the same folder, it is the same cluster."""
+    """Starts the sandbox and waits until it is ready. The same folder gives the same cluster again."""
     folder = folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
@@ -45,9 +44,9 @@ async def sandbox(folder: Path, *, audit: bool = False) -> AsyncIterator[Sandbox
 async def _needs_docker() -> bool:
     try:
         await control_plane.fetch_programs()
-    except NotOffered as error:
+    except UnsupportedPlatform as error:
         if not shutil.which("docker"):
-            raise NotOffered(
+            raise UnsupportedPlatform(
                 f"{error.message} With Docker installed, the sandbox runs K3s instead."
             ) from error
         return True
@@ -65,27 +64,15 @@ async def _start_natively(stack: AsyncExitStack, box: Sandbox, audit: bool) -> N
     await contents.install(client, "grader.yaml", "node.yaml")
     controllers = await enter(await control_plane.controller_manager(box))
     scheduler = await enter(await control_plane.scheduler(box))
-    for job in (Node(client).run(), Volumes(client).run()):
-        await enter(_in_background(job))
+    for job in (FakeKubelet(client).run, VolumeProvisioner(client).run):
+        stack.push_async_callback(stop, asyncio.create_task(_log_failure(job)))
     await controllers.until(partial(contents.is_ready, client), timeout=120)
     for child in (etcd, server, controllers, scheduler):
-        await enter(_in_background(_report_exit(child)))
+        stack.push_async_callback(stop, asyncio.create_task(_log_failure(child.watch)))
 
 
-async def _report_exit(child: Child) -> None:
+async def _log_failure(job: Callable[[], Awaitable[None]]) -> None:
     try:
-        await child.watch()
-    except Unavailable as error:
-        log.error("The sandbox has stopped working: %s", error.message)
-
-
-@asynccontextmanager
-async def _in_background(job: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    task = asyncio.create_task(job)
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
-        if not task.cancelled():
-            task.result()
+        await job()
+    except Exception as error:
+        log.error("The sandbox has stopped working: %s", error, exc_info=not isinstance(error, Unavailable))

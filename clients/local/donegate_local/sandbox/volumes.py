@@ -1,4 +1,4 @@
-"""Provisions a volume for each claim of the default StorageClass. The volumes hold nothing."""
+"""Provisions an empty PersistentVolume for each PersistentVolumeClaim of the default StorageClass."""
 
 import asyncio
 
@@ -7,11 +7,11 @@ from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.reconcile import Reconciler
 
 PROVISIONER = "donegate.dev/sandbox"
-WANTED_FROM = "volume.kubernetes.io/storage-provisioner"
-MADE_BY = "pv.kubernetes.io/provisioned-by"
+STORAGE_PROVISIONER = "volume.kubernetes.io/storage-provisioner"
+PROVISIONED_BY = "pv.kubernetes.io/provisioned-by"
 
 
-class Volumes:
+class VolumeProvisioner:
     def __init__(self, client: SandboxClient) -> None:
         self._client = client
 
@@ -21,14 +21,13 @@ class Volumes:
             tasks.create_task(Reconciler(self._client, "PersistentVolume", self._reclaim).run())
 
     async def _provision(self, claim: Obj) -> None:
-        if dig(claim, "metadata", "annotations", WANTED_FROM) == PROVISIONER and not claim["spec"].get(
-            "volumeName"
-        ):
+        is_ours = dig(claim, "metadata", "annotations", STORAGE_PROVISIONER) == PROVISIONER
+        if is_ours and not claim["spec"].get("volumeName"):
             await self._client.create(_volume_for(claim))
 
     async def _reclaim(self, volume: Obj) -> None:
         if (
-            dig(volume, "metadata", "annotations", MADE_BY) == PROVISIONER
+            dig(volume, "metadata", "annotations", PROVISIONED_BY) == PROVISIONER
             and dig(volume, "status", "phase") == "Released"
             and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
             and "deletionTimestamp" not in volume["metadata"]
@@ -41,7 +40,7 @@ def _volume_for(claim: Obj) -> Obj:
     return {
         "apiVersion": "v1",
         "kind": "PersistentVolume",
-        "metadata": {"name": f"pvc-{metadata['uid']}", "annotations": {MADE_BY: PROVISIONER}},
+        "metadata": {"name": f"pvc-{metadata['uid']}", "annotations": {PROVISIONED_BY: PROVISIONER}},
         "spec": {
             "claimRef": {key: metadata[key] for key in ("namespace", "name", "uid")},
             "capacity": {"storage": spec["resources"]["requests"]["storage"]},

@@ -1,4 +1,4 @@
-"""What one check found, and the rule that no part can hang or crash the rest."""
+"""Collects the results of doctor's checks, so that one that hangs or fails does not stop the rest."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterable
@@ -10,17 +10,17 @@ from donegate.errors import DonegateError
 
 class Diagnosis(NamedTuple):
     id: str
-    # `skip` is for what does not apply, or could not be looked at.
+    # `skip` is for what does not apply, or could not be checked.
     status: Literal["pass", "warn", "fail", "skip"]
     text: str
     fix: str = ""
 
 
-Findings = AsyncGenerator[Diagnosis]
+Diagnoses = AsyncGenerator[Diagnosis]
 
 
-async def collected(id: str, findings: Findings, fix: str, timeout: float = 20) -> list[Diagnosis]:
-    """What was found before an error is kept. `fix` is the advice for that error."""
+async def collect(id: str, findings: Diagnoses, fix: str, timeout: float = 20) -> list[Diagnosis]:
+    """Collects results until the end, an error or the timeout. `fix` is the advice for an error."""
     found: list[Diagnosis] = []
     try:
         async with asyncio.timeout(timeout), aclosing(findings):
@@ -28,12 +28,10 @@ async def collected(id: str, findings: Findings, fix: str, timeout: float = 20) 
                 found.append(finding)
     except TimeoutError:
         found.append(Diagnosis(id, "fail", f"No answer in {timeout:g} seconds", fix))
-    except DonegateError as error:
-        found.append(Diagnosis(id, "fail", error.message, fix))
-    except OSError as error:
+    except (DonegateError, OSError) as error:
         found.append(Diagnosis(id, "fail", str(error), fix))
     return found
 
 
-def listed(names: Iterable[str]) -> str:
+def join_unique(names: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(names))
