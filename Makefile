@@ -8,13 +8,17 @@ SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 # Without cached bytecode, every command that a test starts compiles the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint chaos bench
+.PHONY: help demo unit test lint chaos bench
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
 
 demo: .venv/.product ## Take a task round the whole loop, on a sandbox cluster
 	@$(BIN)/python examples/demo.py
+
+# With no usable cache, an unmarked test that needs a fetched program fails instead of fetching it.
+unit: .venv/.tests ## Run the tests that need no server; ARGS go to pytest
+	XDG_CACHE_HOME=/dev/null $(BIN)/pytest -q -n 2 -m "not integration" $(ARGS)
 
 test: lint ## Run the linters and all tests; ARGS go to pytest
 	$(BIN)/pytest -n 3 $(ARGS)

@@ -12,6 +12,14 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Every fixture that needs NATS, a cluster or a model is built on one of these.
+SERVER_FIXTURES = {"nats", "sandbox", "live_cluster", "model_server"}
+
+
+def pytest_itemcollected(item):
+    if SERVER_FIXTURES & set(item.fixturenames):
+        item.add_marker(pytest.mark.integration)
+
 
 @pytest.fixture
 def masking():

@@ -13,6 +13,8 @@ from tests.operations.programs import CHART, ROOT, Failed, helm
 from tests.support.manifests import text
 from tests.support.stack import donegate
 
+pytestmark = pytest.mark.integration
+
 LEAST = {"image": {"repository": "registry.example.com/donegate"}, "rbac": {"namespaces": ["default"]}}
 PEER = {"namespaceSelector": {"matchLabels": {"team": "platform"}}}
 RULE = {"apiGroups": ["example.com"], "resources": ["widgets"], "verbs": ["get"]}
