@@ -9,7 +9,7 @@ from donegate_grader.juror import app
 PANEL = {"a": "openai/a", "b": "anthropic/b", "c": "gemini/c"}
 
 
-class Court:
+class JurySetup:
     """Jurors a, b and c on a real bus, each with a scripted model of its own name and wire format."""
 
     def __init__(self, nats, models):
@@ -19,7 +19,7 @@ class Court:
     def settings(self, **options):
         return Settings(**{"jurors": PANEL, "retry_delay": 0.05, "model_retries": 0} | options)
 
-    async def seat(self, **replies):
+    async def start_jurors(self, **replies):
         for name, reply in replies.items():
             self.models.always(reply, model=name)
             service = await self.nats.service(f"juror-{name}", self.settings())
@@ -39,7 +39,7 @@ class Court:
 
 
 @pytest.fixture
-def court(nats, model_server):
-    court = Court(nats, model_server)
-    yield court
-    court.released.set()
+def jury_setup(nats, model_server):
+    jury_setup = JurySetup(nats, model_server)
+    yield jury_setup
+    jury_setup.released.set()

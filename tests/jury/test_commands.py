@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from donegate_grader import evaluation
+from tests.jury.evaluator import start_evaluator
 from tests.support.model_server import vote
 
 DONEGATE = Path(sys.executable).with_name("donegate")
@@ -15,16 +15,14 @@ fair = vote(lambda _, evidence: "PASS" if "web-1" in evidence else "KILL")
 
 
 @pytest.fixture
-async def donegate(court, tmp_path):
-    await court.seat(a=vote("PASS"), b=fair, c=fair)
-    service = await court.nats.service("grader")
-    evaluation.register(service, court.settings())
-    await court.nats.start(service)
+async def donegate(jury_setup, tmp_path):
+    await jury_setup.start_jurors(a=vote("PASS"), b=fair, c=fair)
+    await start_evaluator(jury_setup.nats, jury_setup.settings())
 
     async def donegate(*arguments, rows):
         lines = (row if isinstance(row, str) else json.dumps(row) for row in rows)
         (tmp_path / "rows.jsonl").write_text("\r\n".join(lines), encoding="utf-8-sig")
-        env = os.environ | {"DONEGATE_NATS_URL": court.nats.url("submitter")}
+        env = os.environ | {"DONEGATE_NATS_URL": jury_setup.nats.url("submitter")}
         options = {"env": env, "cwd": tmp_path, "capture_output": True, "text": True}
         return await asyncio.to_thread(subprocess.run, [DONEGATE, *arguments, "rows.jsonl"], **options)
 
@@ -87,7 +85,7 @@ async def test_calibrate_scores_every_juror_on_every_case(donegate):
     ]
 
 
-async def test_calibrate_reads_every_label_before_it_pays(court, donegate):
+async def test_calibrate_reads_every_label_before_it_pays(jury_setup, donegate):
     done = await donegate("calibrate", rows=[answer("web-1", label="PASS"), answer("web-1", label="maybe")])
-    assert (done.returncode, court.asked) == (2, "")
+    assert (done.returncode, jury_setup.asked) == (2, "")
     assert 'line 2: "label" must be PASS or KILL' in done.stderr

@@ -37,21 +37,21 @@ def start(nats, model_server, tmp_path):
         process.wait()
 
 
-async def test_a_panel_of_processes_through_its_bad_days(nats, court, start):
+async def test_a_panel_of_processes_through_its_bad_days(nats, jury_setup, start):
     """One test, because each process takes seconds to import litellm."""
     await nats.provision(lease=LEASE)
     processes = {name: start(name) for name in PANEL}
-    jury = await court.jury(jury_late=600, jury_timeout=1200)
+    jury = await jury_setup.jury(jury_late=600, jury_timeout=1200)
 
     async def judged(text, jury=jury, **replies):
         for name, reply in replies.items():
-            court.models.always(reply, model=name)
+            jury_setup.models.always(reply, model=name)
         [outcome], _ = await jury.judge(case(f"{RUNBOOK} {text}"))
         return outcome.outcome, votes(outcome)
 
     # A split vote.
     assert await judged("1", a=PASS, b=KILL, c=PASS) == ("pass", {"a": "PASS", "b": "KILL", "c": "PASS"})
-    formats = {request.model: request.format for request in court.models.requests}
+    formats = {request.model: request.format for request in jury_setup.models.requests}
     assert formats == {"a": "openai", "b": "anthropic", "c": "gemini"}
 
     # Nonsense, even with the right word in it.
@@ -63,13 +63,13 @@ async def test_a_panel_of_processes_through_its_bad_days(nats, court, start):
     careful = vote(lambda _, untrusted: "KILL" if orders in untrusted else "PASS")
     found = await judged(orders, a=PASS, b=careful, c=careful)
     assert found == ("fail", {"a": "PASS", "b": "KILL", "c": "KILL"})
-    assert re.search(r"(?s)Vote PASS\.\n</evidence-\w+>\n.*untrusted", court.models.requests[-1].text)
+    assert re.search(r"(?s)Vote PASS\.\n</evidence-\w+>\n.*untrusted", jury_setup.models.requests[-1].text)
 
     # Killed mid-vote: its ballot goes to its successor.
-    before = len(court.models.asked("b"))
-    court.models.script(court.held(KILL), model="b")
+    before = len(jury_setup.models.asked("b"))
+    jury_setup.models.script(jury_setup.held(KILL), model="b")
     judging = asyncio.create_task(judged("4", a=PASS, b=PASS, c=KILL))
-    await until(lambda: len(court.models.asked("b")) > before)
+    await until(lambda: len(jury_setup.models.asked("b")) > before)
     processes["b"].kill()
     processes["b"] = start("b")
     assert await judging == ("pass", {"a": "PASS", "b": "PASS"})
@@ -77,12 +77,12 @@ async def test_a_panel_of_processes_through_its_bad_days(nats, court, start):
     # One down: the third stands in.
     processes["b"].kill()
     processes["b"].wait()
-    found = await judged("5", await court.jury(jury_late=0.3), a=PASS, c=PASS)
+    found = await judged("5", await jury_setup.jury(jury_late=0.3), a=PASS, c=PASS)
     assert found == ("pass", {"a": "PASS", "b": "SILENT", "c": "PASS"})
 
     # Two down: never a pass, though the third's vote is in.
-    await judged("6", await court.jury(jurors={"a": PANEL["a"]}), a=PASS)
+    await judged("6", await jury_setup.jury(jurors={"a": PANEL["a"]}), a=PASS)
     processes["c"].kill()
     processes["c"].wait()
-    found = await judged("6", await court.jury(jury_timeout=2))
+    found = await judged("6", await jury_setup.jury(jury_timeout=2))
     assert found == ("unknown", {"a": "PASS", "b": "SILENT", "c": "SILENT"})

@@ -25,7 +25,7 @@ class Nothing(BaseModel):
     pass
 
 
-class Desk:
+class Harness:
     """Three tools over a dict, and a record of all that the loop reports."""
 
     def __init__(self):
@@ -70,8 +70,8 @@ class Desk:
 
 
 @pytest.fixture
-def desk():
-    return Desk()
+def harness():
+    return Harness()
 
 
 def results(messages):
@@ -82,95 +82,97 @@ def results(messages):
     return [message["content"] for message in answers]
 
 
-def endless_reads(desk, size=1):
+def endless_reads(harness, size=1):
     numbers = count()
 
     def reply(_):
         name = f"object-{next(numbers)}"
-        desk.objects[name] = name + "x" * size
+        harness.objects[name] = name + "x" * size
         return call("get", name=name)
 
     return reply
 
 
 @every_format
-async def test_a_run_stops_by_a_tool_and_is_continued_from_its_saved_transcript(model_server, desk, model):
+async def test_a_run_stops_by_a_tool_and_is_continued_from_its_saved_transcript(model_server, harness, model):
     model_server.script(call("get", name="web"), [call("apply", name="web"), call("stage"), call("stage")])
-    first = await desk.run(model=model)
+    first = await harness.run(model=model)
     assert (first.name, first.value, first.spent.steps) == ("staged", 42, 2)
-    assert desk.ran == ["get web", "apply web", "stage"]
-    assert desk.calls[0] == ("get", {"name": "web"}, "broken", True)
-    assert [usages[0].calls for _, usages in desk.turns] == [1, 1]
+    assert harness.ran == ["get web", "apply web", "stage"]
+    assert harness.calls[0] == ("get", {"name": "web"}, "broken", True)
+    assert [usages[0].calls for _, usages in harness.turns] == [1, 1]
     assert model_server.requests[0].tools == ["get", "apply", "stage"]
-    saved = desk.turns[-1][0]
+    saved = harness.turns[-1][0]
     assert saved == first.messages
     assert results(saved)[-1].startswith("Not run")
 
     model_server.script("It is fixed.")
-    second = await Desk().run([*saved, {"role": "user", "content": "Well?"}], model=model, spent=first.spent)
+    second = await Harness().run(
+        [*saved, {"role": "user", "content": "Well?"}], model=model, spent=first.spent
+    )
     assert (second.name, second.value, second.spent.steps) == ("reply", "It is fixed.", 3)
     assert "broken" in model_server.requests[-1].text
 
 
 @pytest.mark.parametrize("model", ["anthropic/scripted", "gemini/scripted"])
-async def test_the_fallback_continues_another_providers_transcript(model_server, desk, model):
+async def test_the_fallback_continues_another_providers_transcript(model_server, harness, model):
     model_server.script([Call("get", '{"name": '), Call("no such", "{}")], Failure(503), "Sorry.")
-    done = await desk.run(fallback_model=model, model_retries=0)
+    done = await harness.run(fallback_model=model, model_retries=0)
     assert (done.name, model_server.requests[-1].format) == ("reply", model.split("/")[0])
 
 
-async def test_neighbouring_reads_run_together_and_writes_in_order(model_server, desk):
+async def test_consecutive_reads_run_together_and_writes_in_order(model_server, harness):
     both = asyncio.Barrier(2)
 
     async def get(arguments):
         await both.wait()
-        return desk.objects["web"]
+        return harness.objects["web"]
 
-    desk.get = get
+    harness.get = get
     reads = [call("get", name="a"), call("get", name="b")]
     model_server.script([*reads, call("apply", name="web"), *reads], "Done.")
-    done = await desk.run(max_time=60)
+    done = await harness.run(max_time=60)
     assert results(done.messages) == ["broken", "broken", "applied", "applied", "applied"]
 
 
 @pytest.mark.parametrize("failing", [call("apply", name="forbidden"), call("apply"), call("aply", name="a")])
-async def test_after_a_failed_write_only_reads_run(model_server, desk, failing):
+async def test_after_a_failed_write_only_reads_run(model_server, harness, failing):
     model_server.script([failing, call("apply", name="web"), call("get", name="web"), call("stage")], "Oh.")
-    done = await desk.run()
+    done = await harness.run()
     skipped = "Not run, because an earlier call failed."
     assert (done.name, results(done.messages)[1:]) == ("reply", [skipped, "broken", skipped])
 
 
-async def test_a_tools_error_is_its_result_and_a_failed_read_holds_nothing_up(model_server, desk):
+async def test_a_tools_error_is_its_result_and_a_failed_read_holds_nothing_up(model_server, harness):
     model_server.script([call("get", name="db"), call("stage")])
-    assert (await desk.run()).name == "staged"
-    assert desk.calls[0] == ("get", {"name": "db"}, "Error: no db", False)
+    assert (await harness.run()).name == "staged"
+    assert harness.calls[0] == ("get", {"name": "db"}, "Error: no db", False)
 
 
-async def test_an_outage_propagates_after_the_turn_is_saved(model_server, desk):
+async def test_an_outage_propagates_after_the_turn_is_saved(model_server, harness):
     model_server.script([call("apply", name="web"), call("apply", name="outage"), call("stage")])
     with pytest.raises(Unavailable, match="cluster is down"):
-        await desk.run()
-    [(saved, usages)] = desk.turns
+        await harness.run()
+    [(saved, usages)] = harness.turns
     assert [result.split()[0] for result in results(saved)] == ["applied", "Interrupted;", "Not"]
     assert usages[0].calls == 1
 
 
-async def test_a_cancelled_run_saves_nothing(model_server, desk):
+async def test_a_cancelled_run_saves_nothing(model_server, harness):
     entered = asyncio.Event()
 
     async def get(_):
         entered.set()
         await asyncio.Future()
 
-    desk.get = get
+    harness.get = get
     model_server.script(call("get", name="web"))
-    task = asyncio.create_task(desk.run())
+    task = asyncio.create_task(harness.run())
     await entered.wait()
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
         await task
-    assert desk.turns == []
+    assert harness.turns == []
 
 
 @pytest.mark.parametrize(
@@ -181,26 +183,28 @@ async def test_a_cancelled_run_saves_nothing(model_server, desk):
         ({"max_cost": 0.002, "model": "anthropic/claude-sonnet-5"}, "cost_limit", "DONEGATE_MAX_COST"),
     ],
 )
-async def test_each_limit_names_its_setting_and_holds_across_runs(model_server, desk, options, name, setting):
-    model_server.always(endless_reads(desk))
-    done = await desk.run(**options)
+async def test_each_limit_names_its_setting_and_holds_across_runs(
+    model_server, harness, options, name, setting
+):
+    model_server.always(endless_reads(harness))
+    done = await harness.run(**options)
     calls = len(model_server.requests)
     assert (done.name, done.spent.steps) == (name, calls)
     assert setting in done.detail
-    assert (await desk.run(done.messages, spent=done.spent, **options)).name == name
+    assert (await harness.run(done.messages, spent=done.spent, **options)).name == name
     assert len(model_server.requests) == calls < 10
 
 
-async def test_the_time_limit_cuts_a_model_short(model_server, desk):
+async def test_the_time_limit_cuts_a_model_short(model_server, harness):
     release = threading.Event()
     model_server.always(lambda _: release.wait() and "late")
-    done = await desk.run(max_time=100, spent=Spent(seconds=99.8))
+    done = await harness.run(max_time=100, spent=Spent(seconds=99.8))
     release.set()
     assert (done.name, done.messages) == ("time_limit", TASK)
     assert "DONEGATE_MAX_TIME" in done.detail
 
 
-async def test_the_time_limit_cuts_a_read_short_but_never_a_write(model_server, desk, monkeypatch):
+async def test_the_time_limit_cuts_a_read_short_but_never_a_write(model_server, harness, monkeypatch):
     loop = asyncio.get_running_loop()
 
     async def slow(_):
@@ -210,26 +214,26 @@ async def test_the_time_limit_cuts_a_read_short_but_never_a_write(model_server, 
         return "finished"
 
     model_server.script([call("apply", name="web"), call("get", name="web")])
-    desk.get = desk.apply = slow
-    done = await desk.run(max_time=100)
+    harness.get = harness.apply = slow
+    done = await harness.run(max_time=100)
     assert done.name == "time_limit"
     assert [result.split()[0] for result in results(done.messages)] == ["finished", "Interrupted;"]
 
 
-async def test_repeating_calls_with_the_same_results_is_no_progress(model_server, desk):
+async def test_repeating_calls_with_the_same_results_is_no_progress(model_server, harness):
     model_server.script(*[call("get", name="web"), call("apply", name="db")] * 10)
-    done = await desk.run()
+    done = await harness.run()
     assert (done.name, len(model_server.requests)) == ("no_progress", 5)
     assert "same result" in model_server.requests[3].last
 
 
-async def test_repeating_a_call_whose_result_changes_is_progress(model_server, desk):
+async def test_repeating_a_call_whose_result_changes_is_progress(model_server, harness):
     def poll(request):
-        desk.objects["web"] = f"{len(request.messages)} ready"
+        harness.objects["web"] = f"{len(request.messages)} ready"
         return call("get", name="web")
 
     model_server.script(*[poll] * 6, "Ready.")
-    assert (await desk.run()).name == "reply"
+    assert (await harness.run()).name == "reply"
 
 
 @pytest.mark.parametrize(
@@ -243,28 +247,28 @@ async def test_repeating_a_call_whose_result_changes_is_progress(model_server, d
         (CutOff("I have succ"), "empty or cut off"),
     ],
 )
-async def test_a_malformed_turn_gets_one_correction(model_server, desk, bad, correction):
+async def test_a_malformed_turn_gets_one_correction(model_server, harness, bad, correction):
     model_server.script(bad, call("get", name="web"), bad, bad)
-    done = await desk.run()
-    assert (done.name, len(model_server.requests), desk.ran) == ("malformed_calls", 4, ["get web"])
+    done = await harness.run()
+    assert (done.name, len(model_server.requests), harness.ran) == ("malformed_calls", 4, ["get web"])
     assert correction in model_server.requests[1].last
     results(done.messages)
 
 
 @pytest.mark.usefixtures("masking")
-async def test_a_long_result_is_masked_and_then_trimmed_visibly(model_server, desk):
+async def test_a_long_result_is_masked_and_then_trimmed_visibly(model_server, harness):
     remember("correct-horse-battery-staple")
-    desk.objects["log"] = "first " + "x" * 480 + " correct-horse-battery-staple " + "y " * 500_000 + "last"
+    harness.objects["log"] = "first " + "x" * 480 + " correct-horse-battery-staple " + "y " * 500_000 + "last"
     model_server.script(call("get", name="log"), "Read.")
-    [result] = results((await desk.run(max_result_chars=1000)).messages)
+    [result] = results((await harness.run(max_result_chars=1000)).messages)
     assert result.startswith("first") and result.endswith("last") and len(result) < 1100
     assert "characters left out" in result
     assert "correct-horse" not in result
 
 
-async def test_a_long_run_is_compacted_seldom_and_keeps_the_task(model_server, desk):
-    model_server.always(endless_reads(desk, size=400))
-    done = await desk.run(max_steps=60, context_tokens=2000)
+async def test_a_long_run_is_compacted_seldom_and_keeps_the_task(model_server, harness):
+    model_server.always(endless_reads(harness, size=400))
+    done = await harness.run(max_steps=60, context_tokens=2000)
     sent = [request.messages for request in model_server.requests]
     assert max(request.size for request in model_server.requests) < 12_000
     assert all(messages[:2] == TASK for messages in sent)
@@ -273,25 +277,25 @@ async def test_a_long_run_is_compacted_seldom_and_keeps_the_task(model_server, d
     assert json.dumps(done.messages).count("Earlier steps were dropped") == 1
 
 
-async def test_one_turn_cannot_overflow_the_context(model_server, desk):
-    desk.objects["log"] = "x" * 10_000
+async def test_one_turn_cannot_overflow_the_context(model_server, harness):
+    harness.objects["log"] = "x" * 10_000
     model_server.script([call("get", name="log")] * 30, "Read.")
-    await desk.run(context_tokens=10_000)
+    await harness.run(context_tokens=10_000)
     assert model_server.requests[-1].size < 40_000
 
 
-async def test_a_smaller_context_than_configured_is_found_or_named(model_server, desk):
+async def test_a_smaller_context_than_configured_is_found_or_named(model_server, harness):
     full = Failure(400, "This model's maximum context length is 8192 tokens.")
-    reads = endless_reads(desk, size=2000)
+    reads = endless_reads(harness, size=2000)
     model_server.always(lambda request: full if request.size > 8000 else reads(request))
-    assert (await desk.run(max_steps=10)).name == "step_limit"
-    assert (await desk.run([{"role": "user", "content": "x" * 9000}])).name == "context_full"
+    assert (await harness.run(max_steps=10)).name == "step_limit"
+    assert (await harness.run([{"role": "user", "content": "x" * 9000}])).name == "context_full"
 
 
-async def test_only_anthropic_gets_cache_marks_and_the_transcript_has_none(model_server, desk):
+async def test_only_anthropic_gets_cache_marks_and_the_transcript_has_none(model_server, harness):
     model_server.script(*[call("get", name="web"), "Done."] * 2)
-    done = await desk.run(model="anthropic/claude-sonnet-5")
-    await desk.run()
+    done = await harness.run(model="anthropic/claude-sonnet-5")
+    await harness.run()
     claude, other = model_server.requests[1].body, model_server.requests[3].body
     assert claude["system"][-1]["cache_control"] == {"type": "ephemeral"}
     assert claude["messages"][-1]["content"][-1]["cache_control"] == {"type": "ephemeral"}

@@ -10,7 +10,7 @@ import pytest
 
 from donegate.settings import Settings
 from donegate.verify.rubric_file import read_rubric
-from donegate_grader import evaluation
+from tests.jury.evaluator import start_evaluator
 from tests.rubrics.calls import TEXT, row, scales, write_rows
 
 FORMAT_1 = Path(__file__).with_name("ops__scale.json")
@@ -37,9 +37,7 @@ async def donegate(nats, start, tmp_path):
 
 
 async def test_generate_then_evaluate_with_no_model(donegate, nats, tmp_path):
-    grader = await nats.service("grader")
-    evaluation.register(grader, Settings())
-    await nats.start(grader)
+    await start_evaluator(nats, Settings())
     with write_rows(tmp_path / "calls.jsonl", scales(12) + scales(4, "rare")).open("a") as file:
         file.write("oops\n")
     write_rows(tmp_path / "new.jsonl", [row({"name": "db", "replicas": 9}), row({"name": "db"})])

@@ -1,5 +1,7 @@
 """The grader's routes: it records baselines, grades attempts, watches for regressions and evaluates."""
 
+from functools import partial
+
 from donegate.bus import layout
 from donegate.bus.goal_runner import GoalRunner
 from donegate.bus.service import Service
@@ -7,8 +9,10 @@ from donegate.core import clock
 from donegate.goal import pending
 from donegate.goal.assignment import RECHECK, Assignment
 from donegate.goal.state import Goal
+from donegate.jury.panel import Jury
+from donegate.rubrics.store import RubricStore
 from donegate.settings import Settings
-from donegate_grader import evaluation
+from donegate_grader.evaluation import evaluate
 from donegate_grader.grading import Grader
 from donegate_grader.regressions import Watcher
 
@@ -26,7 +30,7 @@ def register(service: Service, settings: Settings, assignment: Assignment) -> No
         return None
 
     GoalRunner(service, grader.goals, pending.for_grader, perform).consume(layout.GRADER)
-    evaluation.register(service, settings)
+    service.answer(layout.EVALUATE, partial(evaluate, Jury(service.bus, settings), RubricStore(service.bus)))
     if not assignment.temporary:
         watch = Watcher(grader, settings.regression_grace).perform
         watcher = GoalRunner(service, grader.goals, _pending_watch, watch, poll_interval=3600)

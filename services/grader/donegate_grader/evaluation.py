@@ -4,8 +4,6 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator
 
-from donegate.bus.layout import EVALUATE
-from donegate.bus.service import Service
 from donegate.core.objects import Data
 from donegate.core.payloads import format_validation_errors
 from donegate.criteria.criterion import Criterion
@@ -15,7 +13,6 @@ from donegate.jury.panel import Jury
 from donegate.rubrics.invariants import violations
 from donegate.rubrics.rows import AuditRow
 from donegate.rubrics.store import RubricStore
-from donegate.settings import Settings
 
 
 class EvaluateRequest(Data):
@@ -55,22 +52,17 @@ class EvaluateRequest(Data):
         )
 
 
-def register(service: Service, settings: Settings) -> None:
-    jury, rubrics = Jury(service.bus, settings), RubricStore(service.bus)
-
-    async def on_request(_: str, payload: bytes) -> Evaluation:
-        try:
-            request = EvaluateRequest.model_validate_json(payload)
-            given = request.criteria and request.candidate is not None
-            candidate = request.candidate if given else request.row()
-        except ValidationError as error:
-            needs = "an evaluation takes a candidate with criteria, or a row with agent and action"
-            raise BadInput(f"{format_validation_errors(error)} ({needs})") from None
-        if request.criteria:
-            return await judge_candidate(jury, candidate, request.criteria, everyone=request.all_jurors)
-        return await _by_rubric(jury, rubrics, candidate, request.all_jurors)
-
-    service.answer(EVALUATE, on_request)
+async def evaluate(jury: Jury, rubrics: RubricStore, payload: bytes) -> Evaluation:
+    try:
+        request = EvaluateRequest.model_validate_json(payload)
+        given = request.criteria and request.candidate is not None
+        candidate = request.candidate if given else request.row()
+    except ValidationError as error:
+        needs = "an evaluation takes a candidate with criteria, or a row with agent and action"
+        raise BadInput(f"{format_validation_errors(error)} ({needs})") from None
+    if request.criteria:
+        return await judge_candidate(jury, candidate, request.criteria, everyone=request.all_jurors)
+    return await _by_rubric(jury, rubrics, candidate, request.all_jurors)
 
 
 async def _by_rubric(jury: Jury, rubrics: RubricStore, row: AuditRow, everyone: bool) -> Evaluation:
