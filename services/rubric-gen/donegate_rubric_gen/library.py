@@ -19,7 +19,7 @@ from donegate.rubrics.messages import (
     RubricPageQuery,
     Versioned,
 )
-from donegate.rubrics.mining.summary import fitting
+from donegate.rubrics.mining.summary import take_within
 from donegate.rubrics.rubric import GeneratedRubric
 from donegate.rubrics.store import RubricStore
 from donegate_rubric_gen.generation.runs import Runs
@@ -48,7 +48,7 @@ class Library:
         entries = {(agent, action): LibraryEntry(agent=agent, action=action) for agent, action in calls}
         entries |= {(entry.agent, entry.action): entry for entry in await self.store.entries()}
         ranked = sorted(entries, key=lambda key: (-calls[key], key))[request.offset :]
-        page = fitting((_listed(entries[key], calls[key]) for key in ranked), _PAGE_BYTES)
+        page = take_within((_listed(entries[key], calls[key]) for key in ranked), _PAGE_BYTES)
         covered = sum(calls[key] for key, entry in entries.items() if entry.active)
         return RubricListing(
             rubrics=page,
@@ -65,7 +65,7 @@ class Library:
         rubric = next((rubric for rubric in versions if wanted in (None, rubric.version)), None)
         if rubric is None:
             raise _not_found(entry, request.version)
-        history = fitting((version.provenance for version in versions), _PAGE_BYTES)
+        history = take_within((version.provenance for version in versions), _PAGE_BYTES)
         return RubricDetails(rubric=rubric, pinned=entry.pinned, versions=history)
 
     async def promote(self, request: Versioned) -> Listed:
@@ -122,7 +122,7 @@ class Library:
 
 
 def _check_size(rubric: GeneratedRubric) -> GeneratedRubric:
-    if not fitting([rubric], _MAX_RUBRIC_BYTES):
+    if not take_within([rubric], _MAX_RUBRIC_BYTES):
         raise BadInput(f"the rubric is larger than {_MAX_RUBRIC_BYTES:,} bytes")
     return rubric
 

@@ -20,7 +20,7 @@ from donegate.rubrics.messages import (
     RubricListing,
 )
 from donegate.rubrics.mining.clustering import Clustering
-from donegate.rubrics.mining.summary import AuditSummary, RowCluster, fitting
+from donegate.rubrics.mining.summary import AuditSummary, RowCluster, take_within
 from donegate.rubrics.rows import read_rows
 from donegate.rubrics.rubric import GeneratedRubric
 from donegate.settings.rubrics import RubricSettings
@@ -106,7 +106,7 @@ class RubricClient:
         """Send the clusters in batches. The cost and token limits apply to all batches together."""
         report = GenerationReport(census=census)
         while True:
-            batch = fitting(clusters, _BATCH_BYTES) or clusters[:1]
+            batch = take_within(clusters, _BATCH_BYTES) or clusters[:1]
             clusters = clusters[len(batch) :]
             request = Generate(**options.model_dump(), census=census, clusters=batch, spent=report.usage)
             part = await self._generate(request)

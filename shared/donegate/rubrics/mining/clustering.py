@@ -9,7 +9,7 @@ from donegate.rubrics.mining.invariants import Profile, mine
 from donegate.rubrics.mining.mutations import damaged_arguments
 from donegate.rubrics.mining.sampling import EvenSample, evenly
 from donegate.rubrics.mining.shapes import MIN_CALLS
-from donegate.rubrics.mining.summary import AuditSummary, RowCluster, ToolUsage, fitting
+from donegate.rubrics.mining.summary import AuditSummary, RowCluster, ToolUsage, take_within
 from donegate.rubrics.rows import AuditRow, BadRow
 from donegate.rubrics.rubric import Score
 from donegate.settings.rubrics import RubricSettings
@@ -52,7 +52,7 @@ class Clustering:
             bad_rows=self._bad_rows,
             clusters=len(self._clusters),
             problems=tuple(self._problems),
-            uses=fitting((builder.usage(*key) for key, builder in self._ranked()), 100_000),
+            uses=take_within((builder.usage(*key) for key, builder in self._ranked()), 100_000),
         )
 
     def clusters(self, options: Options, settings: RubricSettings) -> tuple[RowCluster, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from donegate.rubrics.invariants import Invariant
 from donegate.rubrics.mining.shapes import MIN_CALLS_IF_UNCERTAIN, Shape, rules
-from donegate.rubrics.mining.summary import fitting
+from donegate.rubrics.mining.summary import take_within
 from donegate.rubrics.rows import AuditRow
 from donegate.rubrics.rubric import MAX_INVARIANTS
 
@@ -59,7 +59,7 @@ def mine(*profiles: Profile, strong: bool = True) -> tuple[Invariant, ...]:
         if not (strong and rule.path in common and common[rule.path].implies(rule))
     ]
     shallowest = sorted([*common.values(), *special], key=lambda rule: len(rule.path))
-    return fitting(shallowest[:MAX_INVARIANTS], MAX_BYTES)
+    return take_within(shallowest[:MAX_INVARIANTS], MAX_BYTES)
 
 
 def _union(variants: Variants) -> Shape:

@@ -46,7 +46,7 @@ class AuditSummary(Data):
     uses: tuple[ToolUsage, ...] = Field((), description="The most used first")
 
 
-def fitting[Item: Data](items: Iterable[Item], size: int) -> tuple[Item, ...]:
+def take_within[Item: Data](items: Iterable[Item], size: int) -> tuple[Item, ...]:
     """Return the leading items that fit in `size` bytes of JSON."""
     taken = []
     for item in items:
