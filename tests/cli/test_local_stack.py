@@ -49,11 +49,11 @@ async def test_a_run_goes_on_when_the_one_that_started_the_stack_ends(write, nam
     app = write(workload())
     # Nothing comes through Git, so the first cannot end by itself.
     async with started("run", "-f", app, "-n", namespace, "--yes", "--via-git") as first:
-        await first.stderr.readuntil(b"is with the graders")
+        await first.stderr.readuntil(b"the graders")
         async with started(
             "run", "-f", write(workload("second"), name="second.yaml"), "-n", namespace, "--yes"
         ) as second:
-            await second.stderr.readuntil(b"approved by")
+            await second.stderr.readuntil(b"approved revision")
             first.send_signal(signal.SIGINT)
             assert b"Paused: donegate resume" in await first.stderr.read()
             assert await second.wait() == 0

@@ -39,7 +39,7 @@ async def status_of(goal):
 async def test_a_run_that_is_told_to_stop_pauses_its_goal(how, stalled_grader, write, sandbox, namespace):
     cancelled = write(config_map("cancelled"), config_map(a="bad"))
     async with started("run", "-f", cancelled, "-n", namespace, "--yes", env=stalled_grader) as run:
-        goal = await goal_after(run, b"approved by")
+        goal = await goal_after(run, b"approved revision")
         if how == "closed pipe":
             run._transport.get_pipe_transport(2).close()
         else:
@@ -54,7 +54,7 @@ async def test_a_run_that_is_told_to_stop_pauses_its_goal(how, stalled_grader, w
 async def test_a_killed_run_waits_for_resume_under_any_later_stack(stalled_grader, write, sandbox, namespace):
     app = write(config_map())
     async with started("run", "-f", app, "-n", namespace, "--yes", env=stalled_grader) as run:
-        goal = await goal_after(run, b"approved by")
+        goal = await goal_after(run, b"approved revision")
         run.kill()
     # At once, while the lease has yet to expire.
     async with started("up") as up:
@@ -74,7 +74,7 @@ async def test_killing_an_attached_run_stops_its_goal_but_a_detached_one_goes_on
     options = ("-n", namespace, "--yes")
     detached = await donegate("run", "-f", write(config_map("detached")), *options, "--detach", "--json")
     async with started("run", "-f", write(config_map("killed")), *options) as run:
-        goal = await goal_after(run, b"approved by")
+        goal = await goal_after(run, b"approved revision")
         run.kill()
     await stack.client.wait(goal, "paused", timeout=30)
     await stack.start("grader")
@@ -85,7 +85,7 @@ async def test_killing_an_attached_run_stops_its_goal_but_a_detached_one_goes_on
 async def test_an_attached_run_outlasts_a_restart_of_its_stack(start_stack, attached, write, namespace):
     stack = await start_stack(["planner", "worker"])
     async with started("run", "-f", write(config_map()), "-n", namespace, "--yes") as run:
-        await run.stderr.readuntil(b"approved by")
+        await run.stderr.readuntil(b"approved revision")
         for name in ("planner", "worker"):
             await stack.stop(name)
         await start_stack()
@@ -96,7 +96,7 @@ async def test_a_newer_goal_supersedes_a_killed_run_but_not_a_live_one(write, sa
     options = ("-n", namespace, "--yes")
     unschedulable = write(workload(pod={"schedulerName": "absent"}), name="bad.yaml")
     async with started("run", "-f", unschedulable, *options) as run:
-        goal = await goal_after(run, b"is with the graders")
+        goal = await goal_after(run, b"the graders")
         blocked = await donegate("run", "-f", write(workload()), *options)
         assert f"Goal {goal}" in blocked.stderr and "is active" in blocked.stderr
         run.kill()
@@ -113,7 +113,7 @@ async def test_a_run_supersedes_a_goal_whose_stack_has_stopped(write, namespace)
         detached = await donegate("run", "-f", unschedulable, *options, "--detach", "--json")
         goal = json.loads(detached.stdout)["id"]
         async with started("watch", goal) as watch:
-            await watch.stderr.readuntil(b"is with the graders")
+            await watch.stderr.readuntil(b"the graders")
         up.terminate()
         await up.wait()
     good = await donegate("run", "-f", write(workload()), *options)

@@ -93,7 +93,7 @@ async def test_no_command_works_on_a_goal_as_another_user(contexts, write, sandb
 async def test_overlapping_runs_each_use_their_own_context(contexts, write, sandbox, namespace, dev):
     # Nothing comes through Git, so the first cannot end by itself.
     async with started("run", "-f", write(config_map("first")), "--yes", "--via-git") as first:
-        await first.stderr.readuntil(b"is with the graders")
+        await first.stderr.readuntil(b"the graders")
         async with started("run", "-f", write(config_map()), "--context", "dev", "--yes") as second:
             await second.stderr.readuntil(b"Waiting for another donegate command")
             first.terminate()

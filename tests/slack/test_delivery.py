@@ -57,7 +57,7 @@ async def test_a_restart_catches_up_and_posts_nothing_twice(slack, start_bot, st
     assert (await stack.approve(await only_goal(stack))).status == "complete"
 
     await start_bot(stack)
-    await slack.sees(thread, "Confirmed by approver")
+    await slack.sees(thread, "approved revision 1")
     await slack.sees(thread, "► Complete")
     assert slack.calls.count("chat.postMessage") == 3
     await slack.refresh_connection()
@@ -72,7 +72,7 @@ async def test_a_failed_call_is_made_good_exactly_once(slack, bot, namespace, fa
     thread = await ask(slack, namespace)
     await slack.click(ONCALL, "Confirm")
     await slack.sees(thread, "► Complete")
-    await slack.sees(thread, "Confirmed by oncall")
+    await slack.sees(thread, "approved revision 1")
     assert len(slack.thread(thread)) == 3
     assert not slack.too_early
 

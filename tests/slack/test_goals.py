@@ -25,7 +25,7 @@ async def test_from_a_mention_to_complete_and_undone(slack, bot, stack, sandbox,
     await slack.click(ONCALL, "Confirm")
     await slack.sees(thread, "✔ Complete")
     await slack.sees(thread, "► Complete")
-    assert not (await slack.sees(thread, f"Confirmed by oncall ({ONCALL})")).buttons
+    assert not (await slack.sees(thread, f"oncall ({ONCALL}) approved revision 1")).buttons
     done = (await only_goal(stack)).completion
     assert (done.submitted_by, done.approved_by) == (f"developer ({DEVELOPER})", f"oncall ({ONCALL})")
     assert mode_in(sandbox, namespace) == "on"
@@ -51,11 +51,11 @@ async def test_undo_pauses_an_active_goal_and_can_be_declined(slack, bot, stack,
     await stack.stop("grader")
     await stack.start("grader", fail_early=False)
     await slack.click(ONCALL, "Confirm", await slack.sees(thread, "Revision 2"))
-    await slack.sees(thread, "with the graders")
+    await slack.sees(thread, "Grading attempt 1")
 
     await slack.click(ONCALL, "Undo")
     await slack.click(ONCALL, "Keep the changes")
-    await slack.sees(thread, "Declined by oncall")
+    await slack.sees(thread, f"({ONCALL}) declined")
     assert (await only_goal(stack)).status == "paused"
     assert mode_in(sandbox, namespace) == "on"
 
@@ -93,7 +93,7 @@ async def test_only_approvers_decide(slack, bot, stack, namespace):
     assert await stack.types((await only_goal(stack)).id) == ["GoalSubmitted", "GoalProposed"]
 
     await slack.click(ONCALL, "Dismiss")
-    await slack.sees(thread, "Dismissed by oncall")
+    await slack.sees(thread, f"({ONCALL}) dismissed")
 
 
 async def test_with_no_approvers_nobody_decides(slack, start_bot, stack, namespace):
@@ -112,14 +112,14 @@ async def test_a_second_person_confirms_requests_and_amendments(slack, start_bot
 
     await stack.stop("grader")
     await slack.click(APPROVER, "Confirm")
-    await slack.sees(thread, "Confirmed by approver")
+    await slack.sees(thread, f"({APPROVER}) approved")
     await slack.mention(APPROVER, thread=thread, files=[slack.upload("more.json", config_map("more"))])
     amended = await slack.sees(thread, "Revision 2")
     assert "(new)" in amended.shown
     await slack.click(APPROVER, "Confirm", amended)
     assert "another approver" in await slack.whisper_to(APPROVER)
     await slack.click(ONCALL, "Confirm", amended)
-    await slack.sees(thread, "Confirmed by oncall")
+    await slack.sees(thread, f"({ONCALL}) approved")
 
 
 async def test_outsiders_bots_and_edits_start_nothing(slack, bot, stack, namespace):
@@ -178,13 +178,13 @@ async def test_a_command_with_a_question_a_rejection_and_more_scope(
     assert (root["user"], root.pings) == (BOT, [f"@{DEVELOPER}"])
     thread = root["ts"]
 
-    await slack.sees(thread, "A question\nWhich flags?")
+    await slack.sees(thread, "a question needs your answer.\nWhich flags?")
     await slack.mention(ONCALL, "those in <flags> & no others", thread)
     await slack.click(ONCALL, "Reject")
     assert "those in <flags> & no others" in model_server.requests[-1].text
     assert await slack.fill(ONCALL, await slack.form(), lambda _: "Say drop") == ""
     await slack.click(ONCALL, "Confirm", await slack.sees(thread, "Revision 2: Drop the flags"))
-    await slack.sees(thread, "Rejected by oncall")
+    await slack.sees(thread, f"({ONCALL}) rejected")
 
     await slack.sees(thread, "outside the approved scope")
     model_server.script(delete, call("stage_completion", summary="Deleted."))

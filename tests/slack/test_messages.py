@@ -16,7 +16,7 @@ from donegate.goal.evolve import fold
 from donegate.goal.scope import PreviewedChange, Scope
 from donegate_slack import forms
 from donegate_slack.api import SlackApi
-from donegate_slack.requests import as_typed, attachments, with_options
+from donegate_slack.parsing import download_files, parse_task, strip_markup
 from donegate_slack.transcript import transcript
 from tests.slack.limits import check_message, check_view
 from tests.slack.workspace import BOT, BOT_TOKEN, Message, Workspace
@@ -37,8 +37,8 @@ from tests.slack.workspace import BOT, BOT_TOKEN, Message, Workspace
     ],
 )
 def test_a_mention_reads_as_it_was_typed(markup, text, options):
-    asked = with_options(as_typed(markup, BOT))
-    assert (asked.text, asked.options) == (text, options)
+    task = parse_task(strip_markup(markup, BOT))
+    assert (task.text, task.options) == (text, options)
 
 
 @pytest.fixture
@@ -47,26 +47,26 @@ def api(slack):
 
 
 async def test_attachments_are_text(slack, api):
-    assert await attachments(api, [slack.upload("a.yaml", "\ufeffa: é\r\n")]) == {"a.yaml": "a: é\r\n"}
+    assert await download_files(api, [slack.upload("a.yaml", "\ufeffa: é\r\n")]) == {"a.yaml": "a: é\r\n"}
     for files, why in [
         ([slack.upload("graph.png", b"\x89PNG\xff")], "graph.png is not UTF-8"),
         ([slack.upload("a.yaml", "a: 1"), slack.upload("a.yaml", "a: 2")], "two of the files"),
         ([slack.upload("dump.yaml", "a") | {"size": MAX_UPLOAD + 1}], "limit of 64 MiB"),
     ]:
         with pytest.raises(BadInput, match=why):
-            await attachments(api, files)
+            await download_files(api, files)
 
 
 async def test_a_sign_in_page_is_not_taken_for_the_file(slack, api):
     slack.scopes.remove("files:read")
     with pytest.raises(Refused, match="files:read"):
-        await attachments(api, [slack.upload("a.yaml", "a: 1")])
+        await download_files(api, [slack.upload("a.yaml", "a: 1")])
 
 
 async def test_the_token_goes_to_slack_alone(api):
     async with Workspace() as drive:
         with pytest.raises(BadInput, match="not stored in Slack"):
-            await attachments(api, [drive.upload("a.yaml", "a: 1")])
+            await download_files(api, [drive.upload("a.yaml", "a: 1")])
     assert not drive.downloads
 
 
@@ -93,7 +93,7 @@ def proposed(text, count):
 
 
 def shown(events):
-    messages = transcript(log(*events))
+    messages = transcript(log(*events), datetime.now(UTC))
     for message in messages:
         check_message(message.text, message.blocks)
     assert len({message.key for message in messages}) == len(messages)
@@ -119,6 +119,14 @@ def test_any_text_fits_and_stays_text(unit, times, count):
     assert not any(message.pings for message in messages)
 
 
+def test_a_finding_names_its_rule():
+    finding = Finding(object="Service shop/web", field="spec.ports", rule="wired/service-port")
+    failed = Outcome(id="c0", outcome="fail", reason="No such port", findings=[finding])
+    block = e.GoalBlocked(code="not_met", reason="Not met", outcomes=[failed])
+    *_, message = shown([*proposed("Shop", 1), e.GoalApproved(revision=1, by="sre"), block])
+    assert "Service shop/web spec.ports [wired/service-port]" in message.shown
+
+
 def test_a_long_proposal_says_what_it_leaves_out():
     _, *pages = shown(proposed("A sentence of ordinary length about one object", 5000))
     whole = "".join(page.shown for page in pages)
@@ -129,7 +137,7 @@ def test_a_long_proposal_says_what_it_leaves_out():
 
 def test_criteria_are_spread_over_as_many_fields_as_they_need():
     goal = fold(log(*proposed("A sentence of ordinary length\n- about one object", 100)))
-    view = forms.editor(goal, goal.proposal)
+    view = forms.edit_form(goal, goal.proposal)
     check_view(view)
     values = {
         block["block_id"]: {
@@ -137,10 +145,10 @@ def test_criteria_are_spread_over_as_many_fields_as_they_need():
         }
         for block in view["blocks"]
     }
-    *same, last = forms.edited({"state": {"values": values}}, goal, goal.proposal)
+    *same, last = forms.edited_criteria({"state": {"values": values}}, goal, goal.proposal)
     assert len(values) > 1
     assert (tuple(same), last.id) == (goal.proposal.criteria[:-1], "last")
 
     goal = fold(log(*proposed("A sentence", 5000)))
     with pytest.raises(Refused, match="donegate edit"):
-        forms.editor(goal, goal.proposal)
+        forms.edit_form(goal, goal.proposal)

@@ -4,7 +4,7 @@ from donegate.errors import Refused
 from donegate.goal import events as e
 from donegate.goal.scope import Scope
 from donegate.settings.slack import SlackSettings
-from donegate_slack.people import People, SlackUser
+from donegate_slack.users import SlackUser, SlackUsers
 from tests.goal.story import Story
 
 FIRST, SECOND = SlackUser("U1", "first"), SlackUser("U2", "second")
@@ -12,7 +12,9 @@ FIRST, SECOND = SlackUser("U1", "first"), SlackUser("U2", "second")
 
 def may_confirm(person, story):
     try:
-        People(None, {}, SlackSettings(slack_self_approval=False)).require_second_person(person, story.events)
+        SlackUsers(None, {}, SlackSettings(slack_self_approval=False)).require_second_approver(
+            person, story.events
+        )
     except Refused:
         return False
     return True

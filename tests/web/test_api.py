@@ -1,11 +1,9 @@
 """The HTTP API, over the real services."""
 
-import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from donegate.bus import subscriptions
 from donegate_web import feed
-from donegate_web.sharing import Shared
 from tests.web.support import files, start_web, stream, until
 
 
@@ -132,17 +130,3 @@ async def test_a_hundred_listeners_share_one_subscription(stack, namespace, monk
         firsts = [(await anext(events))[1] for events in streams]
     assert firsts == [{"goal_id": id, "type": "GoalSubmitted", "position": 1}] * 100
     assert subjects == ["*"]
-
-
-async def test_callers_share_a_load_but_never_one_that_began_before_them():
-    shared, loads, began = Shared(), [], asyncio.Event()
-
-    async def load():
-        loads.append(number := len(loads))
-        began.set()
-        await asyncio.sleep(0.01)
-        return number
-
-    first = asyncio.create_task(shared.get("key", load))
-    await began.wait()
-    assert await asyncio.gather(first, *(shared.get("key", load) for _ in range(100))) == [0] + [1] * 100

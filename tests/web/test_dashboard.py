@@ -27,7 +27,7 @@ async def test_from_an_empty_page_through_a_block_to_done_and_undone(web, visit,
 
     await page.keyboard.press("n")
     await page.get_by_label("Namespace").fill(namespace)
-    await page.get_by_label("Time to hold").fill("3s")
+    await page.get_by_label("Timeout").fill("3s")
     first_try = (EXAMPLES / "redis/first-try/redis.yaml").read_text()
     await attach(tab, "wide.yaml", first_try.encode("utf-16"))
     await tab.press("Submit")
@@ -43,7 +43,7 @@ async def test_from_an_empty_page_through_a_block_to_done_and_undone(web, visit,
     await tab.sees(namespace, within="dialog")
     await tab.looks_right("approve")
     await tab.press("Approve")
-    await tab.sees("The criteria are not met")
+    await tab.sees("Blocked: verification failed")
     await tab.sees("http-metrics", within=".grid")
     await tab.looks_right("blocked")
 
@@ -53,7 +53,7 @@ async def test_from_an_empty_page_through_a_block_to_done_and_undone(web, visit,
     await tab.sees("Since approved revision 1")
     await tab.sees("port: metrics", within=".added")
     await tab.looks_right("amendment")
-    # The short time to hold is this attempt's too.
+    # The short timeout is this attempt's too.
     await asyncio.to_thread(sandbox.kubectl, "rollout", "status", "sts/redis", "-n", namespace)
     await tab.decide("Approve")
     await tab.sees("Graders confirmed all")
@@ -96,7 +96,7 @@ async def test_editing_keeps_a_mistake_and_an_open_dialog_approves_only_what_was
     await tab.sees("now proposes revision 2", within="dialog")
     assert (await stack.client.goal(goal.id)).planning.approval is None
     await other.decide("Dismiss")
-    await other.sees("The proposal was dropped")
+    await other.sees("Dismissed. Nothing was changed")
 
 
 async def test_owned_objects_offer_git_or_override(stack, web, visit, namespace, sandbox):
@@ -116,7 +116,7 @@ async def test_owned_objects_offer_git_or_override(stack, web, visit, namespace,
     await tab.sees("Waiting for the change to come through Git")
     await tab.looks_right("waiting")
     await tab.decide("Clear")
-    await tab.sees("It changed nothing.")
+    await tab.sees("It changed nothing")
     assert "slow" in sandbox.kubectl("get", "configmap", "settings", "-n", namespace, "-o", "yaml")
 
 
@@ -215,6 +215,6 @@ async def test_the_rubric_library_and_the_api_reference(stack, web, visit, tmp_p
     await expect(tab.button("Retire")).to_be_visible()
 
     await tab.page.get_by_role("link", name="API").click()
-    await tab.page.get_by_text("Approve a revision").click()
+    await tab.page.get_by_text("/api/goals/{goal_id}/approve").click()
     await tab.sees("via_git")
     await tab.looks_right("api")

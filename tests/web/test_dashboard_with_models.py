@@ -86,7 +86,7 @@ async def test_a_task_is_rejected_repaired_and_judged(start, model_server, visit
     id = await stack.client.submit(TASK, namespace=namespace, by="oncall", timeout=30)
     tab = await visit(web, f"goals/{id}")
     page = tab.page
-    await tab.sees("A question for you")
+    await tab.sees("a question needs your answer")
     await tab.looks_right("question")
     await tab.press("Account")
     await page.get_by_label("Your name").fill("sre-lead")
@@ -106,7 +106,7 @@ async def test_a_task_is_rejected_repaired_and_judged(start, model_server, visit
     await tab.looks_right("working")
     go_on.set()
 
-    await tab.sees("approved by sre-lead, took 2 attempts")
+    await tab.sees("approved by sre-lead, passed on attempt 2")
     await expect(page.get_by_label("Attempt 1: failed")).to_have_count(1)
     await page.locator("summary", has_text="The monitor finds").click()
     await tab.sees("http-metrics", within=".finding")
@@ -128,7 +128,7 @@ async def test_a_block_offers_the_scope_that_it_needs(start, model_server, visit
     stack, web = await start(jurors={"a": ""}, jury_late=0.1)
     goal = await stack.run("Tidy up", namespace=namespace)
     tab = await visit(web, f"goals/{goal.id}")
-    await tab.sees("This needs more than was approved")
+    await tab.sees("a change is outside the approved scope")
     await tab.looks_right("scope")
     await tab.press("Allow delete")
     await tab.sees("delete (new)")

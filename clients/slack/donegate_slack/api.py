@@ -1,4 +1,4 @@
-"""Slack's Web API: paced, patient with its rate limits, and with its failures turned into ours."""
+"""Calls Slack's Web API within its rate limits, and converts its errors to donegate's."""
 
 import asyncio
 import time
@@ -14,14 +14,14 @@ from donegate.core.objects import Obj
 from donegate.errors import BadInput, DonegateError, Refused, Unavailable
 
 # Slack allows a post a second in each channel, and 50 of the others a minute.
-_PACED = ("chat.postMessage", "chat.update", "conversations.replies")
-_MAY_PASS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited")
-_BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
-_TRIES = 5
+_RATE_LIMITED = ("chat.postMessage", "chat.update", "conversations.replies")
+_TEMPORARY_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited")
+_TOKEN_ERRORS = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive")
+_ATTEMPTS = 5
 
 
 class BadToken(Unavailable):
-    """What could not be posted is kept, for when the bot has a good token again."""
+    """Slack rejects the token. Pending messages are kept until the bot has a valid one."""
 
 
 class SlackApi:
@@ -32,27 +32,27 @@ class SlackApi:
         self._free_at: dict[tuple[str, str], float] = defaultdict(float)
 
     async def call(self, method: str, **arguments: Any) -> Obj:
-        lane = (method, arguments["channel"] if method == "chat.postMessage" else "")
-        for _ in range(_TRIES):
-            await self._turn(lane)
+        bucket = (method, arguments["channel"] if method == "chat.postMessage" else "")
+        for _ in range(_ATTEMPTS):
+            await self._wait_for_rate_limit(bucket)
             try:
                 return dict((await getattr(self.web, method.replace(".", "_"))(**arguments)).data)
             except SlackApiError as error:
                 if getattr(error.response, "status_code", None) != 429:
-                    raise _explained(method, error) from None
-                self._free_at[lane] = time.monotonic() + float(error.response.headers.get("Retry-After", 1))
+                    raise _convert_error(method, error) from None
+                self._free_at[bucket] = time.monotonic() + float(error.response.headers.get("Retry-After", 1))
             except (aiohttp.ClientError, TimeoutError) as error:
-                raise Unavailable(f"Slack is out of reach: {str(error) or 'no answer in time'}") from None
+                raise Unavailable(f"Slack is unreachable: {str(error) or 'timed out'}") from None
         raise Unavailable(f"Slack keeps limiting the rate of {method}")
 
-    async def _turn(self, lane: tuple[str, str]) -> None:
-        while (wait := self._free_at[lane] - time.monotonic()) > 0:  # noqa: ASYNC110
+    async def _wait_for_rate_limit(self, bucket: tuple[str, str]) -> None:
+        while (wait := self._free_at[bucket] - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(wait)
-        if lane[0] in _PACED:
-            self._free_at[lane] = time.monotonic() + self._interval
+        if bucket[0] in _RATE_LIMITED:
+            self._free_at[bucket] = time.monotonic() + self._interval
 
     async def download(self, file: Obj, limit: int) -> bytes:
-        """No more than `limit` bytes are read."""
+        """Downloads at most `limit` bytes of an attached file."""
         url = file.get("url_private_download") or ""
         # A file that is only linked, such as from a drive, names a host that must not see our token.
         if not self._is_slack(url):
@@ -63,10 +63,10 @@ class SlackApi:
                 aiohttp.ClientSession() as session,
                 session.get(url, headers=headers, proxy=self.web.proxy, allow_redirects=False) as response,
             ):
-                # Without the right, Slack answers with its sign-in page.
-                is_page = response.content_type == "text/html" != file.get("mimetype")
+                # Without the files:read scope, Slack answers with its sign-in page.
+                is_page = response.content_type == "text/html" and file.get("mimetype") != "text/html"
                 if response.status != 200 or is_page:
-                    raise Refused(f"Slack did not hand over {file['name']}: the app needs files:read")
+                    raise Refused(f"Slack refused to send {file['name']}: the app needs files:read")
                 try:
                     return await response.content.readexactly(limit)
                 except asyncio.IncompleteReadError as ended:
@@ -79,11 +79,11 @@ class SlackApi:
         return given.scheme == api.scheme and given.netloc in (api.netloc, f"files.{api.netloc}")
 
 
-def _explained(method: str, error: SlackApiError) -> DonegateError:
+def _convert_error(method: str, error: SlackApiError) -> DonegateError:
     answer = getattr(error.response, "data", None)
     code = answer.get("error") if isinstance(answer, dict) else None
-    if code is None or code in _MAY_PASS:
-        return Unavailable(f"Slack failed on {method}: {code or 'its answer is not that of the Web API'}")
-    if code in _BAD_TOKEN:
+    if code is None or code in _TEMPORARY_ERRORS:
+        return Unavailable(f"Slack failed on {method}: {code or 'unexpected response'}")
+    if code in _TOKEN_ERRORS:
         return BadToken(f"Slack does not accept the token: {code}")
     return Refused(f"Slack refused {method}: {code}", code=code)

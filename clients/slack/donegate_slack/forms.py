@@ -1,4 +1,4 @@
-"""The dialogs behind Edit and Reject."""
+"""Builds and reads the dialogs for Edit and Reject."""
 
 import re
 
@@ -7,23 +7,24 @@ from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput, Refused
 from donegate.goal.events import GoalProposed
 from donegate.goal.state import Goal
+from donegate.goal.view.criteria import editable_criteria
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate_slack.blocks import plain
 
 FIRST_FIELD = "field-0"
 # A field takes 3,000 characters. Several criteria share one only if that leaves room to type.
-_LONGEST_FIELD = 3000
-_SHARED_FIELD = 2000
-_MOST_FIELDS = 20
+_MAX_FIELD_LENGTH = 3000
+_SHARED_FIELD_LENGTH = 2000
+_MAX_FIELDS = 20
 
 
-def rejection(goal: Goal, proposal: GoalProposed) -> Obj:
+def reject_form(goal: Goal, proposal: GoalProposed) -> Obj:
     return _form("reject", goal, proposal, [_field(0, "What should be different?")])
 
 
-def editor(goal: Goal, proposal: GoalProposed) -> Obj:
+def edit_form(goal: Goal, proposal: GoalProposed) -> Obj:
     texts = _criteria_in_fields(goal, proposal)
-    if len(texts) > _MOST_FIELDS or max(map(len, texts)) > _LONGEST_FIELD:
+    if len(texts) > _MAX_FIELDS or max(map(len, texts)) > _MAX_FIELD_LENGTH:
         raise Refused(f"These criteria are too long for a form. Edit them with: donegate edit {goal.id}")
     fields = [
         _field(number, "More criteria" if number else "Criteria, in YAML", text) | {"optional": True}
@@ -32,26 +33,24 @@ def editor(goal: Goal, proposal: GoalProposed) -> Obj:
     return _form("edit", goal, proposal, fields)
 
 
-def typed(view: Obj) -> str:
+def entered_text(view: Obj) -> str:
     values = view["state"]["values"]
     return "\n".join((values[f"field-{n}"]["text"]["value"] or "").strip() for n in range(len(values)))
 
 
-def edited(view: Obj, goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:
-    text = typed(view)
+def edited_criteria(view: Obj, goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:
+    text = entered_text(view)
     if text == "\n".join(_criteria_in_fields(goal, proposal)):
         raise BadInput("Nothing was changed.")
     return read_rubric(text, "line", default_namespace=goal.opened.namespace).criteria
 
 
 def _criteria_in_fields(goal: Goal, proposal: GoalProposed) -> list[str]:
-    """Each field starts at the margin, in case Slack trims it."""
-    own = tuple(criterion for criterion in proposal.criteria if criterion.id != "unharmed")
+    """Splits the rubric between criteria, so that no field starts with indentation that Slack may trim."""
+    rubric = write_rubric(Rubric(namespace=goal.opened.namespace, criteria=editable_criteria(proposal)))
     fields = [""]
-    for entry in re.split(
-        r"(?m)^(?=- )", write_rubric(Rubric(namespace=goal.opened.namespace, criteria=own))
-    ):
-        if len(fields[-1]) + len(entry) > _SHARED_FIELD:
+    for entry in re.split(r"(?m)^(?=- )", rubric):
+        if len(fields[-1]) + len(entry) > _SHARED_FIELD_LENGTH:
             fields.append("")
         fields[-1] += entry
     return [text.strip() for text in fields]

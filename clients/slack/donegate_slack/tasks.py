@@ -1,4 +1,4 @@
-"""Mentions and the slash command: a new task, or a word to the goal of the thread."""
+"""Handles mentions and the slash command: a new task, or a reply or amendment to the thread's goal."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,66 +8,66 @@ from donegate.core.objects import Obj
 from donegate.errors import BadInput, DonegateError, Refused
 from donegate.goal.state import Goal
 from donegate_slack.api import SlackApi
-from donegate_slack.people import People
-from donegate_slack.requests import as_typed, attachments, with_options
-from donegate_slack.threads import Thread, Threads
+from donegate_slack.parsing import download_files, parse_task, strip_markup
+from donegate_slack.threads import Thread, ThreadStore
+from donegate_slack.users import SlackUsers
 
 HELP = (
-    "Mention me with a task, with manifests attached, or both. Start or end with -n NAMESPACE to say where, "
-    "and --timeout 10m for how long the criteria may take to hold. I propose criteria in a thread, "
-    "and change nothing until an approver confirms them."
+    "Mention me with a task, attached manifests, or both. Start or end with -n NAMESPACE to choose the "
+    "namespace, and --timeout 10m for how long the criteria may take to pass. I propose criteria in a "
+    "thread, and change nothing until an approver confirms them."
 )
 
 
 @dataclass(frozen=True)
-class Tasks:
+class TaskHandler:
     client: Client
     api: SlackApi
-    threads: Threads
-    people: People
+    threads: ThreadStore
+    users: SlackUsers
 
     async def on_mention(self, event: Obj, event_id: str) -> None:
-        """Slack's retries have the same `event_id`, so they take effect once."""
+        """Handles a mention. Slack's retries have the same `event_id`, so they take effect once."""
         if "edited" in event:
             raise Refused("I do not act on an edited message: send a new one.")
         thread = Thread(event["channel"], event.get("thread_ts") or event["ts"])
-        text, files = as_typed(event.get("text", ""), self.threads.bot), event.get("files", [])
+        text, files = strip_markup(event.get("text", ""), self.threads.bot), event.get("files", [])
         _require_a_request(text, files)
         goal = await self._goal_of(thread, event["ts"])
         if goal and any(id == event_id for _, _, id in goal.request_ids):
             return
         if goal and not goal.ending:
-            person = await self.people.approver(event["user"])
-            tell = self.client.reply if goal.status == "blocked" else self.client.amend
-            await tell(
-                goal.id, text, files=await attachments(self.api, files), by=person.by, request_id=event_id
+            user = await self.users.approver(event["user"])
+            send = self.client.reply if goal.status == "blocked" else self.client.amend
+            await send(
+                goal.id, text, files=await download_files(self.api, files), by=user.by, request_id=event_id
             )
             return
-        person, asked = await self.people.member(event["user"]), with_options(text)
-        # A follow-up is about the same place.
+        user, task = await self.users.member(event["user"]), parse_task(text)
+        # A follow-up uses the same namespace.
         options = {"namespace": goal.opened.namespace} if goal and goal.opened.namespace_given else {}
         await self.client.submit(
-            asked.text,
-            files=await attachments(self.api, files),
-            by=person.by,
+            task.text,
+            files=await download_files(self.api, files),
+            by=user.by,
             request_id=event_id,
             labels=thread.labels,
-            **options | asked.options,
+            **options | task.options,
         )
 
     async def on_command(self, command: Obj) -> None:
-        """A slash command leaves no message, so the bot starts the thread."""
-        asked = with_options(as_typed(command.get("text", ""), self.threads.bot))
-        _require_a_request(asked.text, [])
-        person, channel = await self.people.member(command["user_id"]), command["channel_id"]
-        thread = await self._start_thread(channel, person.id)
+        """Handles the slash command. It leaves no message, so the bot starts the thread."""
+        task = parse_task(strip_markup(command.get("text", ""), self.threads.bot))
+        _require_a_request(task.text, [])
+        user, channel = await self.users.member(command["user_id"]), command["channel_id"]
+        thread = await self._start_thread(channel, user.id)
         try:
             await self.client.submit(
-                asked.text,
-                by=person.by,
+                task.text,
+                by=user.by,
                 request_id=command["trigger_id"],
                 labels=thread.labels,
-                **asked.options,
+                **task.options,
             )
         except DonegateError as error:
             # With no answer, the goal may have been stored after all, and will need its thread.
@@ -80,7 +80,7 @@ class Tasks:
     async def _start_thread(self, channel: str, user_id: str) -> Thread:
         try:
             # The task is not quoted: only the log has it with its secrets masked.
-            text = f"<@{user_id}> has given me a task. It goes on in this thread."
+            text = f"<@{user_id}> has given me a task. Follow it in this thread."
             return Thread(
                 channel, (await self.api.call("chat.postMessage", channel=channel, text=text))["ts"]
             )

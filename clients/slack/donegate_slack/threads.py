@@ -1,4 +1,4 @@
-"""A goal's thread. The bot stores nothing: labels name the thread, and its messages name the goal."""
+"""Reads and writes threads. The bot stores nothing: labels name the thread, and messages name the goal."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from donegate_slack.blocks import Message
 
 log = logging.getLogger(__name__)
 
-_MARK = "donegate_goal"
+_METADATA_TYPE = "donegate_goal"
 
 
 class Thread(NamedTuple):
@@ -30,7 +30,7 @@ class Thread(NamedTuple):
         return {"slack.channel": self.channel, "slack.thread": self.ts}
 
 
-class Posted(NamedTuple):
+class _Posted(NamedTuple):
     ts: str
     goal_id: str
     key: str
@@ -38,17 +38,17 @@ class Posted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Threads:
+class ThreadStore:
     api: SlackApi
     bot: str
 
     async def goal_before(self, thread: Thread, ts: str) -> str | None:
-        """The thread's newest goal when that message was written, so that a late retry means the same."""
+        """Returns the thread's newest goal at time `ts`, so that a late retry finds the same one."""
         earlier = [one.goal_id for one in await self._posted(thread) if Decimal(one.ts) < Decimal(ts)]
         return next(reversed(dict.fromkeys(earlier)), None)
 
-    async def show(self, thread: Thread, goal_id: str, wanted: Sequence[Message]) -> None:
-        """Reads before it writes, so that a post whose answer was lost is not made again."""
+    async def sync(self, thread: Thread, goal_id: str, wanted: Sequence[Message]) -> None:
+        """Posts or updates the messages. It reads first, so that a lost response causes no duplicate."""
         posted = {one.key: one for one in await self._posted(thread) if one.goal_id == goal_id}
         for message in wanted:
             if message.key not in posted:
@@ -56,33 +56,34 @@ class Threads:
                 content = _content(thread, goal_id, message) | quiet
                 await self.api.call("chat.postMessage", thread_ts=thread.ts, **content)
         for message in wanted:
-            if (there := posted.get(message.key)) and there.digest != message.digest:
+            existing = posted.get(message.key)
+            if existing and existing.digest != message.digest:
                 try:
-                    await self.api.call("chat.update", ts=there.ts, **_content(thread, goal_id, message))
+                    await self.api.call("chat.update", ts=existing.ts, **_content(thread, goal_id, message))
                 except Refused as error:
                     log.warning("goal %s: %s", goal_id, error)
 
-    async def _posted(self, thread: Thread) -> list[Posted]:
+    async def _posted(self, thread: Thread) -> list[_Posted]:
         query = {"channel": thread.channel, "ts": thread.ts, "include_all_metadata": True, "limit": 200}
         pages = [await self.api.call("conversations.replies", **query)]
         while cursor := dig(pages[-1], "response_metadata", "next_cursor"):
             pages.append(await self.api.call("conversations.replies", cursor=cursor, **query))
         return [
-            Posted(message["ts"], **message["metadata"]["event_payload"])
+            _Posted(message["ts"], **message["metadata"]["event_payload"])
             for page in pages
             for message in page["messages"]
-            if message.get("user") == self.bot and dig(message, "metadata", "event_type") == _MARK
+            if message.get("user") == self.bot and dig(message, "metadata", "event_type") == _METADATA_TYPE
         ]
 
 
 def _content(thread: Thread, goal_id: str, message: Message) -> Obj:
-    mark = {"goal_id": goal_id, "key": message.key, "digest": message.digest}
+    payload = {"goal_id": goal_id, "key": message.key, "digest": message.digest}
     return {
         "channel": thread.channel,
         "text": message.text,
         "blocks": message.blocks,
-        # Left out, an update turns a bare @channel into a mention.
+        # Without this, an update turns a bare @channel into a mention.
         "parse": "none",
         "link_names": False,
-        "metadata": {"event_type": _MARK, "event_payload": mark},
+        "metadata": {"event_type": _METADATA_TYPE, "event_payload": payload},
     }

@@ -1,173 +1,173 @@
-"""What a goal's thread should hold, as a function of its events. No I/O."""
+"""Builds the messages of a goal's thread from its events and its view. No I/O."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
 
 from donegate.goal import events as e
 from donegate.goal.evolve import evolve
 from donegate.goal.state import Goal
-from donegate_slack import lines, status
-from donegate_slack.blocks import PAGE, Button, Line, Message, actions, clipped, messages, plain, within
+from donegate.goal.view.actions import Actions, actions_of
+from donegate.goal.view.criteria import review_rows
+from donegate.goal.view.status import status_of
+from donegate_slack import formatting
+from donegate_slack.blocks import PAGE_SIZE, Button, Line, Message, actions, fit, paginate, plain, truncate
 
-_DECISIONS = {
-    "GoalApproved": "Confirmed",
-    "EditRequested": "Edited",
-    "ProposalRejected": "Rejected",
-    "AmendmentRequested": "Amended",
-    "ReplyReceived": "Answered",
-    "GoalDismissed": "Dismissed",
-    "GoalCleared": "Cleared",
+_OVERRIDE_WARNING = "The tool that owns these objects will revert the change when it next syncs."
+# By the view's action names. `reply` and `amend` have no button: they are a mention in the thread.
+_BUTTONS = {
+    "approve": Button("Confirm", "confirm", "primary"),
+    "approve_via_git": Button("Through Git", "confirm_via_git", "primary"),
+    "override": Button("Override", "confirm", "danger", _OVERRIDE_WARNING),
+    "edit": Button("Edit", "edit"),
+    "reject": Button("Reject", "reject"),
+    "dismiss": Button("Dismiss", "dismiss"),
+    "allow": Button("Allow", "allow"),
+    "reply_via_git": Button("Through Git", "reply_via_git", "primary"),
+    "retry": Button("Try again", "retry"),
+    "accept": Button("Confirm undo", "accept", "danger"),
+    "decline": Button("Keep the changes", "decline"),
+    "resume": Button("Resume", "resume", "primary"),
+    "pause": Button("Pause", "pause"),
+    "undo": Button("Undo", "undo"),
+    "pause_and_undo": Button("Undo", "undo"),
+    "clear": Button(
+        "Clear", "clear", confirmation="The goal ends permanently. Its changes stay in the cluster."
+    ),
 }
+_DECISIONS = (
+    e.GoalApproved,
+    e.EditRequested,
+    e.ProposalRejected,
+    e.AmendmentRequested,
+    e.ReplyReceived,
+    e.GoalDismissed,
+    e.GoalCleared,
+)
 
 
-def transcript(events: Sequence[e.Event]) -> list[Message]:
-    history: list[Goal] = []
-    for event in events:
-        history.append(evolve(history[-1] if history else None, event))
-    teller = _Teller(history[-1], events)
-    news = (teller.tell(event, then) for event, then in zip(events, history, strict=True))
-    return [*teller.progress(), *(message for told in news for message in told)]
+def transcript(events: Sequence[e.Event], now: datetime) -> list[Message]:
+    """Returns the progress message, then the messages for single events."""
+    states = list(accumulate(events[1:], evolve, initial=evolve(None, events[0])))
+    builder = _Builder(states[-1], events, actions_of(states[-1], now))
+    messages = builder.progress(now)
+    for event, state in zip(events, states, strict=True):
+        messages += builder.for_event(event, state)
+    return messages
 
 
 @dataclass(frozen=True)
-class _Teller:
+class _Builder:
     goal: Goal
     events: Sequence[e.Event]
+    actions: Actions
 
-    def progress(self) -> list[Message]:
-        goal = self.goal
-        return self._card(
-            "status", status.standing(goal), self._fit(status.progress(goal)), status.controls(goal)
-        )
+    def progress(self, now: datetime) -> list[Message]:
+        status = status_of(self.goal, now)
+        lines = self._fit(formatting.progress(self.goal, status))
+        # A Dismiss click must name the message of a proposal or a block.
+        names = [name for name in self.actions.goal if name != "dismiss"]
+        return self._card("status", status.message, lines, _buttons(names))
 
-    def tell(self, event: e.Event, then: Goal) -> list[Message]:
-        """`then` is the goal just after the event."""
+    def for_event(self, event: e.Event, state: Goal) -> list[Message]:
+        """Returns the messages for one event. `state` is the goal just after it."""
         match event:
             case e.GoalProposed():
-                return self._proposal(event, then)
-            case e.GoalBlocked() if not then.is_chat:
-                return self._block(event, then)
+                return self._proposal(event)
+            case e.GoalBlocked() if not state.is_chat:
+                return self._block(event, state)
             case e.ChangesOffered(purpose="undo"):
                 return self._offer(event)
             case e.GoalAnswered():
                 return self._card(event.position, "Answered", self._fit([Line(event.answer)], pages=3))
             case e.GoalComplete():
-                return self._news(event, _complete(event), status.undo(self.goal))
+                return self._notice(event, _status_lines("✔", state), self._undo_button())
             case e.GoalRegressed():
-                open_still = _same(self.goal.grading.regression, event)
-                return self._news(event, _regressed(event), status.undo(self.goal) if open_still else [])
+                lines = [*_status_lines("✗", state), *formatting.outcomes(state, event.criteria, causes=True)]
+                lines.append(Line("To start a repair, mention me here."))
+                is_current = _same(self.goal.grading.regression, event)
+                return self._notice(event, lines, self._undo_button() if is_current else [])
             case e.GoalRecovered():
-                return self._news(event, [Line("✔ Recovered: all its checks hold again.", "bold")])
-            case e.OfferConcluded() if not then.work.awaits_agent:
-                title = "✔ Undone" if event.succeeded else "✗ Not undone in full"
-                return self._news(event, [Line(title, "bold"), Line(event.summary)])
+                return self._notice(event, [Line(f"✔ {event.summarize()}", "bold")])
+            case e.OfferConcluded() if not state.work.awaits_agent:
+                title = "✔ Undone" if event.succeeded else "✗ The undo did not finish"
+                return self._notice(event, [Line(title, "bold"), Line(event.summary)])
         return []
 
-    def _proposal(self, proposal: e.GoalProposed, then: Goal) -> list[Message]:
-        parts = [
-            *self._fit(lines.terms(proposal)),
-            *self._fit(lines.diff(proposal.changes), pages=2, flag=" --diff"),
-            *self._fit(lines.criteria(proposal, then.approved.criteria if then.approved else ()), pages=2),
+    def _proposal(self, proposal: e.GoalProposed) -> list[Message]:
+        lines = [
+            *self._fit(formatting.overview(proposal)),
+            *self._fit(formatting.diff(proposal.changes), pages=2, flag=" --diff"),
+            *self._fit(formatting.criteria(proposal, review_rows(proposal, self.events)), pages=2),
         ]
         title = f"Revision {proposal.revision}: {proposal.objective}"
         if _same(self.goal.proposal, proposal):
-            return self._card(proposal.position, title, parts, _on_proposal(proposal))
-        return self._card(proposal.position, title, parts, note=self._decision(proposal))
+            return self._card(proposal.position, title, lines, _buttons(self.actions.proposal, proposal))
+        return self._card(proposal.position, title, lines, note=self._decision(proposal))
 
-    def _block(self, block: e.GoalBlocked, then: Goal) -> list[Message]:
-        said = [
-            Line("A question" if block.code == "question" else "✗ Blocked", "bold"),
-            Line(block.reason),
-            *lines.outcomes(status.sentences(then), block.outcomes, causes=True),
-        ]
-        if _same(self.goal.blocker, block) and not self.goal.ending:
-            note = "An approver can answer by mentioning me here, with files if need be."
-            return self._news(block, said, _on_block(block, self.goal), note)
-        return self._news(block, said, note=self._decision(block))
+    def _block(self, block: e.GoalBlocked, state: Goal) -> list[Message]:
+        mark = "?" if block.code == "question" else "✗"
+        lines = [*_status_lines(mark, state), *formatting.outcomes(state, block.outcomes, causes=True)]
+        if self.goal.ending or not _same(self.goal.blocker, block):
+            return self._notice(block, lines, note=self._decision(block))
+        buttons = [*_buttons(self.actions.blocker, block), *self._undo_button()]
+        return self._notice(block, lines, buttons, "To answer, an approver mentions me here, with any files.")
 
     def _offer(self, offer: e.ChangesOffered) -> list[Message]:
-        head = [Line("Undo these changes?", "bold"), *(Line(f"• {warning}") for warning in offer.warnings)]
-        parts = [*self._fit(head), *self._fit(lines.diff(offer.changes), pages=2, flag=" --diff")]
-        if _same(self.goal.offer, offer) and not self.goal.offers.accepted:
-            buttons = [
-                Button("Confirm undo", "accept", offer.position, "danger"),
-                Button("Keep the changes", "decline", offer.position),
-            ]
-            return self._card(offer.position, head[0].text, parts, buttons)
+        title = "Undo these changes?"
+        head = [Line(title, "bold"), *(Line(f"• {warning}") for warning in offer.warnings)]
+        lines = [*self._fit(head), *self._fit(formatting.diff(offer.changes), pages=2, flag=" --diff")]
+        if _same(self.goal.offer, offer) and self.actions.offer:
+            return self._card(offer.position, title, lines, _buttons(self.actions.offer, offer))
         decided = (one for one in self.events if isinstance(one, e.OfferDecided) and one.offer == offer.offer)
-        notes = (f"{'Confirmed' if one.accepted else 'Declined'} by {one.by}" for one in decided)
-        return self._card(offer.position, head[0].text, parts, note=next(notes, "Withdrawn"))
+        note = next((event.summarize() for event in decided), "No longer open")
+        return self._card(offer.position, title, lines, note=note)
 
     def _decision(self, about: e.Event) -> str:
-        for event in self.events[about.position :]:
-            if isinstance(event, e.UserEvent) and event.type in _DECISIONS:
-                through = ", to come through Git" if getattr(event, "via_git", False) else ""
-                return f"{_DECISIONS[event.type]} by {event.by}{through}"
-        return "No longer open"
+        decisions = (event for event in self.events[about.position :] if isinstance(event, _DECISIONS))
+        return next((event.summarize() for event in decisions), "No longer open")
 
-    def _news(
-        self, event: e.Event, said: Iterable[Line], buttons: Sequence[Button] = (), note: str = ""
+    def _undo_button(self) -> list[Button]:
+        return [_BUTTONS["undo"]] if "undo" in self.actions.goal else []
+
+    def _notice(
+        self, event: e.Event, lines: Iterable[Line], buttons: Sequence[Button] = (), note: str = ""
     ) -> list[Message]:
-        parts = self._fit(said)
-        return self._card(event.position, parts[0].text.strip(), parts, buttons, note)
+        fitted = self._fit(lines)
+        return self._card(event.position, fitted[0].text.strip(), fitted, buttons, note)
 
-    def _fit(self, said: Iterable[Line], *, pages: int = 1, flag: str = "") -> list[Line]:
-        return within(said, pages * PAGE, f"Read the rest with: donegate show {self.goal.id}{flag}")
+    def _fit(self, lines: Iterable[Line], *, pages: int = 1, flag: str = "") -> list[Line]:
+        return fit(lines, pages * PAGE_SIZE, f"Read the rest with: donegate show {self.goal.id}{flag}")
 
     def _card(
-        self, key: int | str, title: str, parts: list[Line], buttons: Sequence[Button] = (), note: str = ""
+        self, key: int | str, title: str, lines: list[Line], buttons: Sequence[Button] = (), note: str = ""
     ) -> list[Message]:
         opened = self.goal.opened
-        place = f"cluster {clipped(opened.cluster.name, 120)} · namespace {opened.namespace}"
-        user = f" · as {clipped(opened.user, 120)}" if opened.user else ""
-        remarks = [*filter(None, [clipped(note, 120)]), f"{place}{user} · goal {self.goal.id}"]
-        foot = [*actions(self.goal.id, buttons), {"type": "context", "elements": [*map(plain, remarks)]}]
-        return messages(str(key), f"{clipped(title, 300)} ({place})", parts, foot)
+        target = f"cluster {truncate(opened.cluster.name, 120)} · namespace {opened.namespace}"
+        user = f" · as {truncate(opened.user, 120)}" if opened.user else ""
+        remarks = filter(None, [truncate(note, 120), f"{target}{user} · goal {self.goal.id}"])
+        footer = [*actions(self.goal.id, buttons), {"type": "context", "elements": [*map(plain, remarks)]}]
+        return paginate(str(key), f"{truncate(title, 300)} ({target})", lines, footer)
 
 
 def _same(current: e.Event | None, event: e.Event) -> bool:
     return current is not None and current.position == event.position
 
 
-def _on_proposal(proposal: e.GoalProposed) -> list[Button]:
-    at = proposal.position
-    agree = [Button("Confirm", "confirm", at, "primary")]
-    if proposal.scope.override:
-        warning = "The tool that owns these objects will revert the change when it next syncs."
-        agree = [
-            Button("Through Git", "confirm_via_git", at, "primary"),
-            Button("Override", "confirm", at, "danger", warning),
-        ]
-    return [
-        *agree,
-        Button("Edit", "edit", at),
-        Button("Reject", "reject", at),
-        Button("Dismiss", "dismiss", at),
-    ]
+def _status_lines(mark: str, state: Goal) -> Iterator[Line]:
+    status = status_of(state, state.updated_at)
+    yield Line(f"{mark} {status.message}", "bold")
+    yield Line(status.detail)
 
 
-def _on_block(block: e.GoalBlocked, goal: Goal) -> list[Button]:
-    at, buttons = block.position, []
-    if block.needs:
-        buttons += [Button("Through Git", "reply_via_git", at, "primary")] * block.needs.override
-        buttons.append(Button(f"Allow {', '.join(block.needs.flags())}", "allow", at))
-    elif block.code != "question":
-        buttons.append(Button("Try again", "retry", at))
-    return [*buttons, *([Button("Dismiss", "dismiss", at)] if goal.planning.requests else status.undo(goal))]
-
-
-def _complete(done: e.GoalComplete) -> Iterator[Line]:
-    count = "its one criterion" if len(done.criteria) == 1 else f"all {len(done.criteria)} criteria"
-    yield Line(f"✔ Complete: graders confirmed {count}.", "bold")
-    yield Line(f"Approved by {done.approved_by}; met on attempt {done.attempt}.")
-    if done.jurors:
-        yield Line(f"Jurors: {', '.join(done.jurors)}")
-    yield from (Line(f"Waived after it failed: {criterion.text}") for criterion in done.waived)
-    yield from (Line(f"Overrode {one.owner} on {one.ref}, until it next syncs") for one in done.overrides)
-
-
-def _regressed(regression: e.GoalRegressed) -> Iterator[Line]:
-    yield Line("✗ Regressed: this goal no longer holds.", "bold")
-    sentences = {criterion.id: criterion.text for criterion in regression.criteria}
-    yield from lines.outcomes(sentences, regression.criteria, causes=True)
-    yield Line("Nothing is repaired without a new approval. Mention me here to start one.")
+def _buttons(names: Iterable[str], about: e.Event | None = None) -> list[Button]:
+    buttons = []
+    for name in names:
+        if name not in _BUTTONS:
+            continue
+        button = _BUTTONS[name]._replace(position=about.position if about else 0)
+        if name == "allow" and isinstance(about, e.GoalBlocked) and about.needs:
+            button = button._replace(label=f"Allow {', '.join(about.needs.flags())}")
+        buttons.append(button)
+    return buttons

@@ -1,4 +1,4 @@
-"""Wires the HTTP API and the page."""
+"""Builds the FastAPI app, which serves the HTTP API and the page."""
 
 import warnings
 from importlib.metadata import version
@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from donegate.client import Client
 from donegate.errors import DonegateError
 from donegate.settings import Settings
-from donegate_web import failures
+from donegate_web import errors
 from donegate_web.backend import Backend
 from donegate_web.feed import EventFeed
 from donegate_web.guard import Guard
@@ -38,11 +38,11 @@ def create_app(client: Client, feed: EventFeed, settings: Settings, tokens: Toke
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
-        responses={"default": {"model": failures.Failure, "description": "Refused, or failed"}},
+        responses={"default": {"model": errors.ErrorResponse, "description": "Refused, or failed"}},
     )
     app.state.backend = Backend(client, feed, LogCache(client), Inbox(client, feed))
     for kind in (DonegateError, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, failures.handle)
+        app.add_exception_handler(kind, errors.handle)
     # This only describes the token. The guard checks it.
     bearer = Depends(HTTPBearer(auto_error=False))
     for routes in (queries, commands, events, rubrics):

@@ -1,4 +1,4 @@
-"""What the routes work with."""
+"""The dependencies that FastAPI passes to the routes."""
 
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
@@ -8,11 +8,11 @@ from fastapi import Depends, Request, Response
 from pydantic import BaseModel
 
 from donegate.client import Client
+from donegate.core.concurrency import SharedRead
 from donegate_web.feed import EventFeed
 from donegate_web.guard import Person
 from donegate_web.inbox import Inbox
 from donegate_web.logs import LogCache
-from donegate_web.sharing import Shared
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Backend:
     feed: EventFeed
     logs: LogCache
     inbox: Inbox
-    _answers: Shared[str] = field(default_factory=lambda: Shared(rest=0.1))
+    _reads: SharedRead[str] = field(default_factory=lambda: SharedRead(pause=0.1))
 
     async def shared(self, key: Hashable, load: Callable[[], Awaitable[BaseModel]]) -> Response:
-        """Loaded and spelt once for all who ask together."""
+        """Loads and serializes one response for all concurrent requests with this key."""
 
-        async def spelt() -> str:
+        async def load_json() -> str:
             return (await load()).model_dump_json()
 
-        return Response(await self._answers.get(key, spelt), media_type="application/json")
+        return Response(await self._reads.get(load_json, key), media_type="application/json")
 
 
 async def _backend(request: Request) -> Backend:

@@ -1,4 +1,4 @@
-"""Every request passes here before its body is read: Host, Origin, token, role and size."""
+"""Checks each request before its body is read: Host, Origin, token, role and size."""
 
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from donegate.errors import DonegateError, Refused
 from donegate.goal.commands import MAX_UPLOAD
 from donegate.settings import Settings
-from donegate_web.failures import response_to
+from donegate_web.errors import response_to
 from donegate_web.tokens import Role, Tokens
 
 _HEADERS = {
@@ -31,7 +31,7 @@ _TOO_LARGE = f"the request is larger than the limit of {MAX_UPLOAD >> 20} MB"
 class Person:
     role: Role
     name: str
-    # With a proxy in front, nobody chooses the name that their orders are logged under.
+    # With a proxy in front, nobody chooses the name that their commands are logged under.
     name_is_fixed: bool
 
     def signature(self, claimed: str | None) -> str:
@@ -59,7 +59,7 @@ class Guard:
         try:
             # Probes call a pod by its address.
             if scope["path"] != "/healthz":
-                self._check_place(request)
+                self._check_host_and_origin(request)
                 if not is_page:
                     request.state.person = self._person(request)
             if int(request.headers.get("content-length", 0)) > MAX_UPLOAD:
@@ -68,7 +68,7 @@ class Guard:
             app = response_to(error)
         await app(scope, _limited(receive), send_hardened)
 
-    def _check_place(self, request: Request) -> None:
+    def _check_host_and_origin(self, request: Request) -> None:
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         if _hostname(host) not in self._hosts:
             raise Refused("this host name is not in DONEGATE_WEB_ALLOWED_HOSTS", code="forbidden")
@@ -93,8 +93,9 @@ class Guard:
         proxies, header = self._settings.web_trusted_proxies, self._settings.web_name_header
         if not (request.client and any(ip_address(request.client.host) in proxy for proxy in proxies)):
             return None
-        # With two, one is the caller's own, which the proxy added to.
-        if len(names := request.headers.getlist(header)) == 1 and names[0]:
+        # With two headers, one came from the caller and may be forged.
+        names = request.headers.getlist(header)
+        if len(names) == 1 and names[0]:
             return names[0].encode("latin-1").decode(errors="replace")
         if required:
             raise Refused(f"the proxy must name the person in one {header} header", code="forbidden")
@@ -109,7 +110,7 @@ def _hostname(host: str) -> str | None:
 
 
 def _limited(receive: Receive) -> Receive:
-    """A chunked body declares no length."""
+    """Enforces the size limit while reading, because a chunked body declares no length."""
     size = 0
 
     async def counted() -> Message:

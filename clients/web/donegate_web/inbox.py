@@ -1,97 +1,104 @@
-"""What needs a person now. A status shows proposals and blocks, but not regressions or offers."""
+"""Lists the goals that need a person. It tracks regressions and offers, which have no status to filter by."""
 
 from collections import deque
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import Field
 
 from donegate.client import Client
+from donegate.core import clock
 from donegate.core.concurrency import gather_limited
 from donegate.core.objects import Data
 from donegate.errors import Refused
 from donegate.goal.queries import GoalSummary
 from donegate.goal.state import Goal
+from donegate.goal.view.status import status_of
 from donegate_web.feed import EventFeed, Notice
 from donegate_web.replay import replay
 
-_SIGNS = ("GoalRegressed", "ChangesOffered")
-_SHOWN = 30
-_REMEMBERED = 500
+_TRACKED_EVENTS = ("GoalRegressed", "ChangesOffered")
+_MAX_ITEMS = 30
+_MAX_REPLAYED = 500
 # Nothing closes a regression that is left alone, so it leaves the inbox with age.
-_NEWS_FOR = timedelta(days=1)
+_REGRESSION_MAX_AGE = timedelta(days=1)
 
 
-class Need(Data):
+class InboxItem(Data):
     kind: Literal["regressed", "offer", "blocked", "proposed"]
     since: datetime
     why: str
     goal: GoalSummary
 
 
-class Needs(Data):
-    needs: tuple[Need, ...] = Field(description=f"The most urgent first; at most {_SHOWN}")
+class InboxPage(Data):
+    needs: tuple[InboxItem, ...] = Field(description=f"The most urgent first; at most {_MAX_ITEMS}")
     total: int
 
 
 class Inbox:
     def __init__(self, client: Client, feed: EventFeed) -> None:
         self._client, self._feed = client, feed
-        self._found: dict[str, Need] = {}
-        self._suspects: set[str] = set()
-        self._in_hand: set[str] = set()
-        self._knows_the_past = False
-        feed.observers.append(self._notice)
+        self._items: dict[str, InboxItem] = {}
+        self._stale: set[str] = set()
+        self._refreshing: set[str] = set()
+        self._has_replayed = False
+        feed.observers.append(self._on_event)
 
-    async def needs(self) -> Needs:
-        """One call at a time."""
+    async def page(self) -> InboxPage:
+        """Returns the inbox. Calls must not overlap."""
         await self._catch_up()
-        since = datetime.now(UTC) - _NEWS_FOR
-        found = [need for need in self._found.values() if need.kind == "offer" or need.since > since]
-        total = len(found) - sum(need.goal.status in ("blocked", "proposed") for need in found)
-        found.sort(key=lambda need: (need.kind, need.since), reverse=True)
+        since = clock.now() - _REGRESSION_MAX_AGE
+        found = [item for item in self._items.values() if item.kind == "offer" or item.since > since]
+        total = len(found) - sum(item.goal.status in ("blocked", "proposed") for item in found)
+        found.sort(key=lambda item: (item.kind, item.since), reverse=True)
         kinds: tuple[Literal["blocked", "proposed"], ...] = ("blocked", "proposed")
         for kind in kinds:
-            page = await self._client.goals(kind, limit=_SHOWN)
+            page = await self._client.goals(kind, limit=_MAX_ITEMS)
             total += page.counts.get(kind, 0)
-            others = (goal for goal in page.goals if goal.id not in self._found)
-            found += [Need(kind=kind, since=goal.updated_at, why=goal.reason, goal=goal) for goal in others]
-        return Needs(needs=tuple(found[:_SHOWN]), total=total)
+            others = (goal for goal in page.goals if goal.id not in self._items)
+            found += [
+                InboxItem(kind=kind, since=goal.updated_at, why=goal.reason, goal=goal) for goal in others
+            ]
+        return InboxPage(needs=tuple(found[:_MAX_ITEMS]), total=total)
 
-    def _notice(self, notice: Notice) -> None:
-        if notice.type in _SIGNS or notice.goal_id in self._found or notice.goal_id in self._in_hand:
-            self._suspects.add(notice.goal_id)
+    def _on_event(self, notice: Notice) -> None:
+        if (
+            notice.type in _TRACKED_EVENTS
+            or notice.goal_id in self._items
+            or notice.goal_id in self._refreshing
+        ):
+            self._stale.add(notice.goal_id)
 
     async def _catch_up(self) -> None:
         await self._feed.start()
-        if not self._knows_the_past:
-            past = [heard.fields["goal_id"] async for heard in replay(self._client.bus, 0, *_SIGNS)]
-            self._suspects.update(deque(past, _REMEMBERED))
-            self._knows_the_past = True
-        self._in_hand, self._suspects = self._suspects, set()
+        if not self._has_replayed:
+            past = [heard.fields["goal_id"] async for heard in replay(self._client.bus, 0, *_TRACKED_EVENTS)]
+            self._stale.update(deque(past, _MAX_REPLAYED))
+            self._has_replayed = True
+        self._refreshing, self._stale = self._stale, set()
         try:
-            await gather_limited(self._look_at, list(self._in_hand))
+            await gather_limited(self._refresh, list(self._refreshing))
         finally:
-            self._suspects |= self._in_hand
+            self._stale |= self._refreshing
 
-    async def _look_at(self, goal_id: str) -> None:
+    async def _refresh(self, goal_id: str) -> None:
         try:
-            need = _need_of(await self._client.goal(goal_id))
+            item = _item_for(await self._client.goal(goal_id))
         except Refused:
-            need = None  # It has been swept away.
-        self._found.pop(goal_id, None)
-        if need:
-            self._found[goal_id] = need
-        self._in_hand.discard(goal_id)
+            item = None  # It has been deleted.
+        self._items.pop(goal_id, None)
+        if item:
+            self._items[goal_id] = item
+        self._refreshing.discard(goal_id)
 
 
-def _need_of(goal: Goal) -> Need | None:
-    if (offer := goal.offer) and not goal.offers.accepted:
-        what = "An undo" if offer.purpose == "undo" else "The agent's change"
-        return Need(
-            kind="offer", since=offer.at, why=f"{what} waits to be confirmed", goal=GoalSummary.of(goal)
-        )
-    if (regression := goal.grading.regression) and not goal.offers.undone:
+def _item_for(goal: Goal) -> InboxItem | None:
+    status, summary = status_of(goal, clock.now()), GoalSummary.of(goal)
+    if status.label == "Unconfirmed" and goal.offer:
+        return InboxItem(kind="offer", since=goal.offer.at, why=status.message, goal=summary)
+    regression = goal.grading.regression
+    if status.label == "Regressed" and regression:
         why = "; ".join(criterion.reason for criterion in regression.criteria)[:1000]
-        return Need(kind="regressed", since=regression.at, why=why, goal=GoalSummary.of(goal))
+        return InboxItem(kind="regressed", since=regression.at, why=why, goal=summary)
     return None

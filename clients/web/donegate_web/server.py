@@ -24,10 +24,10 @@ DEFAULT_PORT = 8470
 
 @asynccontextmanager
 async def serving(client: Client, settings: Settings) -> AsyncIterator[str]:
-    """Yields a line for the person, with the link."""
+    """Runs the dashboard, and yields its startup message with the link."""
     tokens, feed = Tokens.of(settings), EventFeed(client.bus)
     config = uvicorn.Config(
-        _OnFirstRequest(client, feed, settings, tokens),
+        _LazyApp(client, feed, settings, tokens),
         interface="asgi3",
         lifespan="off",
         ws="none",
@@ -43,9 +43,9 @@ async def serving(client: Client, settings: Settings) -> AsyncIterator[str]:
         listener = exits.enter_context(_listener(settings.web_host, settings.web_port))
         server = _Server(config)
         exits.push_async_callback(server.stop, asyncio.create_task(server.serve([listener])))
-        # First out, because that ends the event streams which the server would wait for.
+        # Closed first, because that ends the event streams which the server would wait for.
         exits.push_async_callback(feed.close)
-        yield _introduction(listener, settings, tokens)
+        yield _startup_message(listener, settings, tokens)
 
 
 class _Server(uvicorn.Server):
@@ -54,7 +54,7 @@ class _Server(uvicorn.Server):
         self._stopping = asyncio.Event()
 
     async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second, which is most of what an idle process would do."""
+        """Ticks once a second. uvicorn's ten ticks would be most of an idle process's CPU use."""
         while not await self.on_tick(0):
             with suppress(TimeoutError):
                 async with asyncio.timeout(1):
@@ -62,7 +62,7 @@ class _Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Signals belong to the program that we run in."""
+        """Leaves signals to the program that embeds the server."""
         yield
 
     async def stop(self, running: asyncio.Task[None]) -> None:
@@ -73,8 +73,8 @@ class _Server(uvicorn.Server):
         await running
 
 
-class _OnFirstRequest:
-    """FastAPI takes longer to load than all the rest of `donegate up`, so nobody waits for it there."""
+class _LazyApp:
+    """Builds the app on the first request. FastAPI loads slower than all the rest of `donegate up`."""
 
     def __init__(self, client: Client, feed: EventFeed, settings: Settings, tokens: Tokens) -> None:
         self._parts = client, feed, settings, tokens
@@ -100,12 +100,12 @@ def _listener(host: str, port: int | None) -> socket.socket:
         if port is None:
             return _listener(host, 0)
         raise BadInput(f"port {port} is taken: set DONEGATE_WEB_PORT to another, or to 0 for any") from None
-    # asyncio does this only for sockets of its own making. Without it, each answer waits 40 ms.
+    # asyncio does this only for sockets that it creates. Without it, each answer waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
-def _introduction(listener: socket.socket, settings: Settings, tokens: Tokens) -> str:
+def _startup_message(listener: socket.socket, settings: Settings, tokens: Tokens) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, settings.web_host)
     address = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

@@ -1,4 +1,4 @@
-"""The two tokens. There is no default: one that is not set is generated, and kept for the next start."""
+"""Loads the viewer and approver tokens. One that is not set is generated, and saved for the next start."""
 
 import os
 import re
@@ -41,18 +41,18 @@ class Tokens:
 def _token(role: Role, given: SecretStr | None, home: Path) -> str:
     setting, path = f"DONEGATE_WEB_{role.upper()}_TOKEN", home / f"web-{role}.token"
     try:
-        token = (given.get_secret_value() if given else _kept(path)).strip()
+        token = (given.get_secret_value() if given else _read_or_create(path)).strip()
     except OSError as error:
-        raise BadInput(f"cannot keep a token in {path} ({error.strerror}): set {setting}") from None
+        raise BadInput(f"cannot save a token in {path} ({error.strerror}): set {setting}") from None
     if not re.fullmatch(r"[!-~]{16,512}", token):
         raise BadInput(f"{setting if given else path}: a token is 16 to 512 ASCII characters, with no spaces")
     return token
 
 
-def _kept(path: Path) -> str:
+def _read_or_create(path: Path) -> str:
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Private from its first byte. Of two dashboards that start together, both use the first link.
+        # The file is private from the start. If two dashboards start together, the first os.link wins.
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
             print(secrets.token_urlsafe(24), file=file, flush=True)
             os.link(file.name, path)

@@ -1,4 +1,4 @@
-"""What anyone may ask on `donegate.query.<name>`, and the answers. All of it is masked."""
+"""The requests and responses of `donegate.query.<name>`. Every response has its secrets masked."""
 
 from datetime import datetime
 from typing import Any, Literal, Self
@@ -6,23 +6,26 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, Field
 
 from donegate.core.objects import ClusterIdentity, Data, Target
-from donegate.criteria.outcomes import Finding, Outcome, Result
+from donegate.criteria.outcomes import Finding, Result
 from donegate.goal.commands import GoalId
 from donegate.goal.events import ChecklistItem
+from donegate.goal.scope import diff_of
 from donegate.goal.state import Goal, Status
 from donegate.goal.usage import Usage, total_cost
+from donegate.goal.view import GoalView
+from donegate.goal.view.status import current_outcomes, open_blocker, status_of
 
 
 class ListQuery(Data):
     status: tuple[Status, ...] = ()
     prefix: str = Field("", max_length=16, description="The start of a goal's id")
-    before: int | None = Field(None, description="`next` from the page before")
+    before: int | None = Field(None, description="`next` from the previous page")
     limit: int = Field(50, ge=1, le=200)
 
 
 class GoalQuery(Data):
     goal_id: GoalId
-    offset: int = Field(0, ge=0, description="`next` from the page before")
+    offset: int = Field(0, ge=0, description="`next` from the previous page")
 
 
 class EventsQuery(Data):
@@ -43,6 +46,9 @@ class QueryResponse(Data):
 class GoalSummary(QueryResponse):
     id: str
     status: Status
+    status_label: str = Field(
+        default_factory=lambda fields: fields["status"].capitalize(), description="The status, for people"
+    )
     objective: str
     cluster: str
     namespace: str
@@ -59,9 +65,11 @@ class GoalSummary(QueryResponse):
 
     @classmethod
     def of(cls, goal: Goal, **more: Any) -> Self:
+        blocker = open_blocker(goal)
         return cls(
             id=goal.id,
             status=goal.status,
+            status_label=status_of(goal, goal.updated_at).label,
             objective=goal.objective[:300],
             cluster=goal.opened.cluster.name,
             namespace=goal.opened.namespace,
@@ -71,10 +79,10 @@ class GoalSummary(QueryResponse):
             updated_at=goal.updated_at,
             revision=goal.planning.revisions,
             attempts=goal.work.attempts,
-            passed=sum(outcome.outcome == "pass" for outcome in _current(goal).values()),
+            passed=sum(outcome.outcome == "pass" for outcome in current_outcomes(goal).values()),
             total=len(goal.latest.criteria) if goal.latest else 0,
             regressed=goal.grading.regression is not None,
-            reason=goal.blocker.reason[:1000] if goal.blocker else "",
+            reason=blocker.reason[:1000] if blocker else "",
             **more,
         )
 
@@ -102,21 +110,12 @@ class GoalReport(GoalSummary):
     answer: str
     usage: tuple[Usage, ...]
     cost: float | None
-    next: int | None = Field(None, description="Where the rest of the criteria start, if any are left")
-
-
-def _current(goal: Goal) -> dict[str, Outcome]:
-    """The approved revision's outcomes say nothing about a newer one, and a regression overrides a pass."""
-    regressed = goal.grading.regression.criteria if goal.grading.regression else ()
-    return (
-        {}
-        if goal.planning.draft
-        else {outcome.id: outcome for outcome in (*goal.grading.outcomes, *regressed)}
-    )
+    next: int | None = Field(None, description="The `offset` of the remaining criteria, if any")
 
 
 def report(goal: Goal) -> GoalReport:
-    outcomes = {id: outcome.model_dump() for id, outcome in _current(goal).items()}
+    """Builds the full report. Unlike a summary, it shortens no text."""
+    outcomes = {id: outcome.model_dump() for id, outcome in current_outcomes(goal).items()}
     ungraded = {"outcome": "unknown", "reason": "not graded yet"}
     criteria = tuple(
         CriterionStatus.model_validate(
@@ -125,14 +124,24 @@ def report(goal: Goal) -> GoalReport:
         for criterion in (goal.latest.criteria if goal.latest else ())
     )
     more = {"answer": goal.answer, "usage": goal.usage, "cost": total_cost(goal.usage)}
-    whole = {
-        "objective": goal.objective,
-        "labels": goal.opened.labels,
-        "reason": goal.blocker.reason if goal.blocker else "",
-    }
-    return GoalReport.of(goal, criteria=criteria, checklist=goal.work.checklist, **more).model_copy(
-        update=whole
+    shortened = GoalReport.of(goal, criteria=criteria, checklist=goal.work.checklist, **more)
+    blocker = open_blocker(goal)
+    reason = blocker.reason if blocker else ""
+    return shortened.model_copy(
+        update={"objective": goal.objective, "labels": goal.opened.labels, "reason": reason}
     )
+
+
+def latest_diff(goal: Goal) -> str:
+    """Returns the open offer's diff, or else the latest revision's."""
+    shown = goal.offer or goal.latest
+    return diff_of(shown.changes) if shown else ""
+
+
+class ViewPage(GoalView):
+    """A goal's view. Its changed criteria, and then its timeline, may continue on further pages."""
+
+    next: int | None = None
 
 
 class TextPage(QueryResponse):
@@ -150,7 +159,7 @@ class Part(QueryResponse):
 
 
 class Setup(QueryResponse):
-    """What the planner is connected to."""
+    """The cluster, user, models and jurors of a running stack."""
 
     cluster: ClusterIdentity | None
     cluster_error: str = ""

@@ -1,4 +1,4 @@
-"""What an approver may do to a goal."""
+"""Defines the commands with which an approver controls a goal."""
 
 from typing import Annotated
 
@@ -11,14 +11,16 @@ from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
 
-Words = Annotated[str, Argument(metavar="[TEXT]", show_default=False)]
+Message = Annotated[
+    str, Argument(metavar="TEXT", help="A message for the planner or the agent.", show_default=False)
+]
 
 
 @app.command()
 def approve(
     ctx: typer.Context,
     goal: o.GoalId,
-    revision: Annotated[int | None, Option(help="Refuse if the proposal is no longer this one.")] = None,
+    revision: Annotated[int | None, Option(help="Approve only if this is the proposed revision.")] = None,
     allow: o.Allow = None,
     via_git: o.ViaGit = False,
     yes: o.Yes = False,
@@ -29,55 +31,65 @@ def approve(
 ) -> None:
     """Approve a goal's proposal, and follow the work."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
     from donegate_cli.goals.prompts import can_ask
 
-    reject_unused_allow(ctx, approves_unasked=yes or not can_ask())
-    choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(decisions.approve(goal, revision, choices, cluster_options(ctx)))
+    reject_unused_allow(ctx, auto_approves=yes or not can_ask())
+    options = RunOptions.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
+    raise typer.Exit(decisions.approve(goal, revision, options, cluster_options(ctx)))
 
 
 @app.command()
 def edit(
     ctx: typer.Context,
     goal: o.GoalId,
-    rubric: Annotated[str | None, Option("--filename", "-f", metavar="RUBRIC", help="Not $EDITOR.")] = None,
+    rubric: Annotated[
+        str | None,
+        Option(
+            "--filename",
+            "-f",
+            metavar="RUBRIC",
+            help="Read the criteria from this file instead of opening $EDITOR.",
+        ),
+    ] = None,
     allow: o.Allow = None,
     yes: o.Yes = False,
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Add, remove or change a proposal's criteria. The result is proposed in turn."""
+    """Add, remove or change a proposal's criteria. This gives a new revision to approve."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
 
-    reject_unused_allow(ctx, approves_unasked=yes)
-    raise typer.Exit(decisions.edit(goal, rubric, Choices.of(yes=yes, allow=allow), cluster_options(ctx)))
+    reject_unused_allow(ctx, auto_approves=yes)
+    raise typer.Exit(decisions.edit(goal, rubric, RunOptions.of(yes=yes, allow=allow), cluster_options(ctx)))
 
 
 @app.command()
 def reject(
     ctx: typer.Context,
     goal: o.GoalId,
-    feedback: Annotated[str, Argument(metavar="FEEDBACK")],
+    feedback: Annotated[str, Argument(metavar="FEEDBACK", help="What should be different.")],
     allow: o.Allow = None,
     yes: o.Yes = False,
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Say what is wrong with a proposal, and have it drafted again."""
+    """Reject a proposal. The planner drafts a new one from your feedback."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
 
-    reject_unused_allow(ctx, approves_unasked=yes)
-    raise typer.Exit(decisions.reject(goal, feedback, Choices.of(yes=yes, allow=allow), cluster_options(ctx)))
+    reject_unused_allow(ctx, auto_approves=yes)
+    raise typer.Exit(
+        decisions.reject(goal, feedback, RunOptions.of(yes=yes, allow=allow), cluster_options(ctx))
+    )
 
 
 @app.command()
 def amend(
     ctx: typer.Context,
     goal: o.GoalId,
-    text: Words = "",
+    text: Message = "",
     files: o.Files = None,
     rubric: o.Rubric = None,
     parameters: o.Parameters = None,
@@ -88,17 +100,19 @@ def amend(
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Change what a goal asks for. Work waits until you have decided on the new revision.
+    """Change what a goal asks for. Work stops until you approve or dismiss the new revision.
 
     \b
     donegate amend 3f2a "Also require TLS on the Redis connections"
     """
     from donegate_cli.goals import decisions, inputs
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
 
-    choices = Choices.of(yes=yes, allow=allow, detach=detach, as_json=as_json)
+    options = RunOptions.of(yes=yes, allow=allow, detach=detach, as_json=as_json)
     raise typer.Exit(
-        decisions.tell(goal, text, inputs.Given.of(ctx.params), choices, cluster_options(ctx), amend=True)
+        decisions.reply_or_amend(
+            goal, text, inputs.Given.of(ctx.params), options, cluster_options(ctx), amend=True
+        )
     )
 
 
@@ -106,7 +120,7 @@ def amend(
 def reply(
     ctx: typer.Context,
     goal: o.GoalId,
-    text: Words = "",
+    text: Message = "",
     files: o.Files = None,
     chart: o.Chart = None,
     values: o.Values = None,
@@ -129,25 +143,29 @@ def reply(
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Answer a blocked goal. Files or more scope propose a new revision; nothing at all tries again.
+    """Answer a blocked goal.
+
+    With files or --allow, this gives a new revision to approve. With no text or files, it tries again.
 
     \b
     donegate reply 3f2a "Use the fast-ssd class"
     donegate reply 3f2a -f corrected.yaml
     """
     from donegate_cli.goals import decisions, inputs
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
 
     if via_git:
         reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
-    given = inputs.Given.of(ctx.params)
-    choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(decisions.tell(goal, text, given, choices, cluster_options(ctx), amend=False))
+    sources = inputs.Given.of(ctx.params)
+    options = RunOptions.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
+    raise typer.Exit(
+        decisions.reply_or_amend(goal, text, sources, options, cluster_options(ctx), amend=False)
+    )
 
 
 @app.command()
 def dismiss(goal: o.GoalId) -> None:
-    """Drop a proposal. `reply` then works with the agent without a goal."""
+    """Dismiss a proposal. You can then chat with the agent through `reply`."""
     from donegate_cli.goals import decisions
 
     decisions.stop(goal, "dismiss")
@@ -155,7 +173,7 @@ def dismiss(goal: o.GoalId) -> None:
 
 @app.command()
 def pause(goal: o.GoalId) -> None:
-    """Stop work on a goal. No write begins after this has returned."""
+    """Stop work on a goal. No write begins after this command returns."""
     from donegate_cli.goals import decisions
 
     decisions.stop(goal, "pause")
@@ -163,7 +181,7 @@ def pause(goal: o.GoalId) -> None:
 
 @app.command()
 def clear(goal: o.GoalId) -> None:
-    """End a goal for good. What it has changed stays, until you `undo` it."""
+    """End a goal permanently. Its changes stay in the cluster until you `undo` them."""
     from donegate_cli.goals import decisions
 
     decisions.stop(goal, "clear")
@@ -178,11 +196,13 @@ def resume(
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Let a paused goal go on, and follow the work."""
+    """Resume a paused goal, and follow the work."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
 
-    raise typer.Exit(decisions.resume(goal, Choices.of(detach=detach, as_json=as_json), cluster_options(ctx)))
+    raise typer.Exit(
+        decisions.resume(goal, RunOptions.of(detach=detach, as_json=as_json), cluster_options(ctx))
+    )
 
 
 @app.command()
@@ -193,14 +213,14 @@ def undo(
         list[str] | None,
         Option(
             metavar="SCOPE",
-            help="delete: let --yes delete volumes' data. override: also revert what others have changed.",
+            help="delete: let --yes delete PersistentVolumeClaims. override: also revert others' changes.",
         ),
     ] = None,
     yes: o.Yes = False,
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Restore what a goal changed, after showing the diff. What others have changed since is left alone."""
+    """Revert a goal's changes, after showing the diff. Later changes by others are kept."""
     from donegate_cli.goals import decisions
 
     raise typer.Exit(decisions.undo(goal, allow or [], yes, cluster_options(ctx)))
@@ -208,7 +228,7 @@ def undo(
 
 @app.command()
 def delete(goal: o.GoalId, yes: o.Yes = False) -> None:
-    """Remove a goal with its log, files, transcripts and prior values. The cluster is not changed."""
+    """Delete a goal's log, files, transcripts and undo data. The cluster is not changed."""
     from donegate_cli.goals import deleting
 
     raise typer.Exit(deleting.delete(goal, yes))

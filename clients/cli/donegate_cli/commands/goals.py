@@ -1,4 +1,4 @@
-"""Starting goals, and looking at them."""
+"""Defines the commands that start and show goals."""
 
 from typing import Annotated
 
@@ -16,7 +16,7 @@ app = typer.Typer()
 def run(
     ctx: typer.Context,
     task: Annotated[
-        str, Argument(metavar="[TASK]", help="What to do, or a question.", show_default=False)
+        str, Argument(metavar="TASK", help="What to do, or a question.", show_default=False)
     ] = "",
     files: o.Files = None,
     namespace: o.Namespace = None,
@@ -38,7 +38,8 @@ def run(
     allow: o.Allow = None,
     via_git: o.ViaGit = False,
     label: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Passed on in GoalComplete.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A label, included in the GoalComplete event. Repeatable."),
     ] = None,
     timeout: o.Timeout = "5m",
     keep: Annotated[
@@ -51,7 +52,7 @@ def run(
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Propose criteria for a task, and once you approve, work until graders confirm them.
+    """Run a task: propose criteria, wait for your approval, then work until they pass.
 
     Exits with 0 when complete or answered, 1 when not met or waiting for you, 2 for bad input, and 3 when it
     could not verify.
@@ -62,41 +63,37 @@ def run(
     donegate run --chart ./chart --values prod.yaml --set image.tag=1.4 -n shop --yes
     """
     from donegate_cli.goals import inputs, starting
-    from donegate_cli.goals.driver import Choices
+    from donegate_cli.goals.follower import RunOptions
 
     if via_git:
         reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
-    given = inputs.Given.of(ctx.params)
-    choices = Choices.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
+    sources = inputs.Given.of(ctx.params)
+    options = RunOptions.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
     raise typer.Exit(
-        starting.run(task, given, namespace, label or [], timeout, keep, choices, cluster_options(ctx))
+        starting.run(task, sources, namespace, label or [], timeout, keep, options, cluster_options(ctx))
     )
 
 
 @app.command()
 def chat(
     ctx: typer.Context,
-    message: Annotated[str, Argument(metavar="[MESSAGE]", show_default=False)] = "",
+    message: Annotated[str, Argument(metavar="MESSAGE", help="The first message.", show_default=False)] = "",
     files: o.Files = None,
     namespace: o.Namespace = None,
     workspace: o.Workspace = None,
     context: o.Context = None,
     sandbox: Sandbox = False,
 ) -> None:
-    """Work with the agent without a goal. You confirm each write's diff, and nothing is verified."""
+    """Chat with the agent. You confirm each write, and nothing is verified."""
     from donegate_cli.goals import inputs, starting
 
-    raise typer.Exit(
-        starting.chat(
-            message, inputs.Given(files or [], workspace=workspace), namespace, cluster_options(ctx)
-        )
-    )
+    raise typer.Exit(starting.chat(message, inputs.Given.of(ctx.params), namespace, cluster_options(ctx)))
 
 
 @app.command("list")
 def list_goals(
     status: Annotated[list[str] | None, Option(help="Only goals with this status. Repeatable.")] = None,
-    limit: Annotated[int, Option(min=1, help="How many, newest first.")] = 30,
+    limit: Annotated[int, Option(min=1, help="The most goals to list, newest first.")] = 30,
     as_json: o.Json = False,
 ) -> None:
     """List goals."""
@@ -110,27 +107,25 @@ def show(
     ctx: typer.Context,
     goal: o.GoalId,
     as_json: o.Json = False,
-    markdown: Annotated[bool, Option("--markdown", help="A report for a ticket.")] = False,
-    manifests: Annotated[
-        bool, Option("--manifests", help="What was applied, for committing to Git.")
-    ] = False,
-    diff: Annotated[bool, Option("--diff", help="What the supplied files change.")] = False,
-    events: Annotated[bool, Option("--events", help="The goal's log, a JSON line an event.")] = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print a Markdown report.")] = False,
+    manifests: Annotated[bool, Option("--manifests", help="Print the applied manifests.")] = False,
+    diff: Annotated[bool, Option("--diff", help="Print the proposed diff.")] = False,
+    events: Annotated[bool, Option("--events", help="Print the goal's events as JSON Lines.")] = False,
 ) -> None:
-    """Show a goal: its criteria, their outcomes, and what it waits for."""
+    """Show a goal: its status, its criteria and their outcomes."""
     from donegate_cli.goals import listing
 
-    forms = {"json": as_json, "markdown": markdown, "manifests": manifests, "diff": diff, "events": events}
-    form = next((form for form, wanted in forms.items() if wanted), None)
-    if form:
-        others = [f"--{other}" for other in forms if other != form]
-        reject_unused(ctx, *others, when=f"with --{form}: choose one of them")
-    listing.show(goal, form)
+    outputs = {"json": as_json, "markdown": markdown, "manifests": manifests, "diff": diff, "events": events}
+    output = next((name for name, wanted in outputs.items() if wanted), None)
+    if output:
+        others = [f"--{other}" for other in outputs if other != output]
+        reject_unused(ctx, *others, when=f"with --{output}: choose one of them")
+    listing.show(goal, output)
 
 
 @app.command()
 def watch(goal: o.GoalId, as_json: o.Json = False) -> None:
-    """Follow a goal until it ends or needs a person. Exits as `run` does."""
+    """Follow a goal until it ends or needs a decision. Exit codes are those of `run`."""
     from donegate_cli.goals import decisions
 
     raise typer.Exit(decisions.watch(goal, as_json))

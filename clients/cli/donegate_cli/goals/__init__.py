@@ -1,1 +1,1 @@
-"""What the commands about goals do."""
+"""Implements the commands that start, show and control goals."""

@@ -1,4 +1,4 @@
-"""Reads --chart and Helm's value options into the chart that a command carries."""
+"""Builds a `Chart` from --chart and Helm's value options."""
 
 import re
 from base64 import urlsafe_b64encode
@@ -30,12 +30,13 @@ class ChartOptions:
 
 
 async def read_chart(options: ChartOptions, assignments: Sequence[str]) -> Chart | None:
-    """Fetches the chart here, where the person's repositories and logins are. `assignments` are of --set."""
+    """Fetches the chart on this machine, which has the user's Helm logins. `assignments` are from --set."""
     flags: dict[str, Any] = options.flags | ({"set": assignments} if assignments else {})
     if options.name is None:
         if flags:
             flag = next(iter(flags))
-            raise BadInput(f"--{flag} has no effect without --chart{' or --rubric' if flag == 'set' else ''}")
+            needed = "--chart or --rubric" if flag == "set" else "--chart"
+            raise BadInput(f"--{flag} has no effect without {needed}")
         return None
     reuse = [flag for flag in get_args(ReuseFlag) if flag in flags]
     if len(reuse) > 1:
@@ -46,7 +47,7 @@ async def read_chart(options: ChartOptions, assignments: Sequence[str]) -> Chart
         "set_files": _set_files(flags.get("set-file", ())),
         "reuse": reuse[0] if reuse else None,
     }
-    packed = await _packed(options.name, flags.get("repo"), flags.get("version"))
+    packed = await _fetch(options.name, flags.get("repo"), flags.get("version"))
     return build(Chart, packed | values | {"release": flags.get("release", packed["name"])})
 
 
@@ -54,7 +55,7 @@ def _values_files(paths: Sequence[str]) -> dict[str, str]:
     files: dict[str, str] = {}
     for path in paths:
         for name, text in read_paths([path]).items():
-            files.pop(name, None)  # A file that is named twice counts where it comes last.
+            files.pop(name, None)  # A file that is named twice takes its last position.
             files[name] = text
     return files
 
@@ -75,7 +76,7 @@ def _set_files(arguments: Sequence[str]) -> dict[str, str]:
     return texts
 
 
-async def _packed(name: str, repo: str | None, version: str | None) -> dict[str, Any]:
+async def _fetch(name: str, repo: str | None, version: str | None) -> dict[str, Any]:
     from donegate.cluster.helm import chart, reader
     from donegate_local.services import helm
 

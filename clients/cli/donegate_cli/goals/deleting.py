@@ -1,4 +1,4 @@
-"""`donegate delete`."""
+"""Implements `donegate delete`."""
 
 import asyncio
 
@@ -8,11 +8,11 @@ from donegate_cli.goals.prompts import can_ask, choose
 from donegate_cli.session import session
 
 
-def delete(start: str, yes: bool) -> int:
+def delete(prefix: str, yes: bool) -> int:
     async def run() -> int:
         async with session(services=("planner",)) as client:
-            # A summary is there even if the log is damaged.
-            goal = await find_summary(client, start)
+            # A summary exists even if the log is damaged.
+            goal = await find_summary(client, prefix)
             say("step", f"Goal {goal.id}, {goal.status}: {goal.objective[:200]}")
             say(
                 "note",
@@ -20,9 +20,9 @@ def delete(start: str, yes: bool) -> int:
                 "The cluster is not changed.",
             )
             if not yes and not can_ask():
-                say("note", "Nothing was deleted. Pass --yes to go ahead.")
+                say("note", "Nothing was deleted. Pass --yes to confirm.")
                 return 1
-            if not yes and await choose("Delete it for good?", "yes", "no") != "yes":
+            if not yes and await choose("Delete it permanently?", "yes", "no") != "yes":
                 say("note", "Nothing was deleted.")
                 return 1
             await client.delete(goal.id)

@@ -1,4 +1,4 @@
-"""Reads what the person names on the command line into what a command carries."""
+"""Reads the files, rubric, workspace and chart that the command line names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class Given:
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
-        """From a command's parsed options. It need not have all of them."""
+        """Takes a command's parsed options. Any of them may be absent."""
         return cls(
             files=list(options.get("files") or ()),
             rubric=options.get("rubric"),
@@ -34,15 +34,15 @@ class Given:
         )
 
 
-def pairs(flag: str, assignments: list[str]) -> dict[str, str]:
+def parse_assignments(flag: str, assignments: list[str]) -> dict[str, str]:
     if wrong := [text for text in assignments if "=" not in text]:
         raise BadInput(f"{flag} takes NAME=VALUE, not {wrong[0]!r}")
     return dict(text.split("=", 1) for text in assignments)
 
 
-def rubric_in(path: str, namespace: str | None = None) -> Rubric:
+def read_rubric_file(path: str) -> Rubric:
     name, text = _rubric_file(path)
-    return read_rubric(text, name, namespace=namespace, default_namespace=None)
+    return read_rubric(text, name, default_namespace=None)
 
 
 def _rubric_file(path: str) -> tuple[str, str]:
@@ -51,28 +51,28 @@ def _rubric_file(path: str) -> tuple[str, str]:
     return read_paths([path]).popitem()
 
 
-def _rubric_and_other_assignments(given: Given, namespace: str | None) -> tuple[Rubric | None, list[str]]:
-    """Beside a chart, --set fills in the names that the rubric has, and the rest are the chart's values."""
-    if not given.rubric:
-        return None, given.parameters
-    name, text = _rubric_file(given.rubric)
+def _rubric_and_chart_values(sources: Given, namespace: str | None) -> tuple[Rubric | None, list[str]]:
+    """Splits --set: the rubric takes the parameters that it uses, and a chart takes the rest."""
+    if not sources.rubric:
+        return None, sources.parameters
+    name, text = _rubric_file(sources.rubric)
     names = names_in(text)
-    others = [one for one in given.parameters if given.chart.name and one.partition("=")[0] not in names]
-    parameters = pairs("--set", [one for one in given.parameters if one not in others])
+    others = [one for one in sources.parameters if sources.chart.name and one.partition("=")[0] not in names]
+    parameters = parse_assignments("--set", [one for one in sources.parameters if one not in others])
     return read_rubric(text, name, namespace=namespace, default_namespace=None, parameters=parameters), others
 
 
-async def read(given: Given, namespace: str | None) -> tuple[Materials, Rubric | None]:
-    rubric, for_chart = _rubric_and_other_assignments(given, namespace)
+async def read(sources: Given, namespace: str | None) -> tuple[Materials, Rubric | None]:
+    rubric, for_chart = _rubric_and_chart_values(sources, namespace)
     workspace = {}
-    if given.workspace:
+    if sources.workspace:
         from donegate.tools.workspace import snapshot_workspace
 
-        workspace = snapshot_workspace(given.workspace)
+        workspace = snapshot_workspace(sources.workspace)
     fields = {
-        "files": read_paths(given.files) if given.files else {},
+        "files": read_paths(sources.files) if sources.files else {},
         "workspace": workspace,
-        "chart": await read_chart(given.chart, for_chart),
+        "chart": await read_chart(sources.chart, for_chart),
         "criteria": rubric.criteria if rubric else None,
     }
     return build(Materials, fields), rubric

@@ -1,29 +1,29 @@
-"""`donegate list` and `donegate show`."""
+"""Implements `donegate list` and `donegate show`."""
 
 import asyncio
 import json
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import cast
 
 from rich.text import Text
 
-from donegate.client import Client
 from donegate.core import clock
-from donegate.goal.queries import GoalSummary, report
-from donegate.goal.scope import diff_of
+from donegate.goal.events import Event
+from donegate.goal.evolve import fold
+from donegate.goal.queries import GoalSummary, latest_diff, report
 from donegate.goal.state import Goal, Status
+from donegate.goal.view.status import current_outcomes
 from donegate_cli.console import marked, out, plain, say
-from donegate_cli.goals import views
-from donegate_cli.goals.lookup import find
+from donegate_cli.goals import formatting
+from donegate_cli.goals.lookup import find_summary
 from donegate_cli.goals.markdown import markdown
-from donegate_cli.goals.narrator import ITEM_MARKS
-from donegate_cli.goals.status import standing
+from donegate_cli.goals.narrator import CHECKLIST_MARKS
+from donegate_cli.goals.status import final_message
 from donegate_cli.session import session
 from donegate_cli.table import print_table
 
-_PAGE = 200
+_PAGE_SIZE = 200
 
 
 def list_goals(statuses: list[str], limit: int, as_json: bool) -> None:
@@ -33,9 +33,10 @@ def list_goals(statuses: list[str], limit: int, as_json: bool) -> None:
         async with session(role="subscriber", services=("planner",)) as client:
             while len(goals) < limit:
                 wanted = cast(list[Status], statuses)
-                page = await client.goals(*wanted, before=before, limit=min(limit - len(goals), _PAGE))
+                page = await client.goals(*wanted, before=before, limit=min(limit - len(goals), _PAGE_SIZE))
                 goals += page.goals
-                if (before := page.next) is None:
+                before = page.next
+                if before is None:
                     break
         return goals
 
@@ -45,70 +46,69 @@ def list_goals(statuses: list[str], limit: int, as_json: bool) -> None:
     elif goals:
         print_table("ID STATUS MET CLUSTER NAMESPACE AGE OBJECTIVE", [_row(goal) for goal in goals])
     else:
-        say("note", "No such goals." if statuses else "No goals yet. Start one with `donegate run`.")
+        say(
+            "note",
+            "No goals have that status." if statuses else "No goals yet. Start one with `donegate run`.",
+        )
 
 
 def _row(goal: GoalSummary) -> list[object]:
-    status = "regressed" if goal.regressed else goal.status
+    status = goal.status_label.lower()
     met = f"{goal.passed}/{goal.total}" if goal.total else None
     return [goal.id, status, met, goal.cluster, goal.namespace, _age(goal.submitted_at), goal.objective[:70]]
 
 
 def _age(moment: datetime) -> str:
     seconds = max(-clock.until(moment), 0)
-    size, unit = next(
-        (size, unit)
-        for size, unit in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s"))
-        if seconds >= 2 * size or size == 1
-    )
-    return f"{seconds // size:.0f}{unit}"
+    for size, unit in ((86400, "d"), (3600, "h"), (60, "m")):
+        if seconds >= 2 * size:
+            return f"{seconds // size:.0f}{unit}"
+    return f"{int(seconds)}s"
 
 
-def show(start: str, form: str | None) -> None:
+def show(prefix: str, output: str | None) -> None:
     async def run() -> None:
         async with session(role="subscriber", services=("planner",)) as client:
-            goal = await find(client, start)
-            if form:
-                sys.stdout.write(await _as_text(client, goal, form))
-            else:
-                out.print(Text("\n").join(_for_people(goal)))
+            events = await client.events((await find_summary(client, prefix)).id)
+            goal = fold(events)
+            assert goal
+            match output:
+                case "json":
+                    print(report(goal).model_dump_json(exclude={"next"}))
+                case "markdown":
+                    print(plain(markdown(goal)))
+                case "manifests":
+                    print(await client.manifests(goal.id), end="")
+                case "diff":
+                    print(plain(latest_diff(goal)), end="")
+                case "events":
+                    for event in events:
+                        print(json.dumps({"type": event.type} | event.model_dump(mode="json")))
+                case _:
+                    out.print(Text("\n").join(_details(goal, events)))
 
     asyncio.run(run())
 
 
-async def _as_text(client: Client, goal: Goal, form: str) -> str:
-    match form:
-        case "json":
-            return report(goal).model_dump_json(exclude={"next"}) + "\n"
-        case "markdown":
-            return plain(markdown(goal))
-        case "manifests":
-            return await client.manifests(goal.id)
-        case "diff":
-            return plain(diff_of(shown.changes)) if (shown := goal.offer or goal.latest) else ""
-    events = await client.events(goal.id)
-    return "".join(json.dumps({"type": one.type} | one.model_dump(mode="json")) + "\n" for one in events)
-
-
-def _for_people(goal: Goal) -> Iterator[Text]:
-    yield views.place(goal)
+def _details(goal: Goal, events: Sequence[Event]) -> Iterator[Text]:
+    yield formatting.target_line(goal)
     if goal.proposal:
-        yield from views.proposal(goal, goal.proposal)
+        yield from formatting.proposal(goal, goal.proposal, events)
     else:
-        yield views.heading(plain(goal.objective))
-        if goal.planning.approval:
-            yield views.paragraph(
-                f"Revision {goal.planning.approval.revision}, approved by {goal.planning.approval.by}",
-                "dim",
-            )
+        yield formatting.heading(plain(goal.objective))
+        approval = goal.planning.approval
+        if approval and not goal.completion:
+            yield formatting.paragraph(f"Revision {approval.revision}, approved by {approval.by}", "dim")
         if goal.work.checklist:
-            yield views.heading("Checklist")
-            yield from (marked(ITEM_MARKS[item.status], item.text, indent=2) for item in goal.work.checklist)
+            yield formatting.heading("Checklist")
+            yield from (
+                marked(CHECKLIST_MARKS[item.status], item.text, indent=2) for item in goal.work.checklist
+            )
         if goal.approved:
-            yield views.heading("Criteria")
-            yield from views.outcomes(goal.approved.criteria, goal.grading.outcomes)
+            yield formatting.heading("Criteria")
+            yield from formatting.outcomes(goal.approved.criteria, current_outcomes(goal).values())
         if goal.answer:
-            yield views.paragraph(goal.answer)
-        yield from views.offer(goal, goal.offer) if goal.offer else [Text()]
-    yield from (marked("note", line) for line in views.spending(goal.usage))
-    yield marked(*standing(goal))
+            yield formatting.paragraph(goal.answer)
+        yield from formatting.offer(goal, goal.offer) if goal.offer else [Text()]
+    yield from (marked("note", line) for line in formatting.usage_lines(goal.usage))
+    yield final_message(goal)

@@ -1,4 +1,4 @@
-"""Options of the commands that can lead to a write. Nothing slow is imported here: `--help` reads it."""
+"""Options for the commands that can lead to a write. `--help` imports this file, so keep it fast."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,9 +20,9 @@ def cluster_options(ctx: typer.Context) -> ClusterOptions:
     return ClusterOptions(ctx.params["context"], ctx.params["sandbox"])
 
 
-def reject_unused_allow(ctx: typer.Context, *, approves_unasked: bool) -> None:
-    """For a command whose --allow only widens what --yes approves."""
+def reject_unused_allow(ctx: typer.Context, *, auto_approves: bool) -> None:
+    """Rejects --allow where it has no effect: it only widens what --yes approves."""
     if ctx.params.get("via_git"):
         reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
-    if not approves_unasked:
+    if not auto_approves:
         reject_unused(ctx, "--allow", when="without --yes: you approve the scope with the proposal")

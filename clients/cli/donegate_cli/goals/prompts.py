@@ -1,4 +1,4 @@
-"""Questions at the terminal. The services may be running in this process, so waiting must not block it."""
+"""Prompts at the terminal without blocking the event loop, which the services may share."""
 
 import asyncio
 import sys
@@ -11,7 +11,7 @@ def can_ask() -> bool:
 
 
 async def ask(prompt: str) -> str | None:
-    """None at the end of input."""
+    """Reads one line. Returns None at the end of input."""
     err.print(prompt, end=" ", style="bold")
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, typed.set)
@@ -24,7 +24,7 @@ async def ask(prompt: str) -> str | None:
 
 
 async def choose(question: str, *choices: str) -> str | None:
-    """Enter alone chooses nothing."""
+    """Asks until the answer is the start of a choice. Enter alone chooses nothing."""
     menu = ", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices)
     while (answer := await ask(f"{question} {menu}:")) is not None:
         if matching := [choice for choice in choices if answer and choice.startswith(answer.lower())]:

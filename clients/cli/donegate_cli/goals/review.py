@@ -1,47 +1,47 @@
-"""Deciding on a proposal: at the terminal, or with --yes within narrow limits."""
+"""Reviews a proposal or a diff: at a prompt, or with --yes, which approves only a limited scope."""
 
 import asyncio
 
 from donegate.client import Client
+from donegate.core import clock
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput, Refused
 from donegate.goal.events import ChangesOffered, GoalProposed
 from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
+from donegate.goal.view.actions import actions_of
+from donegate.goal.view.criteria import editable_criteria
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate_cli.console import say
 from donegate_cli.editor import in_editor
 from donegate_cli.goals.prompts import ask, can_ask, choose
 
+_APPROVALS = {"approve": "yes", "approve_via_git": "git", "override": "override"}
 
-def beyond_yes(goal: Goal, proposal: GoalProposed, allowed: Scope, via_git: bool) -> Scope:
-    """--yes approves the given namespace, what the files contain, and what was approved before."""
+
+def scope_beyond_yes(goal: Goal, proposal: GoalProposed, allowed: Scope, via_git: bool) -> Scope:
+    """Returns the scope that needs --allow. --yes covers the namespace, the files and earlier approvals."""
     if via_git:
         return Scope()
     supplied = needed_by(proposal.changes)
+    granted = [allowed, Scope(namespaces=(goal.opened.namespace, *supplied.namespaces))]
     # An approval through Git wrote nothing, so it granted nothing.
-    earlier = (
-        goal.approved.agent_scope
-        if goal.approved and goal.planning.approval and not goal.planning.approval.via_git
-        else None
-    )
-    granted = Scope.union(
-        [allowed, earlier or Scope(), Scope(namespaces=(goal.opened.namespace, *supplied.namespaces))]
-    )
-    # Nothing in a file says that its author knows of others' changes, or of what a chart would delete.
+    if goal.approved and goal.planning.approval and not goal.planning.approval.via_git:
+        granted.append(goal.approved.agent_scope or Scope())
+    # A file does not show that its author knows about others' changes, or what a chart would delete.
     unseen = Scope(override=supplied.override, delete=supplied.delete)
-    return Scope.union([proposal.agent_scope or Scope(), unseen]).beyond(granted)
+    return Scope.union([proposal.agent_scope or Scope(), unseen]).beyond(Scope.union(granted))
 
 
-async def at_terminal(client: Client, goal: Goal, proposal: GoalProposed) -> bool:
-    """Whether a decision was made."""
-    agree = ("git", "override") if proposal.scope.override else ("yes",)
-    while choice := await choose("Approve?", *agree, "edit", "reject", "dismiss", "not now"):
+async def prompt_for_decision(client: Client, goal: Goal, proposal: GoalProposed) -> bool:
+    """Prompts for a decision and sends it. Returns False if none was made."""
+    choices = [_APPROVALS.get(action, action) for action in actions_of(goal, clock.now()).proposal]
+    while choice := await choose("Approve?", *choices, "not now"):
         try:
-            if choice in agree:
+            if choice in _APPROVALS.values():
                 await client.approve(goal.id, proposal.revision, via_git=choice == "git")
             elif choice == "edit":
-                await client.edit(goal.id, proposal.revision, criteria=await edited(goal, proposal))
+                await client.edit(goal.id, proposal.revision, criteria=await edit_criteria(goal, proposal))
             elif choice == "reject":
                 await client.reject(goal.id, proposal.revision, await ask("What should be different?") or "")
             elif choice == "dismiss":
@@ -54,7 +54,7 @@ async def at_terminal(client: Client, goal: Goal, proposal: GoalProposed) -> boo
 
 
 def require_allowed(goal: Goal, offer: ChangesOffered, allowed: Scope) -> None:
-    """For a chat's change that is confirmed with no question asked."""
+    """Refuses a chat's delete or override that --yes would confirm without --allow."""
     needed = needed_by(offer.changes)
     if more := Scope(override=needed.override, delete=needed.delete).beyond(allowed):
         options = Scope.union([allowed, more]).as_options()
@@ -68,27 +68,22 @@ def allowed_for_undo(flags: list[str]) -> Scope:
     return allowed
 
 
-async def agrees_to_undo(offer: ChangesOffered, allowed: Scope, *, yes: bool) -> bool:
+async def confirm_undo(offer: ChangesOffered, allowed: Scope, *, yes: bool) -> bool:
     if not yes and can_ask():
         return await choose("Undo?", "yes", "no") == "yes"
     if not yes:
-        say("note", "Pass --yes to go ahead.")
+        say("note", "Pass --yes to confirm.")
     elif any(change.lost_claims for change in offer.changes) and not allowed.delete:
-        say(
-            "fail",
-            "This deletes the data of a volume, which --yes alone does not approve: add --allow delete.",
-        )
+        say("fail", "This deletes a PersistentVolumeClaim and its data. To confirm, add --allow delete.")
         return False
     return yes
 
 
-async def edited(goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:
-    """A mistake reopens the editor on the same text, so that nothing typed is lost."""
+async def edit_criteria(goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:
+    """Opens the criteria in $EDITOR. After a mistake it reopens the same text, so that no edit is lost."""
     namespace = goal.opened.namespace
-    criteria = tuple(criterion for criterion in proposal.criteria if criterion.id != "unharmed")
-    text = original = write_rubric(
-        Rubric(objective=proposal.objective, namespace=namespace, criteria=criteria)
-    )
+    rubric = Rubric(objective=proposal.objective, namespace=namespace, criteria=editable_criteria(proposal))
+    text = original = write_rubric(rubric)
     while True:
         before, text = text, await asyncio.to_thread(in_editor, text)
         if text == original:

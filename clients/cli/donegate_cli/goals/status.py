@@ -1,55 +1,45 @@
-"""The last word on a goal."""
+"""Formats a goal's status and next actions for the terminal."""
+
+from rich.text import Text
 
 from donegate.core import clock
-from donegate.goal.events import GoalBlocked
 from donegate.goal.state import Goal
+from donegate.goal.view.actions import actions_of
+from donegate.goal.view.status import status_of
+from donegate_cli.console import marked
+
+_MARKS = {
+    **dict.fromkeys(["Complete", "Answered"], "pass"),
+    **dict.fromkeys(["Blocked", "Regressed", "Undo failed"], "fail"),
+    **dict.fromkeys(["Drafting", "Proposed", "Active", "Paused", "Unconfirmed", "Undoing"], "waiting"),
+}
 
 
-def standing(goal: Goal) -> tuple[str, str]:
-    """A mark, and where the goal stands with what to do about it."""
-    if goal.offer:
-        how = f"donegate {'undo' if goal.offer.purpose == 'undo' else 'approve'} {goal.id}"
-        return "waiting", f"A change waits to be confirmed: {how}"
-    if goal.superseded:
-        return "note", f"Superseded: goal {goal.superseded.by_goal} has since changed {goal.superseded.ref}."
-    if goal.status == "active" and goal.lease_expired(clock.now()):
-        return "waiting", f"Stopped, because the command that ran it is gone: donegate resume {goal.id}"
-    if goal.blocker and goal.status != "complete":
-        return "fail", f"Blocked. {goal.blocker.reason.rstrip()}\n{_advice(goal, goal.blocker)}"
-    if done := goal.completion:
-        more = [f"Waived after it failed: {criterion.text}" for criterion in done.waived]
-        more += [f"Overrode {change.owner} on {change.ref}, until it next syncs" for change in done.overrides]
-        more += ["It has since been undone."] * goal.offers.undone
-        more += (
-            [f"Regressed since: {one.text}: {one.reason}" for one in goal.grading.regression.criteria]
-            if goal.grading.regression
-            else []
-        )
-        count = "its one criterion" if len(done.criteria) == 1 else f"all {len(done.criteria)} criteria"
-        return "fail" if goal.grading.regression else "pass", "\n".join(
-            [f"Complete: graders confirmed {count}.", *more]
-        )
-    if goal.is_chat and goal.work.inputs:
-        return "note", f"Nothing here was verified. To go on: donegate reply {goal.id} TEXT"
-    return {
-        "answered": ("pass", "Answered. Nothing was changed."),
-        "proposed": (
-            "waiting",
-            f"Waiting for approval: donegate approve {goal.id} --revision {goal.planning.revisions}",
-        ),
-        "paused": ("waiting", f"Paused: donegate resume {goal.id}"),
-        "active": ("waiting", f"Under way: donegate watch {goal.id}"),
-    }.get(goal.status, ("note", f"{goal.status.capitalize()}."))
+def final_message(goal: Goal) -> Text:
+    """Returns the goal's status, then the commands that would move it forward."""
+    now = clock.now()
+    status, actions = status_of(goal, now), actions_of(goal, now)
+    offered = {*actions.proposal, *actions.blocker, *actions.offer, *actions.goal}
+    hints = [hint for action, hint in _hints(goal).items() if action in offered]
+    if goal.is_busy and not hints:
+        hints = [f"To follow it: donegate watch {goal.id}"]
+    lines = filter(None, [status.message, status.detail, *hints])
+    return marked(_MARKS.get(status.label, "note"), "\n".join(lines))
 
 
-def _advice(goal: Goal, block: GoalBlocked) -> str:
+def _hints(goal: Goal) -> dict[str, str]:
+    approve = f"donegate approve {goal.id} --revision {goal.planning.revisions}"
     reply = f"donegate reply {goal.id}"
-    if block.needs:
-        through_git = f"\nOr, once the patch is committed: {reply} --via-git" * block.needs.override
-        return f"To allow it: {reply} {block.needs.as_options()}{through_git}"
-    if block.code == "limit":
-        return f"To let it go on: {reply}"
-    can_retry = block.code in ("failed", "unverifiable", "conflict")
-    if can_retry or (block.code == "bad_input" and not goal.opened.file_names):
-        return f"Once that is mended, try again: {reply}"
-    return f"Answer, or send corrected files: {reply} [TEXT] [-f FILE]"
+    confirm = "undo" if goal.offer and goal.offer.purpose == "undo" else "approve"
+    allow = goal.blocker.needs.as_options() if goal.blocker and goal.blocker.needs else ""
+    return {
+        "approve": f"To approve: {approve}",
+        "approve_via_git": f"To approve, with a choice of Git or an override: {approve}",
+        "accept": f"To confirm: donegate {confirm} {goal.id}",
+        "reply": f"To answer, or send corrected files: {reply} [TEXT] [-f FILE]",
+        "retry": f"To try again: {reply}",
+        "allow": f"To allow it: {reply} {allow}",
+        "reply_via_git": f"Or commit the patch, then run: {reply} --via-git",
+        "chat": f"To continue: {reply} TEXT",
+        "resume": f"To resume: donegate resume {goal.id}",
+    }

@@ -1,14 +1,15 @@
-"""Stops a goal when the command that runs it stops: by a pause if it can, and otherwise by its lease."""
+"""Stops a goal when its command stops: with a pause if possible, or else when its lease expires."""
 
 import asyncio
 import secrets
 import signal
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 from donegate.client import Client
-from donegate.core.concurrency import stop
+from donegate.core.lease import renewing
 from donegate.errors import DonegateError
 from donegate.goal.lease import RENEWALS, LeaseRequest
 from donegate.settings import load_settings
@@ -18,7 +19,7 @@ _PAUSE_TIMEOUT = 5
 
 
 def run_until_signal(command: Coroutine[Any, Any, int]) -> int:
-    """As `asyncio.run`, where SIGTERM and SIGHUP stop the command in order, as Ctrl-C does."""
+    """Runs the command. SIGTERM and SIGHUP stop it gracefully, as Ctrl-C does."""
     received: list[int] = []
 
     async def main() -> int:
@@ -31,7 +32,7 @@ def run_until_signal(command: Coroutine[Any, Any, int]) -> int:
             received.append(number)
 
         for number in (signal.SIGTERM, signal.SIGHUP):
-            # Under nohup, the person has asked us to outlive the terminal.
+            # Under nohup, the command must outlive the terminal.
             if signal.getsignal(number) != signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
         return await command
@@ -50,31 +51,24 @@ def new_lease() -> LeaseRequest:
 
 
 @asynccontextmanager
-async def holding(client: Client, goal_id: str) -> AsyncIterator[None]:
-    """Renews the client's lease, if it has one. Pauses the goal if the block is left in any other way."""
-    renewals = asyncio.create_task(_renew(client, goal_id))
-    try:
-        yield
-    except BaseException as error:
-        # A closed pipe arrives as SystemExit or OSError, and a signal as a cancellation.
-        with suppress(DonegateError, OSError):
-            async with asyncio.timeout(_PAUSE_TIMEOUT):
-                await _pause(client, goal_id, by_signal=isinstance(error, asyncio.CancelledError))
-        raise
-    finally:
-        await stop(renewals)
-
-
-async def _renew(client: Client, goal_id: str) -> None:
-    while client.lease:
-        await asyncio.sleep(client.lease.seconds / RENEWALS)
-        with suppress(DonegateError):
-            await client.renew(goal_id)
+async def holding_lease(client: Client, goal_id: str) -> AsyncIterator[None]:
+    """Renews the client's lease, if it has one. Pauses the goal if the block raises or is cancelled."""
+    renew = partial(client.renew, goal_id)
+    lease = client.lease
+    async with renewing(renew, lease.seconds / RENEWALS, ignore=(DonegateError,)) if lease else nullcontext():
+        try:
+            yield
+        except BaseException as error:
+            # A closed pipe arrives as SystemExit or OSError, and a signal as a cancellation.
+            with suppress(DonegateError, OSError):
+                async with asyncio.timeout(_PAUSE_TIMEOUT):
+                    await _pause(client, goal_id, by_signal=isinstance(error, asyncio.CancelledError))
+            raise
 
 
 async def _pause(client: Client, goal_id: str, *, by_signal: bool) -> None:
     goal = await client.goal(goal_id)
-    # A refused command must not stop the work that someone else has set going.
+    # A refused command must not stop the work that someone else started.
     is_ours = goal.lease and client.lease and goal.lease.holder == client.lease.holder
     if goal.is_busy and (is_ours or by_signal):
         await client.pause(goal_id)

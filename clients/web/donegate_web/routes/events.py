@@ -1,4 +1,4 @@
-"""Server-sent events. A reader that comes back with Last-Event-ID misses none."""
+"""Routes that stream server-sent events. A client that reconnects with Last-Event-ID misses none."""
 
 import asyncio
 import json
@@ -17,9 +17,9 @@ from donegate_web.routes.queries import as_published
 
 router = APIRouter(tags=["Events"])
 
-LastEventId = Annotated[int | None, Header(ge=0, lt=2**63, description="Go on after this event")]
+LastEventId = Annotated[int | None, Header(ge=0, lt=2**63, description="Resume after this event")]
 # A comment keeps proxies from closing a quiet stream.
-_STILL_HERE = ":\n\n"
+_KEEPALIVE = ":\n\n"
 
 
 class EventStream(StreamingResponse):
@@ -52,20 +52,20 @@ async def stream_events(
 )
 async def stream_goal_events(back: Back, goal_id: GoalId, last_event_id: LastEventId = None) -> EventStream:
     start = await back.feed.start()
-    await back.logs.of(goal_id)  # Says that there is no such goal, while a status can still be sent.
+    await back.logs.of(goal_id)  # Raises for an unknown goal, while a 404 can still be sent.
     position = last_event_id or 0
 
-    async def news() -> str:
+    async def new_frames() -> str:
         nonlocal position
         events = (await back.logs.of(goal_id)).events[position:]
         position += len(events)
         return "".join(_frame(event.position, json.dumps(as_published(event))) for event in events)
 
     async def frames() -> AsyncGenerator[str]:
-        yield await news()
+        yield await new_frames()
         async with aclosing(back.feed.after(start)) as batches:
             async for batch in batches:
-                yield await news() if any(notice.goal_id == goal_id for notice in batch) else ""
+                yield await new_frames() if any(notice.goal_id == goal_id for notice in batch) else ""
 
     return _stream(frames())
 
@@ -76,11 +76,11 @@ def _frame(id: int, data: str) -> str:
 
 def _stream(frames: AsyncGenerator[str]) -> EventStream:
     async def body() -> AsyncIterator[str]:
-        # Ending the stream makes its reader come back and resume.
+        # Ending the stream makes the client reconnect and resume.
         with suppress(DonegateError):
             async with aclosing(frames):
                 async for text in frames:
-                    yield text or _STILL_HERE
+                    yield text or _KEEPALIVE
                     await asyncio.sleep(0)  # A replay never waits, so it would not notice a reader leave.
 
     # The header stops nginx from holding events back.

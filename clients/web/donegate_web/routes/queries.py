@@ -1,4 +1,4 @@
-"""Questions about goals."""
+"""Routes that read goals."""
 
 import asyncio
 from typing import Annotated, Any
@@ -9,17 +9,17 @@ from fastapi.responses import PlainTextResponse
 from donegate.errors import Refused
 from donegate.goal.commands import GoalId
 from donegate.goal.events import Event, GoalProposed
-from donegate.goal.queries import GoalPage, GoalReport, ListQuery, Setup, report
-from donegate.goal.scope import diff_of
+from donegate.goal.queries import GoalPage, GoalReport, ListQuery, Setup, latest_diff, report
+from donegate.goal.view.criteria import editable_criteria
 from donegate_web.backend import Back, Caller
+from donegate_web.goal_page import DashboardView, dashboard_view
 from donegate_web.guard import Person
-from donegate_web.inbox import Needs
-from donegate_web.view import View, view_of
+from donegate_web.inbox import InboxPage
 
 router = APIRouter(tags=["Queries"])
 
 
-@router.get("/me", summary="Your role, and the name that your orders are logged under")
+@router.get("/me", summary="Your role, and the name that your commands are logged under")
 async def me(person: Caller) -> Person:
     return person
 
@@ -29,17 +29,17 @@ async def setup(back: Back) -> Setup:
     return await back.client.setup()
 
 
-@router.get("/inbox", response_model=Needs, summary="What needs a person now")
+@router.get("/inbox", response_model=InboxPage, summary="What needs a person now")
 async def inbox(back: Back) -> Response:
-    return await back.shared("inbox", back.inbox.needs)
+    return await back.shared("inbox", back.inbox.page)
 
 
-class Listing(ListQuery, extra="ignore"):
-    """Leaves room for `token`."""
+class _ListParameters(ListQuery, extra="ignore"):
+    """Ignores other parameters, such as `token`."""
 
 
 @router.get("/goals", response_model=GoalPage, summary="A page of goals, newest first")
-async def list_goals(back: Back, query: Annotated[Listing, Query()]) -> Response:
+async def list_goals(back: Back, query: Annotated[_ListParameters, Query()]) -> Response:
     paging = query.model_dump(exclude={"status"})
     return await back.shared(query, lambda: back.client.goals(*query.status, **paging))
 
@@ -49,10 +49,10 @@ async def get_goal(back: Back, goal_id: GoalId) -> GoalReport:
     return report((await back.logs.of(goal_id)).goal)
 
 
-@router.get("/goals/{goal_id}/view", response_model=View, summary="Its attempts, timeline and open orders")
+@router.get("/goals/{goal_id}/view", response_model=DashboardView, summary="Status, actions and timeline")
 async def get_view(back: Back, goal_id: GoalId) -> Response:
-    async def load() -> View:
-        return view_of(await back.logs.of(goal_id))
+    async def load() -> DashboardView:
+        return dashboard_view(await back.logs.of(goal_id))
 
     return await back.shared(("view", goal_id), load)
 
@@ -77,7 +77,7 @@ async def get_revision_as_rubric(back: Back, goal_id: GoalId, revision: int) -> 
     def write() -> str:
         from donegate.verify.rubric_file import Rubric, write_rubric
 
-        criteria = tuple(criterion for criterion in proposal.criteria if criterion.id != "unharmed")
+        criteria = editable_criteria(proposal)
         return write_rubric(Rubric(objective=proposal.objective, namespace=namespace, criteria=criteria))
 
     return await asyncio.to_thread(write)
@@ -85,9 +85,7 @@ async def get_revision_as_rubric(back: Back, goal_id: GoalId, revision: int) -> 
 
 @router.get("/goals/{goal_id}/diff", response_class=PlainTextResponse, summary="The latest diff")
 async def get_diff(back: Back, goal_id: GoalId) -> str:
-    goal = (await back.logs.of(goal_id)).goal
-    shown = goal.offer or goal.latest
-    return diff_of(shown.changes) if shown else ""
+    return latest_diff((await back.logs.of(goal_id)).goal)
 
 
 @router.get("/goals/{goal_id}/manifests", response_class=PlainTextResponse, summary="What was applied")

@@ -1,4 +1,4 @@
-"""The rubric library. Agents and actions may be called anything, so their names are never in a path."""
+"""Routes for the rubric library. Agent and action names may hold any character, so no path has them."""
 
 from fastapi import APIRouter
 from pydantic import Field
@@ -9,7 +9,7 @@ from donegate_web.backend import Back, Caller
 router = APIRouter(prefix="/rubrics", tags=["Rubrics"])
 
 
-class Described(m.RubricDetails):
+class RubricWithRules(m.RubricDetails):
     rules: tuple[str, ...] = Field(description="The invariants, in words")
 
 
@@ -19,9 +19,9 @@ async def list_rubrics(back: Back) -> m.RubricListing:
 
 
 @router.get("/show", summary="One rubric: the active version by default, or else the newest")
-async def show_rubric(back: Back, agent: str, action: str, version: int | None = None) -> Described:
+async def show_rubric(back: Back, agent: str, action: str, version: int | None = None) -> RubricWithRules:
     shown = await back.client.rubrics.show(agent, action, version)
-    return Described(**dict(shown), rules=tuple(map(str, shown.rubric.invariants)))
+    return RubricWithRules(**dict(shown), rules=tuple(map(str, shown.rubric.invariants)))
 
 
 @router.post("/generate", summary="Write rubrics from recent audit rows")
@@ -40,7 +40,7 @@ async def edit_rubric(back: Back, person: Caller, body: m.EditRubric) -> m.Liste
     return await back.client.rubrics.edit(**dict(signed))
 
 
-@router.post("/pin", summary="Keep a rubric from being replaced, or let it be")
+@router.post("/pin", summary="Pin a rubric so that it is not replaced, or unpin it")
 async def pin_rubric(back: Back, body: m.Pin) -> m.Listed:
     return await back.client.rubrics.pin(**dict(body))
 

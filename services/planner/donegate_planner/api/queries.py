@@ -2,26 +2,30 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Any
 
 from pydantic import BaseModel
 
 from donegate.bus import wire
+from donegate.core import clock
 from donegate.core.masking import learn_and_mask, mask_text
 from donegate.core.payloads import parse
 from donegate.core.yaml import dump
 from donegate.errors import BadInput, DonegateError
 from donegate.goal import queries as q
-from donegate.goal.scope import diff_of
+from donegate.goal.evolve import fold
 from donegate.goal.state import Goal
+from donegate.goal.view import view_of
 from donegate.goal.writes import ObjectWrite, WriteRecord
 from donegate.k8s.clean import without_noise
 from donegate_planner.api.index import GoalIndex
 from donegate_planner.context import PlannerContext
 
-_PAGE_OF_TEXT = 700_000
-_PAGE_OF_CRITERIA = 400_000
+_TEXT_PAGE_CHARACTERS = 700_000
+_LIST_PAGE_BYTES = 400_000
+_MAX_DETAIL = 20_000
 
 
 async def answer(context: PlannerContext, index: GoalIndex, subject: str, payload: bytes) -> BaseModel:
@@ -36,6 +40,8 @@ async def answer(context: PlannerContext, index: GoalIndex, subject: str, payloa
             return q.Part(
                 data=b64encode(await context.goals.parts.chunk(part.goal_id, part.name, part.index)).decode()
             )
+        case "view":
+            return await _view(context, parse(q.GoalQuery, payload))
         case "setup":
             return await _setup(context)
         case "goal" | "diff" | "manifests":
@@ -43,8 +49,9 @@ async def answer(context: PlannerContext, index: GoalIndex, subject: str, payloa
             goal = await context.goals.load(query.goal_id)
             if name == "goal":
                 return _report(goal, query.offset)
-            return _page(_diff(goal) if name == "diff" else await _manifests(context, goal), query.offset)
-    raise BadInput(f"{name} is not a query: ask for list, goal, events, part, diff, manifests or setup")
+            text = q.latest_diff(goal) if name == "diff" else await _manifests(context, goal)
+            return _text_page(text, query.offset)
+    raise BadInput(f"{name} is not a query: use list, goal, view, events, part, diff, manifests or setup")
 
 
 async def _events(context: PlannerContext, query: q.EventsQuery) -> q.EventsPage:
@@ -61,35 +68,50 @@ async def _events(context: PlannerContext, query: q.EventsQuery) -> q.EventsPage
 
 def _report(goal: Goal, offset: int) -> q.GoalReport:
     report = q.report(goal)
-    end, size = offset, 0
-    while end < len(report.criteria) and size < _PAGE_OF_CRITERIA:
-        size += len(report.criteria[end].model_dump_json().encode())
-        end += 1
-    rest = end if end < len(report.criteria) else None
-    return report.model_copy(update={"criteria": report.criteria[offset:end], "next": rest})
+    end = _next_offset(report.criteria, offset)
+    return report.model_copy(update={"criteria": report.criteria[offset:end], "next": end})
 
 
-def _page(text: str, offset: int) -> q.TextPage:
-    # Each page renders the whole text, so pages are large. JSON may spell a character in six bytes.
-    fits = len(json.dumps(text[offset : offset + _PAGE_OF_TEXT])) <= wire.MAX_EVENT
-    end = offset + (_PAGE_OF_TEXT if fits else _PAGE_OF_TEXT // 6)
+async def _view(context: PlannerContext, query: q.GoalQuery) -> q.ViewPage:
+    async with aclosing(context.goals.messages(query.goal_id)) as messages:
+        events = [await wire.decode(fields, context.goals.parts.get) async for _, fields in messages]
+    goal = fold(events)
+    assert goal
+    view = view_of(goal, events, clock.now())
+    # One detail can be larger than a message: the reason for a block may hold a whole patch.
+    status = view.status.model_copy(update={"detail": view.status.detail[:_MAX_DETAIL]})
+    timeline = [entry.model_copy(update={"detail": entry.detail[:_MAX_DETAIL]}) for entry in view.timeline]
+    items = [*view.changed_criteria, *timeline]
+    end = _next_offset(items, query.offset)
+    page, criteria = items[query.offset : end], view.changed_criteria[query.offset : end]
+    paged = {"status": status, "changed_criteria": criteria, "timeline": page[len(criteria) :], "next": end}
+    return q.ViewPage.model_validate(dict(view) | paged)
+
+
+def _next_offset(items: Sequence[BaseModel], offset: int) -> int | None:
+    """Returns where the page that starts at `offset` ends, or None if it is the last page."""
+    size = 0
+    for index in range(offset, len(items)):
+        if size >= _LIST_PAGE_BYTES:
+            return index
+        size += len(items[index].model_dump_json().encode())
+    return None
+
+
+def _text_page(text: str, offset: int) -> q.TextPage:
+    # Each page renders the whole text, so pages are large. JSON needs up to six bytes for a character.
+    fits = len(json.dumps(text[offset : offset + _TEXT_PAGE_CHARACTERS])) <= wire.MAX_EVENT
+    end = offset + (_TEXT_PAGE_CHARACTERS if fits else _TEXT_PAGE_CHARACTERS // 6)
     return q.TextPage(text=text[offset:end], next=end if end < len(text) else None)
 
 
-def _diff(goal: Goal) -> str:
-    shown = goal.offer or goal.latest
-    return diff_of(shown.changes) if shown else ""
-
-
 async def _manifests(context: PlannerContext, goal: Goal) -> str:
-    """Each object as it was last applied. One that was patched is given whole, as the patch left it."""
+    """Returns each object as it was last applied. For a patch, that is the whole patched object."""
     documents: dict[str, str] = {}
     for batch in goal.work.batches:
-        done = (
-            {result.ref for result in batch.finished.results if result.result != "failed"}
-            if batch.finished
-            else set()
-        )
+        if batch.finished is None:
+            continue
+        done = {result.ref for result in batch.finished.results if result.result != "failed"}
         for write in (await context.private.load(goal.id, batch.started.record, WriteRecord)).writes:
             if write.ref not in done:
                 continue

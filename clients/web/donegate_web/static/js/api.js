@@ -1,8 +1,8 @@
-// The token is in localStorage, which belongs to one port. A cookie would reach every port of localhost.
+// Calls the HTTP API. The token is in localStorage, which belongs to one port. A cookie would reach every port of localhost.
 
 import { released } from "./press.js";
 
-export class Failure extends Error {
+export class ApiError extends Error {
   constructor(message, status = 0) {
     super(message);
     this.status = status;
@@ -11,8 +11,8 @@ export class Failure extends Error {
 
 /** Who is signed in, and what the planner is connected to. */
 export const session = { me: null, setup: null };
-export const mayOrder = () => session.me?.role === "approver";
-export const ownName = () => (session.me.name_is_fixed ? null : localStorage.getItem("name")) || session.me.name;
+export const isApprover = () => session.me?.role === "approver";
+export const userName = () => (session.me.name_is_fixed ? null : localStorage.getItem("name")) || session.me.name;
 
 export function takeTokenFromLink() {
   const token = new URLSearchParams(location.search).get("token");
@@ -25,12 +25,12 @@ export async function request(path, options = {}) {
   const token = (localStorage.getItem("token") ?? "").replace(/[^!-~]/g, "");
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const response = await fetch(path, { ...options, headers }).catch(() => {
-    throw new Failure("Cannot reach donegate. Is it still running?");
+    throw new ApiError("Cannot reach donegate. Is it still running?");
   });
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("signedout"));
   const body = await response.json().catch(() => null);
-  throw new Failure(body?.error?.message ?? `The server answered ${response.status}.`, response.status);
+  throw new ApiError(body?.error?.message ?? `The server answered ${response.status}.`, response.status);
 }
 
 export async function get(path, query = {}) {
@@ -44,7 +44,7 @@ export const getText = async (path) => (await request(`api/${path}`)).text();
 
 export async function post(path, body) {
   const answer = await (await request(`api/${path}`, { method: "POST", body: JSON.stringify(body) })).json();
-  dispatchEvent(new Event("ordered"));
+  dispatchEvent(new Event("commandsent"));
   return answer;
 }
 

@@ -1,4 +1,6 @@
-import { mayOrder, ownName, session } from "./api.js";
+// The top bar: navigation, connection state and account.
+
+import { isApprover, userName, session } from "./api.js";
 import { dialog, field } from "./dialog.js";
 import { h, region } from "./dom.js";
 import { icon } from "./icons.js";
@@ -23,7 +25,7 @@ const bar = region(".bar", draw);
 document.getElementById("bar").append(bar.node);
 
 export function showBar(changes) {
-  bar.show(Object.assign(state, changes), [state, session, session.me && ownName()]);
+  bar.show(Object.assign(state, changes), [state, session, session.me && userName()]);
 }
 
 function draw({ section, needs, live }) {
@@ -33,7 +35,7 @@ function draw({ section, needs, live }) {
   const tool = (label, key, onclick, content) =>
     h("button.tool", { "aria-label": label, title: label, "data-key": key, "data-id": label, onclick }, content);
   const cluster = session.setup?.cluster;
-  const badge = needs > 0 && h("span.badge", { title: "Need a person" }, needs);
+  const badge = needs > 0 && h("span.badge", { title: "Goals that need a person" }, needs);
   return [
     brand,
     h("nav", link("Goals", "#/", "g", badge), link("Rubrics", "#/rubrics", "l"), link("API", "#/api")),
@@ -43,8 +45,8 @@ function draw({ section, needs, live }) {
       cluster && h("span.where", { title: cluster.server }, icon("cluster"), cluster.name),
       tool("Keyboard", "?", showKeys, h("kbd", "?")),
       tool("Light or dark", "t", switchTheme, icon("theme")),
-      tool("Account", null, account, [icon("person"), h("span", ownName())]),
-      mayOrder() && button("New task", newTask, { kind: "primary", key: "n", mark: "plus" }),
+      tool("Account", null, account, [icon("person"), h("span", userName())]),
+      isApprover() && button("New task", newTask, { kind: "primary", key: "n", mark: "plus" }),
     ),
   ];
 }
@@ -54,13 +56,13 @@ function account() {
     localStorage.removeItem("token");
     location.reload();
   };
-  const choosesName = mayOrder() && !session.me.name_is_fixed;
-  const name = h("input", { name: "name", value: ownName(), maxlength: 256 });
+  const choosesName = isApprover() && !session.me.name_is_fixed;
+  const name = h("input", { name: "name", value: userName(), maxlength: 256 });
   dialog({
-    title: `Signed in as ${mayOrder() ? "an approver" : "a viewer"}`,
+    title: `Signed in as ${isApprover() ? "an approver" : "a viewer"}`,
     body: [
-      choosesName && field("Your name", name, "Your orders are logged under it."),
-      !mayOrder() && h("p", "A viewer sees everything, and can change nothing."),
+      choosesName && field("Your name", name, "Your commands are logged under it."),
+      !isApprover() && h("p", "A viewer sees everything, and can change nothing."),
       h("div", button("Sign out", signOut)),
     ],
     action: choosesName && "Save",

@@ -1,15 +1,17 @@
+// Modal dialogs and form fields.
+
 import { fill, h } from "./dom.js";
 import { button } from "./widgets.js";
 
-/** A refusal shows in the dialog, which stays open, so that nothing typed is lost. */
+/** Opens a modal form. An error shows in it and it stays open, so that nothing typed is lost. */
 export function dialog({ title, body, action, kind = "primary", wide, submit }) {
   const problem = h("p.problem", { role: "alert" });
-  const go = action && h(`button.button.${kind}`, action);
+  const confirm = action && h(`button.button.${kind}`, action);
   const cancel = button(action ? "Cancel" : "Close", () => box.close());
   const onsubmit = async (event) => {
     event.preventDefault();
-    if (go.disabled) return;
-    go.disabled = true;
+    if (confirm.disabled) return;
+    confirm.disabled = true;
     fill(problem);
     try {
       await submit(Object.fromEntries(new FormData(form)));
@@ -17,15 +19,15 @@ export function dialog({ title, body, action, kind = "primary", wide, submit }) 
     } catch (error) {
       fill(problem, error.message);
     }
-    go.disabled = false;
-    if (box.open && !form.contains(document.activeElement)) go.focus();
+    confirm.disabled = false;
+    if (box.open && !form.contains(document.activeElement)) confirm.focus();
   };
-  const form = h("form", { onsubmit }, h("h2", title), h(".stack", body), problem, h("footer", cancel, go));
+  const form = h("form", { onsubmit }, h("h2", title), h(".stack", body), problem, h("footer", cancel, confirm));
   const box = h(`dialog${wide ? ".wide" : ""}`, { "aria-label": title, onclose: () => box.remove() }, form);
   submitOnControlEnter(form);
   document.body.append(box);
   box.showModal();
-  // Enter alone must not give an order that a stray key opened.
+  // Enter alone must not confirm a dialog that was opened by accident.
   (form.querySelector("textarea, input") ?? cancel).focus();
 }
 

@@ -1,3 +1,5 @@
+// A file picker that reads UTF-8 text files.
+
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 

@@ -1,17 +1,17 @@
-// Long lists and details are drawn only when they are looked at, and stay as the person left them.
+// Collapsible details and paged lists. They are drawn only when opened, and keep their state across redraws.
 
 import { fill, h, keepingFocus } from "./dom.js";
 import { number } from "./format.js";
 import { icon } from "./icons.js";
 
-const left = new Map();
-export const forgetFolds = () => left.clear();
+const saved = new Map();
+export const forgetFolds = () => saved.clear();
 
 export function fold(id, summary, drawBody, openAtFirst = false) {
   const body = h(".fold-body");
-  const open = left.get(id) ?? openAtFirst;
+  const open = saved.get(id) ?? openAtFirst;
   const onclick = () => {
-    left.set(id, !details.open);
+    saved.set(id, !details.open);
     if (!body.firstChild) fill(body, drawBody());
   };
   const top = h("summary", { "data-id": id, "data-row": true, onclick }, icon("chevron"), summary);
@@ -22,11 +22,11 @@ export function fold(id, summary, drawBody, openAtFirst = false) {
 export function paged(id, items, draw, step) {
   const node = h(".paged");
   const more = () => {
-    left.set(id, (left.get(id) ?? step) + step * 4);
+    saved.set(id, (saved.get(id) ?? step) + step * 4);
     keepingFocus(node, show);
   };
   const show = () => {
-    const shown = left.get(id) ?? step;
+    const shown = saved.get(id) ?? step;
     const label = `Show more (${number(items.length - shown)} left)`;
     const rest = items.length > shown && h("button.more", { type: "button", "data-id": id, onclick: more }, label);
     return fill(node, items.slice(0, shown).map(draw), rest);
@@ -34,19 +34,19 @@ export function paged(id, items, draw, step) {
   return show();
 }
 
-/** Paged, with a filter once there is more than a page. `above` stands between the two. */
-export function browsable(id, items, { draw, textOf, label, above, step = 40 }) {
+/** A paged list, with a filter if it has more than one page. `above` goes between the two. */
+export function filterable(id, items, { draw, textOf, label, above, step = 40 }) {
   const list = h("div");
   const show = () => {
-    const wanted = (left.get(`${id}:filter`) ?? "").toLowerCase();
+    const wanted = (saved.get(`${id}:filter`) ?? "").toLowerCase();
     const found = wanted ? items.filter((item) => textOf(item).toLowerCase().includes(wanted)) : items;
     return fill(list, found.length ? paged(id, found, draw, step) : h("p.pad.muted", "Nothing matches."));
   };
   const oninput = (event) => {
-    left.set(`${id}:filter`, event.target.value);
+    saved.set(`${id}:filter`, event.target.value);
     show();
   };
-  const filter = { type: "search", placeholder: label, "aria-label": label, value: left.get(`${id}:filter`), oninput };
+  const filter = { type: "search", placeholder: label, "aria-label": label, value: saved.get(`${id}:filter`), oninput };
   const box = items.length > step && h(".filter", h("input", { ...filter, "data-id": `${id}:filter`, "data-key": "/" }));
   return [box, above, show()];
 }

@@ -1,3 +1,5 @@
+// Formats numbers, costs, scopes and times.
+
 import { h } from "./dom.js";
 
 export const number = (value) => value.toLocaleString("en-US");

@@ -1,3 +1,5 @@
+// SVG icons.
+
 const SVG = "http://www.w3.org/2000/svg";
 const RING = "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 1 0 0-13";
 
@@ -22,7 +24,7 @@ const PATHS = {
   file: "M4 1.5h5l3.5 3.5v9.5H4zM9 1.5V5h3.5",
 };
 
-/** With a `label`, the icon speaks for itself. Without one, screen readers skip it. */
+/** Returns an SVG icon. Screen readers read its `label`, or skip it if it has none. */
 export function icon(name, label) {
   const svg = document.createElementNS(SVG, "svg");
   svg.setAttribute("viewBox", "0 0 16 16");

@@ -1,11 +1,11 @@
-// Hears that goals have changed. Pages then ask for what they show, so a missed event loses nothing.
+// Listens for goal events. Pages then reload their data, so a missed event loses nothing.
 
 import { request } from "./api.js";
 
-const RETRY = 1500;
-// The server says something at least every ten seconds.
-const SILENCE = 35_000;
-const WHILE_HIDDEN = 30_000;
+const RETRY_DELAY = 1500;
+// The server sends a keepalive at least every ten seconds.
+const IDLE_TIMEOUT = 35_000;
+const HIDDEN_POLL_INTERVAL = 30_000;
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -17,7 +17,7 @@ export async function listen({ changed, connected }) {
   document.addEventListener("visibilitychange", () => (document.hidden ? stream.abort() : wake()));
   for (;;) {
     if (document.hidden) {
-      await Promise.race([sleep(WHILE_HIDDEN), new Promise((resolve) => (wake = resolve))]);
+      await Promise.race([sleep(HIDDEN_POLL_INTERVAL), new Promise((resolve) => (wake = resolve))]);
       changed();
       continue;
     }
@@ -25,7 +25,7 @@ export async function listen({ changed, connected }) {
     await read(stream, changed, connected).catch(() => {});
     if (document.hidden) continue;
     connected(false);
-    await sleep(RETRY);
+    await sleep(RETRY_DELAY);
   }
 }
 
@@ -35,7 +35,7 @@ async function read(stream, changed, connected) {
   connected(true);
   changed();
   for (let rest = ""; ; ) {
-    const watchdog = setTimeout(() => stream.abort(), SILENCE);
+    const watchdog = setTimeout(() => stream.abort(), IDLE_TIMEOUT);
     const { done, value } = await reader.read().finally(() => clearTimeout(watchdog));
     if (done) return;
     const lines = (rest + value).split("\n");
@@ -45,8 +45,8 @@ async function read(stream, changed, connected) {
   }
 }
 
-/** Runs at once, and then at most once a pause however often it is asked. The last ask is never lost. */
-export function coalesced(work, pause) {
+/** Throttles `work` to one run per `pause`. The last call always leads to a run. */
+export function throttled(work, pause) {
   let running = false;
   let wanted = false;
   return async () => {

@@ -1,4 +1,4 @@
-// Signs in, shows the page that the address names, and keeps it fresh.
+// Signs in, shows the page that the address names, and keeps it up to date.
 // A page has a node, a section and load(); concerns(goalIds) says whether events make it stale.
 
 import { get, session, takeTokenFromLink } from "./api.js";
@@ -6,7 +6,7 @@ import { showBar } from "./bar.js";
 import { fill, h } from "./dom.js";
 import { forgetFolds } from "./folds.js";
 import { onKey } from "./keys.js";
-import { coalesced, listen } from "./live.js";
+import { throttled, listen } from "./live.js";
 import { goalPage } from "./pages/goal.js";
 import { homePage } from "./pages/home.js";
 import { referencePage } from "./pages/reference.js";
@@ -15,9 +15,9 @@ import { rubricsPage } from "./pages/rubrics.js";
 import { signIn } from "./pages/signin.js";
 import { empty } from "./widgets.js";
 
-const RETRY = 3000;
+const RETRY_DELAY = 3000;
 const main = document.getElementById("page");
-const troubles = new Map();
+const warnings = new Map();
 let page = null;
 let inbox = null;
 
@@ -35,7 +35,7 @@ function navigate() {
   if (!session.me) return;
   forgetFolds();
   const opened = (page = pageAt(location.hash));
-  opened.refresh = coalesced(() => load(opened), opened.pause ?? 200);
+  opened.refresh = throttled(() => load(opened), opened.pause ?? 200);
   showBar({ section: opened.section });
   fill(main, h("p.loading", "Loading…"));
   scrollTo(0, 0);
@@ -47,33 +47,33 @@ async function load(loading) {
   const problem = await loading.load().then(() => null, (error) => error);
   if (loading !== page) return;
   const isShown = main.contains(loading.node ?? null);
-  complain("page", isShown && problem && `What you see may be out of date: ${problem.message}`);
+  setWarning("page", isShown && problem && `What you see may be out of date: ${problem.message}`);
   if (problem?.status === 404) {
     fill(main, empty("unknown", "Not found", h("p", problem.message), h("a", { href: "#/" }, "All goals")));
   } else if (problem) {
     if (!isShown) fill(main, empty("warn", "Could not load this page", h("p", problem.message), h("p", "Trying again…")));
-    setTimeout(loading.refresh, RETRY);
+    setTimeout(loading.refresh, RETRY_DELAY);
   } else if (!isShown) {
     fill(main, loading.node);
   }
   showInbox();
 }
 
-const refreshInbox = coalesced(async () => {
+const refreshInbox = throttled(async () => {
   if (!session.me) return;
   try {
     inbox = await get("inbox");
   } catch {
-    setTimeout(refreshInbox, RETRY); // The page's own load says what is wrong.
+    setTimeout(refreshInbox, RETRY_DELAY); // The page's own load says what is wrong.
   }
   showInbox();
 }, 1000);
 
-async function learnSetup() {
+async function loadSetup() {
   session.setup = await get("setup").catch(() => null);
   showInbox();
   page?.refresh();
-  if (session.me && !session.setup?.cluster) setTimeout(learnSetup, RETRY * 3);
+  if (session.me && !session.setup?.cluster) setTimeout(loadSetup, RETRY_DELAY * 3);
 }
 
 function showInbox() {
@@ -82,9 +82,9 @@ function showInbox() {
   document.title = `${inbox?.total ? `(${inbox.total}) ` : ""}${page?.title ? `${page.title} · ` : ""}donegate`;
 }
 
-function complain(about, text) {
-  troubles.set(about, text);
-  const shown = troubles.get("stream") || troubles.get("page");
+function setWarning(about, text) {
+  warnings.set(about, text);
+  const shown = warnings.get("stream") || warnings.get("page");
   fill(document.getElementById("outage"), shown).hidden = !shown;
 }
 
@@ -95,7 +95,7 @@ function changed(goalIds) {
 
 function connected(live) {
   showBar({ live });
-  complain("stream", !live && session.me && "Lost the connection to donegate. What you see may be out of date. Reconnecting…");
+  setWarning("stream", !live && session.me && "Lost the connection to donegate. What you see may be out of date. Reconnecting…");
 }
 
 function signedOut() {
@@ -114,16 +114,16 @@ async function start() {
   } catch (error) {
     if (error.status === 401) return;
     fill(main, empty("warn", "Could not sign in", h("p", error.message)));
-    return setTimeout(start, RETRY);
+    return setTimeout(start, RETRY_DELAY);
   }
   navigate();
-  learnSetup();
+  loadSetup();
   refreshInbox();
   listen({ changed, connected });
 }
 
 addEventListener("hashchange", navigate);
 addEventListener("keydown", onKey);
-addEventListener("ordered", () => changed());
+addEventListener("commandsent", () => changed());
 addEventListener("signedout", signedOut);
 start();

@@ -1,4 +1,4 @@
-// A control that is drawn again between press and release gets no click, so news waits for the release.
+// A control that is drawn again between press and release gets no click, so updates wait for the release.
 
 let pressed = null;
 let release = () => {};

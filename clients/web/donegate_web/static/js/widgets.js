@@ -1,26 +1,29 @@
+// Small components that several pages share.
+
 import { fill, h } from "./dom.js";
-import { capital } from "./format.js";
 import { icon } from "./icons.js";
 
-const LOOKS = {
-  drafting: ["busy", "waiting"],
-  proposed: ["accent", "review"],
-  active: ["busy", "waiting"],
-  blocked: ["warn", "warn"],
-  paused: ["plain", "paused"],
-  complete: ["pass", "pass"],
-  regressed: ["fail", "fail"],
-  answered: ["plain", "chat"],
-  chat: ["plain", "chat"],
-  offer: ["accent", "review", "To confirm"],
+// A tone and an icon for each status label.
+const STYLES = {
+  Drafting: ["busy", "waiting"],
+  Proposed: ["accent", "review"],
+  Unconfirmed: ["accent", "review"],
+  Active: ["busy", "waiting"],
+  Undoing: ["busy", "waiting"],
+  Blocked: ["warn", "warn"],
+  Paused: ["plain", "paused"],
+  Complete: ["pass", "pass"],
+  Regressed: ["fail", "fail"],
+  "Undo failed": ["fail", "fail"],
+  Answered: ["plain", "chat"],
+  Chat: ["plain", "chat"],
 };
 
-export const statusOf = (goal) => (goal.regressed ? "regressed" : goal.status);
-export const toneOf = (status) => LOOKS[status]?.[0] ?? "plain";
+export const styleOf = (label) => STYLES[label] ?? ["plain", "ended"];
 
-export function pill(status) {
-  const [tone, mark, text] = LOOKS[status] ?? ["plain", "ended"];
-  return h(`span.pill.${tone}`, icon(mark), text ?? capital(status));
+export function pill(label) {
+  const [tone, mark] = styleOf(label);
+  return h(`span.pill.${tone}`, icon(mark), label);
 }
 
 export const tag = (text, tone = "plain") => h(`span.tag.${tone}`, text);
@@ -43,7 +46,7 @@ export function meter(share, tone) {
   return h("span.meter", { "aria-hidden": "true" }, bar);
 }
 
-/** Pairs of a name and a value. One without a value is left out. */
+/** Lists names and values. A name without a value is left out. */
 export function facts(pairs) {
   return h("dl.facts", pairs.map(([name, value]) => (value ? [h("dt", name), h("dd", value)] : null)));
 }
@@ -54,5 +57,5 @@ export function toast(text, tone = "plain") {
   setTimeout(() => note.remove(), tone === "fail" ? 10_000 : 3000);
 }
 
-/** For an order that needs no dialog. */
-export const attempt = (work, done) => () => work().then(() => toast(done), (error) => toast(error.message, "fail"));
+/** Wraps a command that needs no dialog, and shows its result as a toast. */
+export const withToast = (work, done) => () => work().then(() => toast(done), (error) => toast(error.message, "fail"));

@@ -1,5 +1,7 @@
+// Shows diffs and applied manifests.
+
 import { fill, h } from "../dom.js";
-import { browsable, fold, paged } from "../folds.js";
+import { filterable, fold, paged } from "../folds.js";
 import { count, number, refName } from "../format.js";
 import { heading, tag } from "../widgets.js";
 
@@ -8,7 +10,7 @@ const VERBS = { delete: "fail", update: "warn", create: "pass" };
 const LINES = { "+": "span.added", "-": "span.removed", "@": "span.hunk" };
 const OPEN_AT_FIRST = 5;
 
-export function tally(changes) {
+export function countByVerb(changes) {
   const counts = Object.keys(VERBS).map((verb) => [verb, changes.filter((change) => change.verb === verb).length]);
   return counts.filter(([, total]) => total).map(([verb, total]) => `${number(total)} to ${verb}`).join(", ");
 }
@@ -16,7 +18,7 @@ export function tally(changes) {
 export function changesCard({ proposal, approved }) {
   const shown = proposal ?? approved;
   if (!shown?.changes.length) return null;
-  const title = proposal ? heading("Changes", tally(shown.changes)) : heading("Approved changes", count(shown.changes.length, "object"));
+  const title = proposal ? heading("Changes", countByVerb(shown.changes)) : heading("Approved changes", count(shown.changes.length, "object"));
   return h("section.card", title, changeList(`changes:${shown.revision}:${Boolean(proposal)}`, shown.changes, Boolean(proposal)));
 }
 
@@ -29,7 +31,7 @@ export function changeList(id, changes, toReview) {
     const open = toReview && index < OPEN_AT_FIRST && (change.verb === "update" || changes.length === 1);
     return fold(key, summaryOf(change), () => diff(`${key}:lines`, change.diff), open);
   };
-  return browsable(id, sorted, { draw, textOf, label: "Filter objects" });
+  return filterable(id, sorted, { draw, textOf, label: "Filter objects" });
 }
 
 function summaryOf({ verb, ref, owner, privileged, restart, deferred }) {

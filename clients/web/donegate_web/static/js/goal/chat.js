@@ -1,41 +1,41 @@
-// Work without a goal: each write is confirmed, and nothing is verified.
+// Shows a chat with the agent. Each write is confirmed, and nothing is verified.
 
-import { mayOrder } from "../api.js";
+import { isApprover } from "../api.js";
 import { submitOnControlEnter, textBox } from "../dialog.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { heading, toast } from "../widgets.js";
-import { send } from "./orders.js";
+import { send } from "./actions.js";
 
-const SPOKEN = { ChatOpened: ".mine", ReplyReceived: ".mine", AgentReplied: "", OfferConcluded: ".deed" };
+const BUBBLES = { ChatOpened: ".mine", ReplyReceived: ".mine", AgentReplied: "", OfferConcluded: ".change" };
 
 export function conversation({ chat, timeline, busy }) {
-  const spoken = chat ? timeline.filter((entry) => entry.type in SPOKEN) : [];
-  if (!spoken.length) return null;
-  const draw = ({ type, text, detail }) => h(`p.bubble.said${SPOKEN[type]}`, { title: text }, detail || text);
+  const messages = chat ? timeline.filter((entry) => entry.type in BUBBLES) : [];
+  if (!messages.length) return null;
+  const draw = ({ type, text, detail }) => h(`p.bubble.prewrap${BUBBLES[type]}`, { title: text }, detail || text);
   return h(
     "section.card",
     heading("Chat", "Nothing here is verified"),
-    h(".pad.stack", spoken.map(draw), busy && h("p.note.busy", icon("waiting"), "The agent is working…")),
+    h(".pad.stack", messages.map(draw), busy && h("p.note.busy", icon("waiting"), "The agent is working…")),
   );
 }
 
-/** Never drawn again, so that events cannot take away what is being typed. */
+/** The message box. It is never redrawn, so that an event cannot erase what is being typed. */
 export function composer(id) {
   const label = "Message the agent";
   const box = textBox("text", { rows: 2, required: true, placeholder: label, "aria-label": label });
-  const go = h("button.button.primary", "Send");
+  const submit = h("button.button.primary", "Send");
   const onsubmit = async (event) => {
     event.preventDefault();
-    if (go.disabled) return;
-    go.disabled = true;
+    if (submit.disabled) return;
+    submit.disabled = true;
     await send(id, "reply", { text: box.value }).then(() => (box.value = ""), (error) => toast(error.message, "fail"));
-    go.disabled = false;
+    submit.disabled = false;
   };
-  const node = h("form.composer", { onsubmit }, box, go);
+  const node = h("form.composer", { onsubmit }, box, submit);
   submitOnControlEnter(node);
   const show = (view, setup) => {
-    node.hidden = !(view.chat && mayOrder() && setup?.models.worker !== null);
+    node.hidden = !(view.chat && isApprover() && setup?.models.worker !== null);
     if (node.hidden) box.removeAttribute("data-key");
     else box.dataset.key = "r";
   };

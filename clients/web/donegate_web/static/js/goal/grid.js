@@ -1,7 +1,7 @@
-// Criteria down, attempts across. A row opens on what was wanted, what was found and why.
+// A table with a row for each criterion and a column for each attempt. A row expands to its findings.
 
 import { h } from "../dom.js";
-import { browsable, fold, paged } from "../folds.js";
+import { filterable, fold, paged } from "../folds.js";
 import { number } from "../format.js";
 import { icon } from "../icons.js";
 import { facts, heading, tag } from "../widgets.js";
@@ -10,7 +10,7 @@ import { checkKind, checkOf } from "./check.js";
 const COLUMNS = 5;
 const OPEN_AT_FIRST = 4;
 const TONES = { pass: "pass", fail: "fail", unknown: "warn", waiting: "busy", open: "faint" };
-const WORDS = { pass: "passed", fail: "failed", unknown: "could not be verified", waiting: "waiting", open: "not graded" };
+const LABELS = { pass: "passed", fail: "failed", unknown: "could not be verified", waiting: "waiting", open: "not graded" };
 const VOTES = { PASS: "pass", KILL: "fail" };
 
 const byId = (outcomes) => new Map(outcomes.map((outcome) => [outcome.id, outcome]));
@@ -32,13 +32,13 @@ export function grid(view) {
   const shown = columns.slice(-COLUMNS);
   const cell = (column, { id }) => {
     const mark = markOf(column.outcomes.get(id));
-    return h(`span.cell.${TONES[mark]}`, { title: column.outcomes.get(id)?.reason }, icon(mark, `${column.title}: ${WORDS[mark]}`));
+    return h(`span.cell.${TONES[mark]}`, { title: column.outcomes.get(id)?.reason }, icon(mark, `${column.title}: ${LABELS[mark]}`));
   };
   const draw = ([order, criterion], index) => {
     const outcome = latest(criterion);
     const why = outcome && outcome.outcome !== "pass" && h("small", outcome.reason);
     const summary = [h("span.grow", criterion.text, why), checkKind(criterion), h("span.cells", shown.map((column) => cell(column, criterion)))];
-    return fold(`graded:${criterion.id}`, summary, () => story(criterion, columns, markOf), order < 2 && index < OPEN_AT_FIRST);
+    return fold(`graded:${criterion.id}`, summary, () => outcomeHistory(criterion, columns, markOf), order < 2 && index < OPEN_AT_FIRST);
   };
   const passed = criteria.filter((criterion) => latest(criterion)?.outcome === "pass").length;
   const names = shown.map((column) => h("span.cell", { title: column.title }, column.label));
@@ -47,7 +47,7 @@ export function grid(view) {
   return h(
     "section.card.grid",
     heading(view.proposed ? `Approved revision ${revision}` : "Criteria", `${number(passed)} of ${number(criteria.length)} pass`),
-    browsable("graded", sorted, { draw, textOf, label: "Filter criteria", above }),
+    filterable("graded", sorted, { draw, textOf, label: "Filter criteria", above }),
   );
 }
 
@@ -63,33 +63,34 @@ function columnsOf({ attempts, regression, approved }) {
   return [...columns, { label: "after", title: "After completion", revision: approved.revision, outcomes }];
 }
 
-function story(criterion, columns, markOf) {
-  const told = columns.map((column) => [column, column.outcomes.get(criterion.id)]);
-  const distinct = told.filter(([, outcome], index) => outcome && outcome !== told[index - 1]?.[1]);
+function outcomeHistory(criterion, columns, markOf) {
+  const graded = columns.map((column) => [column, column.outcomes.get(criterion.id)]);
+  const distinct = graded.filter(([, outcome], index) => outcome && outcome !== graded[index - 1]?.[1]);
   const noted = new Set();
-  const unsaid = (note) => !noted.has(note) && noted.add(note);
+  const isNewNote = (note) => !noted.has(note) && noted.add(note);
   const draw = ([column, outcome]) =>
     h(
       `.outcome.${TONES[markOf(outcome)]}`,
-      h("p.said", h("b", `${column.title} `), outcome.reason),
+      h("p.prewrap", h("b", `${column.title} `), outcome.reason),
       paged(`findings:${criterion.id}:${column.label}`, outcome.findings, finding, 5),
       outcome.votes.length > 0 && h(".votes", outcome.votes.map(vote)),
-      outcome.notes.filter(unsaid).map((note) => h("p.note", icon("info"), note)),
+      outcome.notes.filter(isNewNote).map((note) => h("p.note", icon("info"), note)),
     );
   return [distinct.reverse().map(draw), checkOf(criterion)];
 }
 
-function finding({ object, field, wanted, found, cause }) {
+function finding({ object, field, wanted, found, cause, rule }) {
   const rows = [
     ["Object", [object, field && [" ", h("code", field)]]],
     ["Wanted", wanted && h("code.wanted", wanted)],
     ["Found", found && h("code.found", found)],
     ["Cause", cause && h("code", cause)],
+    ["Rule", rule && h("code", rule)],
   ];
   return h(".finding", facts(rows));
 }
 
 function vote({ juror, model, vote, reasons, confidence }) {
   const sure = confidence > 0 && `, ${Math.round(confidence * 100)}% sure`;
-  return h(".vote", h(".spread", h("b", juror), tag(vote.replace("_", " "), VOTES[vote] ?? "warn")), h("small", model, sure), h("p.said", reasons));
+  return h(".vote", h(".spread", h("b", juror), tag(vote.replace("_", " "), VOTES[vote] ?? "warn")), h("small", model, sure), h("p.prewrap", reasons));
 }

@@ -1,47 +1,37 @@
-import { h } from "../dom.js";
-import { ago } from "../format.js";
-import { icon } from "../icons.js";
-import { pill, statusOf, tag } from "../widgets.js";
-import { controls } from "./orders.js";
+// Shows a goal's title, status, progress and controls.
 
-const STEPS = ["Plan", "Approve", "Work", "Grade", "Done"];
-const MARKS = { proposed: "review", blocked: "warn", paused: "paused", cleared: "ended" };
-const TONES = { proposed: "accent", blocked: "warn", paused: "plain", cleared: "plain" };
+import { h } from "../dom.js";
+import { ago, capital } from "../format.js";
+import { icon } from "../icons.js";
+import { pill, styleOf, tag } from "../widgets.js";
+import { buttons } from "./actions.js";
+
+const PHASES = ["plan", "approve", "work", "grade", "done"];
 
 export function header(view) {
-  const { goal, opened } = view;
+  const { goal, opened, status } = view;
   return [
     h("p.crumbs", h("a", { href: "#/", "data-id": "crumb" }, "Goals"), " / ", h("code", goal.id)),
-    h(".spread", h("h1", goal.objective), h(".actions", controls(view))),
+    h(".spread", h("h1", goal.objective), h(".actions", buttons(view, "goal"))),
     h(
       ".spread",
       h(
         ".meta",
-        pill(view.chat && goal.status === "answered" ? "chat" : statusOf(goal)),
-        view.undone && tag("Undone"),
+        pill(status.label),
         view.via_git && tag("Through Git", "accent"),
         h("span", { title: opened.cluster.server }, icon("cluster"), `${goal.cluster} / ${goal.namespace}`),
         h("span", icon("person"), `${goal.by}, `, ago(goal.submitted_at)),
       ),
-      !["answered", "dismissed"].includes(goal.status) && !view.chat && steps(view),
+      status.phase && steps(status),
     ),
   ];
 }
 
-function stepOf(view) {
-  if (view.goal.status === "complete") return STEPS.length;
-  if (view.proposed) return 1;
-  if (view.goal.status === "drafting" || !view.approval) return 0;
-  return view.grading ? 3 : 2;
-}
-
-function steps(view) {
-  const { status, regressed } = view.goal;
-  const at = stepOf(view);
+function steps({ label, phase }) {
+  const [tone, mark] = styleOf(label);
   const step = (name, index) => {
-    if (regressed && name === "Done") return h("li.fail", icon("fail"), "Regressed");
-    if (index !== at) return index < at ? h("li.pass", icon("pass"), name) : h("li", icon("open"), name);
-    return h(`li.${TONES[status] ?? "busy"}`, { "aria-current": "step" }, icon(MARKS[status] ?? "waiting"), name);
+    if (name === phase) return h(`li.${tone}`, { "aria-current": "step" }, icon(mark), capital(name));
+    return index < PHASES.indexOf(phase) ? h("li.pass", icon("pass"), capital(name)) : h("li", icon("open"), capital(name));
   };
-  return h("ol.steps", { "aria-label": "Progress" }, STEPS.map(step));
+  return h("ol.steps", { "aria-label": "Progress" }, PHASES.map(step));
 }

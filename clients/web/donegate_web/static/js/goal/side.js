@@ -1,3 +1,5 @@
+// A goal's side column: checklist, timeline, cost and details.
+
 import { h } from "../dom.js";
 import { paged } from "../folds.js";
 import { clock, count, dollars, moment, number, scopeFlags } from "../format.js";
@@ -19,7 +21,7 @@ export function checklist({ checklist: items, goal }) {
 
 export function timeline({ timeline: entries }) {
   const draw = ({ at, tone, text, detail }) =>
-    h(`.entry.${tone === "person" ? "accent" : tone}`, h(".line", h("span", text), clock(at)), detail && h("p.said", detail));
+    h(`.entry.${tone === "person" ? "accent" : tone}`, h(".line", h("span", text), clock(at)), detail && h("p.prewrap", detail));
   return h("section.card", heading("Timeline"), h(".pad.timeline", paged("timeline", [...entries].reverse(), draw, 12)));
 }
 

@@ -1,14 +1,14 @@
-// One goal: what it needs from a person first, then how it stands, with its history at the side.
+// A goal's page: decisions first, then results, with the timeline at the side.
 
 import { get, getText, session } from "../api.js";
 import { h, region } from "../dom.js";
-import { callouts } from "../goal/callouts.js";
 import { changesCard, manifestsCard } from "../goal/changes.js";
 import { composer, conversation } from "../goal/chat.js";
 import { grid } from "../goal/grid.js";
 import { header } from "../goal/header.js";
 import { offerCard, proposalCards } from "../goal/proposal.js";
 import { checklist, cost, details, timeline } from "../goal/side.js";
+import { statusCallout } from "../goal/status.js";
 
 export function goalPage(id) {
   const revisions = new Map();
@@ -21,13 +21,13 @@ export function goalPage(id) {
 
   // Each part, with what it depends on. Large ones are not drawn again for an event that leaves them alone.
   const part = (selector, draw, depends) => ({ ...region(selector, draw), depends });
-  const top = part("header.goal-head", header, (view) => view.position);
+  const top = part("header.goal-head", header, (view) => [view.position, view.actions]);
   const main = [
-    part(".parts", callouts, (view) => view.position),
+    part(".parts", statusCallout, (view) => [view.position, view.status]),
     part(".parts", conversation, (view) => view.chat && view.position),
     part(".parts", offerCard, (view) => [view.offer?.offer, view.offer_accepted]),
     { node: reply.node, show: (view) => reply.show(view, session.setup), depends: () => null },
-    part(".parts", proposalCards, (view) => [view.proposed, view.orders]),
+    part(".parts", proposalCards, (view) => [view.proposed, view.actions.proposal]),
     part(".parts", grid, (view) => [view.proposed, view.approved?.revision, view.attempts, view.regression, view.goal.status]),
     part(".parts", changesCard, (view) => [view.proposed, view.approved?.revision]),
     part(".parts", (view) => manifestsCard(view, manifests), (view) => [view.written, view.attempts.length, view.undone]),
@@ -48,7 +48,7 @@ export function goalPage(id) {
       const view = await get(`goals/${id}/view`);
       view.approved = await revision(view.approval?.revision);
       view.proposal = await revision(view.proposed);
-      view.base = view.proposal && (view.approved ?? (await revision(view.proposed - 1)));
+      view.earlier = await revision(view.earlier_revision);
       this.title = view.goal.objective.slice(0, 60);
       for (const one of [top, ...main, ...side]) one.show(view, one.depends(view));
     },

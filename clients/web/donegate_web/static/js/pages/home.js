@@ -1,10 +1,10 @@
-// What needs a person now, and then every goal.
+// The home page: the inbox, then the list of goals.
 
-import { get, mayOrder, session } from "../api.js";
+import { get, isApprover, session } from "../api.js";
 import { h, region } from "../dom.js";
 import { ago, criteriaCount, number } from "../format.js";
 import { icon } from "../icons.js";
-import { button, callout, empty, heading, meter, pill, statusOf, toneOf } from "../widgets.js";
+import { button, callout, empty, heading, meter, pill, styleOf } from "../widgets.js";
 import { newTask } from "./submit.js";
 
 const FILTERS = {
@@ -33,7 +33,7 @@ export function homePage(query) {
     pause: 1000,
     node: h(".sections", inbox.node, h("section", heading("Goals"), h(".toolbar", tabs.node, finder(prefix)), list.node)),
     concerns: () => true,
-    showInbox: (needs) => inbox.show({ ...needs, trouble: session.setup?.cluster_error }),
+    showInbox: (needs) => inbox.show({ ...needs, clusterError: session.setup?.cluster_error }),
     async load() {
       const page = await get("goals", { status: FILTERS[show], before, prefix });
       tabs.show(page.counts);
@@ -42,29 +42,29 @@ export function homePage(query) {
   };
 }
 
-function drawInbox({ needs, total, trouble }) {
-  const noCluster = trouble && callout("warn", "warn", "No cluster", h("p", trouble));
+function drawInbox({ needs, total, clusterError }) {
+  const noCluster = clusterError && callout("warn", "warn", "No cluster", h("p", clusterError));
   if (!total) return [noCluster, h("p.calm", icon("pass"), "Nothing needs you right now.")];
-  // What no filter can list is never left out.
+  // No filter lists regressions or offers, so all of them are shown.
   const shown = needs.filter((need, index) => index < CARDS || ["regressed", "offer"].includes(need.kind));
   const filter = (name) => h("a", { href: address({ show: name }) }, name.toLowerCase());
   const rest = total - shown.length;
   return [
     noCluster,
     heading("Needs you", number(total)),
-    h(".needs", shown.map(drawNeed)),
+    h(".needs", shown.map(drawInboxItem)),
     rest > 0 && h("p.muted", `${number(rest)} more are `, filter("Blocked"), " or ", filter("Proposed"), "."),
   ];
 }
 
-function drawNeed({ kind, since, why, goal }) {
+function drawInboxItem({ kind, since, why, goal }) {
   return h(
-    `a.need.card.${toneOf(kind)}`,
+    `a.need.card.${styleOf(goal.status_label)[0]}`,
     { href: `#/goals/${goal.id}`, "data-row": true, "data-id": goal.id },
-    h(".spread", pill(kind), h("span.muted", ago(since))),
+    h(".spread", pill(goal.status_label), h("span.muted", ago(since))),
     h("h3", goal.objective),
-    h("p", why || `Revision ${goal.revision}, with ${criteriaCount(goal.total)}, waits for approval`),
-    h(".spread", h("code", goal.namespace), h("span.go", mayOrder() ? NEXT_STEP[kind] : "Open", icon("chevron"))),
+    h("p", why || `Revision ${goal.revision}, with ${criteriaCount(goal.total)}, is waiting for approval`),
+    h(".spread", h("code", goal.namespace), h("span.go", isApprover() ? NEXT_STEP[kind] : "Open", icon("chevron"))),
   );
 }
 
@@ -89,25 +89,24 @@ function finder(value) {
 function drawList({ goals, next, counts }, query) {
   if (!sum(Object.values(counts))) {
     const advice = ["Submit a task or manifests here, or run ", h("code", "donegate run -f FILE"), "."];
-    return empty("cluster", "No goals yet", h("p", advice), mayOrder() && button("Submit the first task", newTask));
+    return empty("cluster", "No goals yet", h("p", advice), isApprover() && button("Submit the first task", newTask));
   }
   if (!goals.length) return empty("ended", "No goals match", h("a", { href: "#/" }, "Show all"));
-  const turn = (text, before) => h("a.button", { href: address({ ...query, before }) }, text);
+  const pageLink = (text, before) => h("a.button", { href: address({ ...query, before }) }, text);
   return [
     h(".goal-row.labels", ["Status", "Goal", "Namespace", "Criteria", "Updated"].map((name) => h("span", name))),
     goals.map(drawRow),
-    (query.before || next) && h(".pager", query.before && turn("Newest", null), next && turn("Older", next)),
+    (query.before || next) && h(".pager", query.before && pageLink("Newest", null), next && pageLink("Older", next)),
   ];
 }
 
 function drawRow(goal) {
-  const status = statusOf(goal);
-  const passed = goal.regressed ? "regressed" : `${number(goal.passed)}/${number(goal.total)}`;
-  const tone = goal.regressed ? "fail" : "pass";
+  const passed = `${number(goal.passed)}/${number(goal.total)}`;
+  const tone = goal.status_label === "Regressed" ? "fail" : "pass";
   return h(
     "a.goal-row",
     { href: `#/goals/${goal.id}`, "data-row": true, "data-id": goal.id },
-    h("span", pill(status)),
+    h("span", pill(goal.status_label)),
     h("span.what", h("b", goal.objective), h("small", h("code", goal.id.slice(0, 8)), ` by ${goal.by}`)),
     h("code.place", { title: `${goal.cluster} / ${goal.namespace}` }, goal.namespace),
     h("span.score", goal.total > 0 && [meter(goal.passed / goal.total, tone), passed]),

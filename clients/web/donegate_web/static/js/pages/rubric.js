@@ -1,8 +1,10 @@
-import { get, mayOrder, ownName, post } from "../api.js";
+// One rubric's page.
+
+import { get, isApprover, userName, post } from "../api.js";
 import { dialog, field, textBox } from "../dialog.js";
 import { h, region } from "../dom.js";
 import { ago, count, number } from "../format.js";
-import { attempt, button, callout, facts, heading, tag } from "../widgets.js";
+import { button, callout, facts, heading, tag, withToast } from "../widgets.js";
 import { rubricAddress, rubricStatus, score } from "./rubrics.js";
 
 export function rubricPage(query) {
@@ -21,7 +23,7 @@ function draw(shown) {
     h(
       "header.goal-head",
       h("p.crumbs", h("a", { href: "#/rubrics" }, "Rubrics"), " / ", about.agent),
-      h(".spread", h("h1", about.action), h(".actions", mayOrder() && actions(shown))),
+      h(".spread", h("h1", about.action), h(".actions", isApprover() && actions(shown))),
       h(".meta", marks, `Version ${about.version}`),
     ),
     h(
@@ -29,7 +31,7 @@ function draw(shown) {
       h(
         ".column",
         about.objections.length > 0 && callout("warn", "warn", "It did not pass its trial", about.objections.map((one) => h("p", one))),
-        card("What the jury is asked", null, h("p.pad.said", text)),
+        card("What the jury is asked", null, h("p.pad.prewrap", text)),
         card("Invariants", number(shown.rules.length), rules),
       ),
       h(
@@ -47,7 +49,7 @@ function trial(about) {
     ...scores.flatMap(([name, one]) =>
       one ? [[`${name}: passed`, score(one.good_passed, one.good)], [`${name}: killed`, score(one.bad_killed, one.bad)]] : [],
     ),
-    ["Learnt from", `${count(about.successes, "good call")}, ${number(about.failures)} failed`],
+    ["Learned from", `${count(about.successes, "good call")}, ${number(about.failures)} failed`],
     ["Source", about.source],
     ["Model", about.model],
   ]);
@@ -60,14 +62,14 @@ function version({ agent, action, version, status, origin, by, created }) {
 
 function actions({ rubric, pinned }) {
   const { agent, action, version, status, invariants_only } = rubric.provenance;
-  const order = (name, fields) => post(`rubrics/${name}`, { agent, action, ...fields });
+  const send = (name, fields) => post(`rubrics/${name}`, { agent, action, ...fields });
   const edit = () =>
     dialog({
       title: "Edit the rubric",
       body: field("What the jury is asked", textBox("text", { rows: 8, required: true }, !invariants_only && rubric.criteria[0].text)),
       action: "Save as a new version",
       async submit({ text }) {
-        await order("edit", { version, text, by: ownName() });
+        await send("edit", { version, text, by: userName() });
         location.hash = rubricAddress({ agent, action });
       },
     });
@@ -77,12 +79,12 @@ function actions({ rubric, pinned }) {
       body: h("p", "It stops judging calls. Promoting a version brings it back."),
       action: "Retire",
       kind: "danger",
-      submit: () => order("retire"),
+      submit: () => send("retire"),
     });
   return [
-    status !== "active" && button("Promote", attempt(() => order("promote", { version }), "Promoted"), { kind: "primary" }),
+    status !== "active" && button("Promote", withToast(() => send("promote", { version }), "Promoted"), { kind: "primary" }),
     ["active", "draft"].includes(status) && button("Edit", edit, { key: "e" }),
-    button(pinned ? "Unpin" : "Pin", attempt(() => order("pin", { pinned: !pinned }), pinned ? "Unpinned" : "Pinned")),
+    button(pinned ? "Unpin" : "Pin", withToast(() => send("pin", { pinned: !pinned }), pinned ? "Unpinned" : "Pinned")),
     status === "active" && button("Retire", retire),
   ];
 }

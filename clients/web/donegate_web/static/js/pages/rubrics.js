@@ -1,9 +1,9 @@
 // The rubric library: which kinds of work have a rubric, and how each did on trial.
 
-import { get, mayOrder, post } from "../api.js";
+import { get, isApprover, post } from "../api.js";
 import { dialog } from "../dialog.js";
 import { h, region } from "../dom.js";
-import { browsable } from "../folds.js";
+import { filterable } from "../folds.js";
 import { capital, count, number } from "../format.js";
 import { button, empty, meter, tag, toast } from "../widgets.js";
 
@@ -24,8 +24,8 @@ export function rubricsPage() {
 }
 
 function draw({ rubrics, calls, covered_calls, coverage }) {
-  const about = h("p.muted", "What a good tool call looks like, learnt from each agent's own audit rows.");
-  const top = h("header.spread", h("div", h("h1", "Rubric library"), about), mayOrder() && button("Generate", generate));
+  const about = h("p.muted", "What a good tool call looks like, learned from each agent's own audit rows.");
+  const top = h("header.spread", h("div", h("h1", "Rubric library"), about), isApprover() && button("Generate", generate));
   if (!rubrics.length) {
     const advice = ["Once agents have done some work, generate them here or with ", h("code", "donegate rubrics generate"), "."];
     return [top, h(".card", empty("file", "No rubrics yet", h("p", advice)))];
@@ -44,7 +44,7 @@ function draw({ rubrics, calls, covered_calls, coverage }) {
       stat("Drafts", total((one) => one.draft_version), h("small", "wait to be promoted")),
       stat("Uncovered", total((one) => one.status !== "active"), h("small", "have no active rubric")),
     ),
-    h(".card", browsable("rubrics", rubrics, { draw: drawRow, textOf, label: "Filter rubrics", above })),
+    h(".card", filterable("rubrics", rubrics, { draw: drawRow, textOf, label: "Filter rubrics", above })),
   ];
 }
 

@@ -1,3 +1,5 @@
+// The sign-in form.
+
 import { field } from "../dialog.js";
 import { h } from "../dom.js";
 

@@ -1,4 +1,6 @@
-import { ownName, post, requestId, session } from "../api.js";
+// The dialog for a new task.
+
+import { userName, post, requestId, session } from "../api.js";
 import { dialog, field, textBox } from "../dialog.js";
 import { h } from "../dom.js";
 import { filePicker } from "../files.js";
@@ -18,8 +20,8 @@ export function newTask() {
       h(
         ".columns",
         field("Namespace", input("namespace", setup?.default_namespace)),
-        field("Time to hold", input("timeout", "5m")),
-        field("Watch after", input("keep", "1h")),
+        field("Timeout", input("timeout", "5m")),
+        field("Watch for regressions", input("keep", "1h")),
       ),
       !noModel && h("label.choice", h("input", { type: "checkbox", name: "chat" }), "Only chat: I confirm each write, and nothing is verified"),
       h("p.muted", "Nothing in the cluster changes until a person approves."),
@@ -29,7 +31,7 @@ export function newTask() {
       const files = await picker.read();
       if (!task.trim() && !Object.keys(files).length) throw new Error("Give a task, files, or both.");
       const given = Object.entries(options).map(([name, value]) => [name, value.trim() || undefined]);
-      const body = { ...Object.fromEntries(given), task, files, chat: Boolean(chat), by: ownName(), request_id };
+      const body = { ...Object.fromEntries(given), task, files, chat: Boolean(chat), by: userName(), request_id };
       location.hash = `#/goals/${(await post("goals", body)).goal_id}`;
     },
   });

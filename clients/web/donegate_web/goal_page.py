@@ -1,4 +1,4 @@
-"""All that changes on a goal's page. Revisions never change, so they are fetched apart, and once."""
+"""The data of a goal's page: the shared view, and the facts that the page shows beside it."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from donegate.core import clock
 from donegate.core.objects import Data
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
@@ -17,8 +18,9 @@ from donegate.goal.queries import GoalSummary
 from donegate.goal.scope import Change
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, total_cost
+from donegate.goal.view import GoalView, view_of
+from donegate.goal.view.status import is_undone, open_blocker
 from donegate_web.logs import Log
-from donegate_web.timeline import TimelineEntry, timeline
 
 
 class Attempt(Data):
@@ -28,20 +30,21 @@ class Attempt(Data):
     outcomes: tuple[Outcome, ...] = Field((), description="The latest, without the objects' versions")
 
 
-class View(Data):
+class DashboardView(GoalView):
+    """All that can change on a goal's page. Revisions never change, so they have their own route."""
+
     goal: GoalSummary
     opened: e.OpeningEvent
-    position: int
     objective: str
-    orders: tuple[str, ...] = Field(description="Those that the goal would accept now")
-    busy: bool = Field(description="The next move is a service's")
+    orders: tuple[str, ...] = Field(description="The commands that the goal would accept now")
+    busy: bool = Field(description="A service is working on it")
     chat: bool
     grading: bool
     via_git: bool
     proposed: int | None = Field(description="The revision that waits for a decision")
     approval: e.GoalApproved | None
     blocker: e.GoalBlocked | None
-    retrying: str = Field(description="Why a step is being tried again")
+    retrying: str = Field(description="Why a step is being retried")
     offer: e.ChangesOffered | None
     offer_accepted: bool
     conclusion: e.OfferConcluded | None
@@ -56,49 +59,43 @@ class View(Data):
     written: int = Field(description="How many objects it has changed")
     usage: tuple[Usage, ...]
     cost: float | None
-    timeline: tuple[TimelineEntry, ...]
 
 
-def view_of(log: Log) -> View:
-    goal, done = log.goal, log.goal.completion
-    is_over = goal.ending and not goal.is_chat and not _blocked_since_ending(log)
-    blocker = None if is_over else goal.blocker
-    return View(
+def dashboard_view(log: Log) -> DashboardView:
+    goal, done, blocker = log.goal, log.goal.completion, open_blocker(log.goal)
+    return DashboardView(
+        **dict(view_of(goal, log.events, clock.now())),
         goal=GoalSummary.of(goal),
-        orders=tuple(_open_orders(goal)),
+        opened=goal.opened,
+        objective=goal.objective,
+        orders=tuple(_accepted_commands(goal)),
         busy=goal.is_busy,
         chat=goal.is_chat,
         grading=goal.grading.staged is not None,
+        via_git=goal.work.via_git,
         proposed=goal.proposal.revision if goal.proposal else None,
+        approval=goal.planning.approval,
         blocker=blocker and blocker.model_copy(update={"outcomes": ()}),
         retrying=goal.retry.error if isinstance(goal.retry, e.StepFailed) else "",
+        offer=goal.offer,
+        offer_accepted=goal.offers.accepted,
+        conclusion=goal.offers.conclusion,
+        undone=is_undone(goal),
+        answer=goal.answer,
+        checklist=goal.work.checklist,
         attempts=_attempts(log.events),
+        regression=goal.grading.regression,
         watched_until=done.watched_until if done and not goal.grading.watch_ended else None,
         waived=done.waived if done else (),
         overrides=done.overrides if done else (),
         written=len(goal.written),
+        usage=goal.usage,
         cost=total_cost(goal.usage),
-        timeline=tuple(timeline(log.events)),
-        **{name: getattr(goal, name) for name in _AS_THEY_ARE},
     )
 
 
-_AS_THEY_ARE = (
-    *("opened", "position", "objective", "via_git", "approval", "offer", "offer_accepted"),
-    *("conclusion", "undone", "answer", "checklist", "regression", "usage"),
-)
-
-
-def _blocked_since_ending(log: Log) -> bool:
-    """As an undo can be."""
-    signs = (e.GoalBlocked, e.GoalComplete, e.UserEvent)
-    return isinstance(
-        next(event for event in reversed(log.events) if isinstance(event, signs)), e.GoalBlocked
-    )
-
-
-def _open_orders(goal: Goal) -> Iterator[str]:
-    """Asks the planner's own rules, so that the page cannot disagree with them."""
+def _accepted_commands(goal: Goal) -> Iterator[str]:
+    """Tries each command on the goal's rules, which are pure."""
     sample: dict[str, Any] = {
         "revision": goal.planning.revisions,
         "offer": goal.offers.count,
@@ -107,9 +104,9 @@ def _open_orders(goal: Goal) -> Iterator[str]:
     }
     for name, kind in c.COMMANDS.items():
         fields = {field: value for field, value in sample.items() if field in kind.model_fields}
-        order = kind(goal_id=goal.id, by="-", **fields)
+        command = kind(goal_id=goal.id, by="-", **fields)
         try:
-            if decide.decide(goal, order, "-" if kind is c.Edit else None):
+            if decide.decide(goal, command, "-" if kind is c.Edit else None):
                 yield name
         except BadInput, Refused:
             continue

@@ -1,4 +1,4 @@
-"""What a person's message asks for: its words, its options and its files."""
+"""Reads the text, options and files of a Slack message."""
 
 import html
 import re
@@ -16,14 +16,14 @@ _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
 
 @dataclass(frozen=True)
-class Asked:
+class ParsedTask:
     text: str
     # Fields of `submit`.
     options: dict[str, str] = field(default_factory=dict)
 
 
-def as_typed(markup: str, bot: str) -> str:
-    """Slack wraps mentions, and whatever looks like an address, such as an image's name."""
+def strip_markup(markup: str, bot: str) -> str:
+    """Removes Slack's markup around mentions and anything like a URL, such as an image name."""
 
     def unwrapped(found: re.Match[str]) -> str:
         target, label = found[1], found[2] or ""
@@ -31,14 +31,16 @@ def as_typed(markup: str, bot: str) -> str:
             return ""
         if target.startswith(("@", "#", "!")):
             return ("#" if target[0] == "#" else "@") + (label.lstrip("@") or target[1:])
-        return target if not label else label if target.endswith(label) else f"{label} ({target})"
+        if target.endswith(label):
+            return label or target
+        return f"{label} ({target})"
 
     text = _MARKUP.sub(unwrapped, markup).replace("\xa0", " ")
     return re.sub(r"&(amp|lt|gt);", lambda found: html.unescape(found[0]), text).strip()
 
 
-def with_options(text: str) -> Asked:
-    """Options count at the start or the end. In between they may be part of a quoted command."""
+def parse_task(text: str) -> ParsedTask:
+    """Takes options from the start or the end only. Elsewhere they may be part of a quoted command."""
     options: dict[str, str] = {}
     for _ in range(2):
         first, last = [*text.split(None, 2), "", "", ""], ["", "", "", *text.rsplit(None, 2)]
@@ -46,21 +48,24 @@ def with_options(text: str) -> Asked:
             if (named := _FLAG.fullmatch(flag)) and value and not value.endswith("`"):
                 options["timeout" if named[1] == "timeout" else "namespace"], text = value, rest
                 break
-    return Asked(text, options)
+    return ParsedTask(text, options)
 
 
-async def attachments(api: SlackApi, files: Sequence[Obj]) -> dict[str, str]:
+async def download_files(api: SlackApi, files: Sequence[Obj]) -> dict[str, str]:
     texts: dict[str, str] = {}
-    room = MAX_UPLOAD
+    remaining = MAX_UPLOAD
     for stub in files:
         # In a channel shared between organisations, the event names only the file's id.
         file = stub if "name" in stub else (await api.call("files.info", file=stub["id"]))["file"]
         name = file["name"]
         if name in texts:
             raise BadInput(f"two of the files are called {name}: rename one")
-        if file.get("size", 0) > room or len(data := await api.download(file, room + 1)) > room:
+        if (
+            file.get("size", 0) > remaining
+            or len(data := await api.download(file, remaining + 1)) > remaining
+        ):
             raise BadInput(f"{name}: the files are larger than the limit of {MAX_UPLOAD >> 20} MiB")
-        room -= len(data)
+        remaining -= len(data)
         try:
             texts[name] = data.decode("utf-8-sig")
         except UnicodeDecodeError:

@@ -1,4 +1,4 @@
-"""Who is speaking, and what they may do."""
+"""Identifies Slack users, and checks what they may do."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,21 +17,21 @@ class SlackUser(NamedTuple):
 
     @property
     def by(self) -> str:
-        """As the log has it."""
+        """The name that is stored in the goal's log."""
         return f"{self.name} ({self.id})"
 
-    def gave(self, order: e.UserEvent) -> bool:
-        return order.by.endswith(f"({self.id})")
+    def sent(self, event: e.UserEvent) -> bool:
+        return event.by.endswith(f"({self.id})")
 
 
-class People:
+class SlackUsers:
     def __init__(self, api: SlackApi, workspace: Obj, settings: SlackSettings) -> None:
         self._api = api
         self._workspace = workspace
         self._settings = settings
 
     async def member(self, user_id: str) -> SlackUser:
-        """A question is answered from the cluster without an approval, so outsiders may not ask one."""
+        """Refuses guests and outsiders, because a question reads the cluster without an approval."""
         user = (await self._api.call("users.info", user=user_id))["user"]
         company = self._workspace.get("enterprise_id")
         is_ours = user.get("team_id") == self._workspace["team_id"] or (
@@ -48,13 +48,13 @@ class People:
             raise Refused("Only an approver can do that, and DONEGATE_SLACK_APPROVERS does not list you.")
         return await self.member(user_id)
 
-    def require_second_person(self, person: SlackUser, events: Sequence[e.Event]) -> None:
-        if not self._settings.slack_self_approval and any(map(person.gave, _requests(events))):
+    def require_second_approver(self, user: SlackUser, events: Sequence[e.Event]) -> None:
+        if not self._settings.slack_self_approval and any(map(user.sent, _requests_for_proposal(events))):
             raise Refused("You asked for this, so another approver has to confirm it.")
 
 
-def _requests(events: Sequence[e.Event]) -> list[e.UserEvent]:
-    """Those behind the open proposal. To edit, reject or allow more scope is to review, not to ask."""
+def _requests_for_proposal(events: Sequence[e.Event]) -> list[e.UserEvent]:
+    """Returns the requests that led to the open proposal. Editing, rejecting or allowing scope is review."""
     approved: list[e.UserEvent] = []
     since: list[e.UserEvent] = []
     goal = None

@@ -1,4 +1,4 @@
-"""Every failure has the shape that it has on the bus, and never quotes what was sent."""
+"""Converts errors to HTTP responses. They have the bus's error format, and never quote the request."""
 
 from typing import cast
 
@@ -13,20 +13,21 @@ from donegate.core.payloads import format_validation_errors
 from donegate.errors import BadInput, DonegateError, Unavailable
 
 _STATUSES = {"unauthorized": 401, "forbidden": 403, "not_found": 404, "too_large": 413}
+_STATUSES_BY_KIND = {BadInput: 400, Unavailable: 503}
 _CODES = {status: code for code, status in _STATUSES.items()}
 
 
-class Problem(Data):
+class ErrorDetail(Data):
     code: str
     message: str
 
 
-class Failure(Data):
-    error: Problem
+class ErrorResponse(Data):
+    error: ErrorDetail
 
 
 def response_to(error: DonegateError, status: int | None = None) -> JSONResponse:
-    by_kind = 400 if isinstance(error, BadInput) else 503 if isinstance(error, Unavailable) else 409
+    by_kind = next((code for kind, code in _STATUSES_BY_KIND.items() if isinstance(error, kind)), 409)
     status = status or _STATUSES.get(error.code, by_kind)
     body = {"error": {"code": error.code, "message": error.message.encode(errors="replace").decode()}}
     return JSONResponse(body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)

@@ -1,37 +1,40 @@
-"""Stays with a goal: narrates it, asks the person where it can, and says how it ended."""
+"""Follows a goal: prints its progress, prompts for decisions, and returns an exit code."""
 
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from donegate.client import Client
+from donegate.core import clock
 from donegate.goal import events as e
 from donegate.goal.queries import report
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
-from donegate_cli.console import out, plain, say
-from donegate_cli.goals import review, views
+from donegate.goal.view.actions import actions_of
+from donegate.goal.view.status import open_blocker
+from donegate_cli.console import err, marked, out, plain, say
+from donegate_cli.goals import formatting, review
 from donegate_cli.goals.narrator import Narrator, show
 from donegate_cli.goals.prompts import ask, can_ask, choose
-from donegate_cli.goals.status import standing
+from donegate_cli.goals.status import final_message
 
 _EXIT_CODES = {"bad_input": 2, "unverifiable": 3, "failed": 3}
 
 
 @dataclass(frozen=True)
-class Choices:
+class RunOptions:
     yes: bool = False
     allow: Scope = field(default_factory=Scope)
     via_git: bool = False
     detach: bool = False
     as_json: bool = False
-    only_watch: bool = False
+    watch_only: bool = False
     # The only revision that may be approved.
     revision: int | None = None
 
     @classmethod
-    def of(cls, allow: list[str] | None = None, **choices: Any) -> Self:
-        return cls(allow=Scope.from_flags(allow or []), **choices)
+    def of(cls, allow: list[str] | None = None, **options: Any) -> Self:
+        return cls(allow=Scope.from_flags(allow or []), **options)
 
     @property
     def lasting_for(self) -> str | None:
@@ -39,31 +42,31 @@ class Choices:
         return "--detach" if self.detach else None
 
 
-class Driver:
-    def __init__(self, client: Client, choices: Choices) -> None:
+class GoalFollower:
+    def __init__(self, client: Client, options: RunOptions) -> None:
         self._client = client
-        self._choices = choices
-        self._asks = can_ask() and not (choices.yes or choices.only_watch)
+        self._options = options
+        self._interactive = can_ask() and not (options.yes or options.watch_only)
         self._narrator = Narrator()
-        # --yes covers one proposal: a later one has been seen by nobody.
-        self._may_agree = choices.yes
+        # --yes covers one proposal: nobody has seen a later one.
+        self._may_approve = options.yes
         self._decided = False
-        self._said = ""
+        self._events: list[e.Event] = []
+        self._printed_answer = ""
         self._refusal = ""
         self._temporary: bool | None = None
 
     async def follow(self, goal_id: str, *, since: int = 0) -> int:
-        """Narrates what follows position `since`. Returns the exit code."""
+        """Prints the events after position `since`. Returns the exit code."""
         async with aclosing(self._client.follow(goal_id)) as updates:
-            placed = False
             async for goal, events in updates:
-                if not placed:
-                    placed = True
-                    show([views.place(goal)])
+                if not self._events:
+                    show([formatting.target_line(goal)])
+                self._events += events
                 for event in events:
                     if event.position > since:
-                        self._narrator.tell(goal, event)
-                if self._choices.detach and goal.status == "active":
+                        self._narrator.print_event(goal, event)
+                if self._options.detach and goal.status == "active":
                     return self._end(goal)
                 if goal.is_busy and not goal.lease and await self._is_on_temporary_stack():
                     self._refusal = (
@@ -71,11 +74,11 @@ class Driver:
                     )
                     return self._end(goal) or 1
                 if self._decided and not any(isinstance(event, e.UserEvent) for event in events):
-                    continue  # Our own decision has yet to come round.
+                    continue  # The event for our own decision has not arrived yet.
                 self._decided = not goal.is_busy and await self._decide(goal)
                 if not (goal.is_busy or self._decided):
                     return self._end(goal)
-        raise AssertionError("a goal is followed until we stop")
+        raise AssertionError("Client.follow() never ends")
 
     async def _is_on_temporary_stack(self) -> bool:
         if self._temporary is None:
@@ -83,70 +86,75 @@ class Driver:
         return self._temporary
 
     async def _decide(self, goal: Goal) -> bool:
+        actions = actions_of(goal, clock.now())
         if goal.offer:
             return await self._on_offer(goal, goal.offer)
-        if goal.proposal and goal.status == "proposed":
+        if goal.proposal and not goal.paused:
             return await self._on_proposal(goal, goal.proposal)
         if goal.is_chat:
             return await self._in_chat(goal)
-        if self._asks and goal.status == "blocked" and goal.blocker and goal.blocker.code == "question":
+        if (
+            self._interactive
+            and "reply" in actions.blocker
+            and goal.blocker
+            and goal.blocker.code == "question"
+        ):
             say("unknown", goal.blocker.reason)
-            if answer := await ask("Your answer, or Enter to leave it:"):
+            if answer := await ask("Your answer, or Enter to skip:"):
                 await self._client.reply(goal.id, answer)
             return bool(answer)
         return False
 
     async def _on_proposal(self, goal: Goal, proposal: e.GoalProposed) -> bool:
-        show(views.proposal(goal, proposal))
-        if self._choices.revision not in (None, proposal.revision) and not self._asks:
+        show(formatting.proposal(goal, proposal, self._events))
+        if self._options.revision not in (None, proposal.revision) and not self._interactive:
             return False
-        if self._asks:
-            return await review.at_terminal(self._client, goal, proposal)
-        if not self._may_agree:
+        if self._interactive:
+            return await review.prompt_for_decision(self._client, goal, proposal)
+        if not self._may_approve:
             return False
-        self._may_agree = False
-        if more := review.beyond_yes(goal, proposal, self._choices.allow, self._choices.via_git):
-            options = Scope.union([self._choices.allow, more]).as_options()
-            approve = f"donegate approve {goal.id} --revision {proposal.revision} --yes {options}"
+        self._may_approve = False
+        if more := review.scope_beyond_yes(goal, proposal, self._options.allow, self._options.via_git):
+            allow = Scope.union([self._options.allow, more]).as_options()
+            approve = f"donegate approve {goal.id} --revision {proposal.revision} --yes {allow}"
             self._refusal = f"This needs more than --yes approves: {approve}"
             return False
-        await self._client.approve(goal.id, proposal.revision, via_git=self._choices.via_git)
+        await self._client.approve(goal.id, proposal.revision, via_git=self._options.via_git)
         return True
 
     async def _on_offer(self, goal: Goal, offer: e.ChangesOffered) -> bool:
-        show(views.offer(goal, offer))
-        if not self._asks:
+        show(formatting.offer(goal, offer))
+        if not self._interactive:
             return False
         accept = await choose("Make this change?", "yes", "no") == "yes"
         await self._client.confirm(goal.id, offer.offer, accept)
         return True
 
     async def _in_chat(self, goal: Goal) -> bool:
-        if not self._asks or not (await self._client.setup()).models["worker"]:
+        if not self._interactive or not (await self._client.setup()).models["worker"]:
             return False
-        if goal.block:
-            say("fail", goal.block.reason)
+        if blocker := open_blocker(goal):
+            say("fail", blocker.reason)
         elif not goal.work.inputs:
             say(
                 "note",
-                "Dismissed. You can go on without a goal: you confirm each write, and nothing is verified.",
+                "Dismissed. You can continue in a chat: you confirm each write, and nothing is verified.",
             )
-        elif goal.answer and goal.answer != self._said:
-            self._said = goal.answer
+        elif goal.answer and goal.answer != self._printed_answer:
+            self._printed_answer = goal.answer
             out.print(plain(goal.answer))
         if message := await ask(">"):
             await self._client.reply(goal.id, message)
         return bool(message)
 
     def _end(self, goal: Goal) -> int:
-        if self._choices.as_json:
+        if self._options.as_json:
             print(report(goal).model_dump_json(exclude={"next"}))
-        elif goal.answer and goal.answer != self._said:
+        elif goal.answer and goal.answer != self._printed_answer:
             out.print(plain(goal.answer))
-        for line in views.spending(goal.usage):
+        for line in formatting.usage_lines(goal.usage):
             say("note", line)
-        mark, text = ("fail", self._refusal) if self._refusal else standing(goal)
-        say(mark, text)
+        err.print(marked("fail", self._refusal) if self._refusal else final_message(goal))
         if goal.blocker and goal.status != "complete":
             return _EXIT_CODES.get(goal.blocker.code, 1)
         return 0 if goal.status in ("complete", "answered", "active") and not goal.offer else 1

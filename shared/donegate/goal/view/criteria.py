@@ -1,0 +1,98 @@
+"""Compares a proposal's criteria with an earlier revision's, for the person who reviews it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from donegate.core.objects import Data
+from donegate.criteria.criterion import Criterion
+from donegate.goal.events import Event, GoalApproved, GoalProposed
+
+ChangeKind = Literal["new", "changed", "dropped"]
+
+
+class ChangedCriterion(Data):
+    id: str
+    text: str
+    change: ChangeKind
+
+
+class ReviewRow(NamedTuple):
+    """One criterion of a proposal, for a client that shows plain text."""
+
+    text: str
+    change: ChangeKind | None
+    holds_now: bool = False
+    # Whether donegate wrote it from the manifests, without a person or a model.
+    is_derived: bool = False
+    # Empty if it is derived, or was approved before exactly as it is.
+    check: str = ""
+    doubt: str = ""
+
+    @property
+    def remarks(self) -> str:
+        remarks = ", ".join(filter(None, [self.change, "holds now" if self.holds_now else None]))
+        return f"  ({remarks})" if remarks else ""
+
+
+def earlier_revision(proposal: GoalProposed, events: Sequence[Event]) -> GoalProposed | None:
+    """Returns the revision that was approved when this one was proposed, or else the previous one."""
+    wanted = _approved_before(proposal, events) or proposal.revision - 1
+    return next((one for one in events if isinstance(one, GoalProposed) and one.revision == wanted), None)
+
+
+def changed_criteria(proposal: GoalProposed, earlier: GoalProposed | None) -> tuple[ChangedCriterion, ...]:
+    """Lists the criteria that differ, the dropped ones first."""
+    if earlier is None:
+        return ()
+    before = {criterion.id: criterion for criterion in earlier.criteria}
+    kept = {criterion.id for criterion in proposal.criteria}
+    dropped = [
+        ChangedCriterion(id=old.id, text=old.text, change="dropped")
+        for old in earlier.criteria
+        if old.id not in kept
+    ]
+    others = [
+        ChangedCriterion(id=new.id, text=new.text, change="changed" if new.id in before else "new")
+        for new in proposal.criteria
+        if before.get(new.id) != new
+    ]
+    return (*dropped, *others)
+
+
+def review_rows(proposal: GoalProposed, events: Sequence[Event]) -> Iterator[ReviewRow]:
+    """Lists a proposal's criteria: the dropped ones first, and the derived ones last."""
+    changed = changed_criteria(proposal, earlier_revision(proposal, events))
+    yield from (ReviewRow(one.text, one.change) for one in changed if one.change == "dropped")
+    changes = {one.id: one.change for one in changed}
+    was_approved = _approved_before(proposal, events) is not None
+    holding = {outcome.id for outcome in proposal.holds_now if outcome.outcome == "pass"}
+    derived = {*proposal.derived, "unharmed"}
+    for criterion in sorted(proposal.criteria, key=lambda one: one.id in derived):
+        is_derived = criterion.id in derived
+        is_approved = was_approved and criterion.id not in changes
+        yield ReviewRow(
+            text=criterion.text,
+            change=changes.get(criterion.id),
+            holds_now=criterion.id in holding,
+            is_derived=is_derived,
+            check="" if is_derived or is_approved else _describe_check(criterion),
+            doubt=proposal.doubts.get(criterion.id, ""),
+        )
+
+
+def editable_criteria(proposal: GoalProposed) -> tuple[Criterion, ...]:
+    """Leaves out `unharmed`, which the planner adds to every revision by itself."""
+    return tuple(criterion for criterion in proposal.criteria if criterion.id != "unharmed")
+
+
+def _approved_before(proposal: GoalProposed, events: Sequence[Event]) -> int | None:
+    approvals = [one.revision for one in events[: proposal.position] if isinstance(one, GoalApproved)]
+    return approvals[-1] if approvals else None
+
+
+def _describe_check(criterion: Criterion) -> str:
+    if criterion.check is None:
+        return "decided by the jury"
+    fields = criterion.check.model_dump(mode="json", exclude_defaults=True)
+    return f"{criterion.check.type}: {json.dumps(fields, ensure_ascii=False)[1:-1]}"

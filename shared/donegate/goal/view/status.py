@@ -1,0 +1,163 @@
+"""A goal's status for people: a label, a one-line message and details."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from donegate.core.objects import Data
+from donegate.criteria.outcomes import Outcome
+from donegate.goal import events as e
+from donegate.goal.state import Goal
+from donegate.goal.view.timeline import first_lines
+
+_BLOCKED_BECAUSE: dict[e.BlockCode, str] = {
+    "bad_input": "the input is invalid",
+    "not_met": "verification failed",
+    "unverifiable": "the graders could not verify the work",
+    "question": "a question needs your answer",
+    "scope": "a change is outside the approved scope",
+    "conflict": "it conflicts with another change",
+    "limit": "a limit was reached",
+    "failed": "a step keeps failing",
+}
+Phase = Literal["plan", "approve", "work", "grade", "done"]
+
+
+class GoalStatus(Data):
+    label: str = Field(description="For a list or a badge, such as Blocked, Regressed or Undone")
+    message: str = Field(description="One line")
+    detail: str = Field(description="Any number of lines")
+    phase: Phase | None = Field(description="How far the goal got. Null for a chat or an answer")
+
+
+def status_of(goal: Goal, now: datetime) -> GoalStatus:
+    label, message, *details = _confirmation(goal) or _stop(goal) or _undo(goal) or _progress(goal, now)
+    if goal.is_busy and isinstance(goal.retry, e.StepFailed):
+        details.append(f"Retrying after an error: {goal.retry.error}")
+    # An undo that found nothing to revert has no offer, and leaves the status as it was.
+    conclusion = goal.offers.conclusion
+    if conclusion and conclusion.offer == 0 and conclusion.position == goal.position:
+        details.append(f"Nothing was undone. {conclusion.summary}")
+    return GoalStatus(label=label, message=message, detail="\n".join(details), phase=_phase(goal))
+
+
+def open_blocker(goal: Goal) -> e.GoalBlocked | None:
+    """Returns what blocks the goal now. On an ended goal, any later command replaces a blocked undo."""
+    if goal.blocker and goal.ending and goal.blocker.epoch != goal.epoch:
+        return None
+    return goal.blocker
+
+
+def is_undone(goal: Goal) -> bool:
+    """Whether the goal's changes are reverted. A chat can continue after an undo."""
+    return goal.offers.undone and not _chat_continued(goal)
+
+
+def current_outcomes(goal: Goal) -> dict[str, Outcome]:
+    """Returns the latest revision's outcomes by criterion id. A regression replaces a pass."""
+    if goal.planning.draft:
+        return {}
+    regressed = goal.grading.regression.criteria if goal.grading.regression else ()
+    return {outcome.id: outcome for outcome in (*goal.grading.outcomes, *regressed)}
+
+
+def _chat_continued(goal: Goal) -> bool:
+    conclusion, inputs = goal.offers.conclusion, goal.work.inputs
+    return bool(conclusion and inputs and inputs[-1].position >= conclusion.position)
+
+
+# Each function below returns a label, a message and then any details, or None if it does not apply.
+
+
+def _confirmation(goal: Goal) -> tuple[str, ...] | None:
+    if goal.offers.undo_requested:
+        return "Undoing", "Preparing the undo."
+    if goal.offer is None:
+        return None
+    is_undo = goal.offer.purpose == "undo"
+    if goal.offers.accepted:
+        return ("Undoing", "Undoing the changes.") if is_undo else ("Chat", "Making the confirmed change.")
+    return "Unconfirmed", "An undo needs confirmation." if is_undo else "A change needs confirmation."
+
+
+def _stop(goal: Goal) -> tuple[str, ...] | None:
+    blocker = open_blocker(goal)
+    if goal.status == "paused":
+        also = [f"It is also blocked: {blocker.reason.rstrip()}"] if blocker else []
+        return "Paused", "Paused. No write begins until the goal is resumed.", *also
+    if blocker:
+        return "Blocked", f"Blocked: {_BLOCKED_BECAUSE[blocker.code]}.", blocker.reason.rstrip()
+    return None
+
+
+def _undo(goal: Goal) -> tuple[str, ...] | None:
+    conclusion = goal.offers.conclusion
+    if is_undone(goal):
+        return "Undone", "Undone: the goal's changes were reverted."
+    if conclusion and conclusion.offer and not conclusion.succeeded and not _chat_continued(goal):
+        return "Undo failed", "The undo did not finish.", conclusion.summary
+    return None
+
+
+def _progress(goal: Goal, now: datetime) -> tuple[str, ...]:
+    label = goal.status.capitalize()
+    if goal.completion:
+        return tuple(_completion(goal.completion, goal.grading.regression))
+    if goal.superseded:
+        return label, f"Superseded: goal {goal.superseded.by_goal} has since changed {goal.superseded.ref}."
+    if goal.is_chat and goal.work.inputs:
+        return "Chat", "This is a chat, so nothing is verified."
+    if goal.is_busy and goal.lease_expired(now):
+        return label, "Stopped: the command that ran this goal no longer responds."
+    if goal.status == "active":
+        return label, _work(goal)
+    left = "Its changes are still in the cluster." if goal.work.batches else "It changed nothing."
+    messages = {
+        "drafting": "The planner is drafting a proposal.",
+        "proposed": f"Revision {goal.planning.revisions} is waiting for approval.",
+        "answered": "Answered. Nothing was changed.",
+        "dismissed": "Dismissed. Nothing was changed.",
+        "cleared": f"Cleared. {left}",
+    }
+    return label, messages[goal.status]
+
+
+def _work(goal: Goal) -> str:
+    if goal.work.via_git:
+        return "Waiting for the change to come through Git."
+    if goal.grading.staged:
+        return f"Grading attempt {goal.work.attempts}."
+    return f"Working on attempt {goal.work.attempts + 1}."
+
+
+def _completion(done: e.GoalComplete, regression: e.GoalRegressed | None) -> Iterator[str]:
+    if regression:
+        yield "Regressed"
+        yield "Regressed: the goal was complete, but no longer holds."
+        yield first_lines([f"- {criterion.text}: {criterion.reason}" for criterion in regression.criteria])
+        yield "Nothing is repaired without a new approval."
+    else:
+        count = "its one criterion" if len(done.criteria) == 1 else f"all {len(done.criteria):,} criteria"
+        yield "Complete"
+        yield f"Complete: graders confirmed {count}."
+        yield f"Revision {done.revision}, approved by {done.approved_by}, passed on attempt {done.attempt}."
+    if done.jurors:
+        yield f"Jurors: {', '.join(done.jurors)}"
+    for criterion in done.waived:
+        yield f"Waived after it failed: {criterion.text}"
+    for change in done.overrides:
+        yield f"Overrode {change.owner} on {change.ref}, until it next syncs"
+
+
+def _phase(goal: Goal) -> Phase | None:
+    if goal.completion:
+        return "done"
+    if goal.is_chat or goal.status == "answered":
+        return None
+    if goal.proposal:
+        return "approve"
+    if goal.planning.requests or not goal.approved:
+        return "plan"
+    return "grade" if goal.grading.staged else "work"

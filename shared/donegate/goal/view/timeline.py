@@ -1,0 +1,86 @@
+"""A goal's history for people: each event's summary, with its details."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from donegate.core.objects import Data
+from donegate.goal import events as e
+from donegate.goal.state import Goal
+
+Tone = Literal["plain", "person", "pass", "fail", "warn"]
+_MAX_LINES = 10
+_PAST_TENSE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+
+
+class TimelineEntry(Data):
+    position: int
+    at: datetime
+    type: str
+    tone: Tone
+    text: str
+    detail: str = Field(description="What was said or found")
+
+
+def timeline_entry(goal: Goal, event: e.Event) -> TimelineEntry | None:
+    """Returns None for bookkeeping, such as a lease renewal. `goal` must include the event."""
+    text = event.summarize()
+    if not text:
+        return None
+    tone, detail = _tone_and_detail(goal, event)
+    if isinstance(event, e.ChangeFinished) and [write.result for write in event.results] == ["done"]:
+        # The detail repeats the summary, with a more exact verb.
+        text, detail = detail or text, ""
+    return TimelineEntry(
+        position=event.position, at=event.at, type=event.type, tone=tone, text=text, detail=detail
+    )
+
+
+def first_lines(lines: Sequence[str]) -> str:
+    """Joins the first few lines, and counts the rest."""
+    more = [f"and {len(lines) - _MAX_LINES:,} more"] if len(lines) > _MAX_LINES else []
+    return "\n".join([*lines[:_MAX_LINES], *more])
+
+
+def _tone_and_detail(goal: Goal, event: e.Event) -> tuple[Tone, str]:
+    match event:
+        case e.GoalPaused(lease_expired=True) | e.VerdictDeferred():
+            return "warn", ""
+        case e.AmendmentRequested() if event.allow:
+            return "person", f"{event.text}\nAllow {', '.join(event.allow.flags())}".strip()
+        case e.AmendmentRequested(text=text) | e.ReplyReceived(text=text):
+            return "person", text
+        case e.OpeningEvent(task=text) | e.ProposalRejected(feedback=text):
+            return "person", text
+        case e.UserEvent():
+            return "person", ""
+        case e.GoalAnswered():
+            return "pass", event.answer
+        case e.AgentReplied(text=text) | e.CompletionStaged(summary=text) | e.WatchEnded(reason=text):
+            return "plain", text
+        case e.PreviewOutdated(reason=text) | e.GoalBlocked(reason=text) | e.StepFailed(error=text):
+            return "warn", text
+        case e.ChangeFinished():
+            return _writes(goal.work.batches[event.batch - 1].started, event)
+        case e.DeficiencyReported(outcomes=outcomes) | e.GoalRegressed(criteria=outcomes):
+            return "fail", first_lines([one.reason for one in outcomes if one.outcome == "fail"])
+        case e.GoalComplete() | e.GoalRecovered() | e.OfferConcluded(succeeded=True):
+            return "pass", ""
+        case e.OfferConcluded():
+            return "fail", ""
+        case e.GoalSuperseded():
+            return "warn", f"It also changes {event.ref}"
+    return "plain", ""
+
+
+def _writes(started: e.ChangeStarted, finished: e.ChangeFinished) -> tuple[Tone, str]:
+    failed = [f"{one.ref}: {one.error or one.result}" for one in finished.results if one.result != "done"]
+    done = {write.ref for write in finished.results if write.result == "done"}
+    made = [
+        f"{'Restarted' if change.restart else _PAST_TENSE[change.verb]} {change.ref}"
+        for change in started.changes
+        if change.ref in done
+    ]
+    return "warn" if failed else "plain", first_lines(failed + made)
