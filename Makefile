@@ -1,4 +1,5 @@
-# Needs only Python 3.14, make and git. All that it installs goes to .venv, .tools and your cache.
+# Needs only Python 3, make and git: uv finds or downloads the version in .python-version.
+# All else that it installs goes to .venv, .tools and your cache.
 
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
@@ -13,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
 
-demo: .venv/.product ## Take a task round the whole loop, on a sandbox cluster
+demo: .venv/.product ## Show a proposal, a failure and a repair, on a sandbox cluster
 	@$(BIN)/python examples/demo.py
 
 # With no usable cache, an unmarked test that needs a fetched program fails instead of fetching it.

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -44,17 +45,13 @@ def main():
         env |= {"DONEGATE_HOME": home, "DONEGATE_WEB_PORT": "0", "DONEGATE_CONFIG": os.devnull}
         print("$ donegate up --sandbox", file=sys.stderr, flush=True)
         command = [DONEGATE, "up", "--sandbox"]
-        with subprocess.Popen(
-            command, env=env, cwd=home, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE
-        ) as up:
+        with subprocess.Popen(command, env=env, cwd=home, stdin=subprocess.DEVNULL) as up:
             try:
-                said = b""
-                while b"Ready." not in said:
-                    if not (more := up.stderr.read1()):
+                # The stack writes this file once it is ready.
+                while not Path(home, "running.json").exists():
+                    if up.poll() is not None:
                         sys.exit("The demo stops here: the stack did not start.")
-                    said += more
-                    sys.stderr.buffer.write(more)
-                    sys.stderr.flush()
+                    time.sleep(0.2)
                 tour(env)
             finally:
                 up.terminate()
