@@ -7,10 +7,11 @@ from functools import partial
 
 import pytest
 
-from donegate.bus import client_consumers, layout, stored
+from donegate.bus import layout, stored
 from donegate.bus.accounts import ROLES
 from donegate.bus.goal_log import GoalLog
 from donegate.errors import DonegateError, Refused
+from donegate_planner.api import client_consumers
 from tests.support.manifests import config_map, files
 from tests.support.waiting import eventually
 
@@ -21,7 +22,7 @@ FORGED = f"{layout.APPEND}.{GOAL}.GoalComplete"
 @pytest.fixture
 async def admin(nats):
     planner = await nats.service("planner")
-    planner.answer(f"{client_consumers.GATE}.>", partial(client_consumers.answer, planner.bus))
+    planner.answer(f"{layout.GATE}.>", partial(client_consumers.answer, planner.bus))
     await nats.start(planner)
     bus = await nats.bus("admin")
     await bus.store(f"{layout.APPEND}.{GOAL}.GoalSubmitted", b"{}")

@@ -7,13 +7,13 @@ from contextlib import aclosing
 
 import pytest
 
-from donegate.bus import dead_letters, stored
+from donegate.bus import stored
 from donegate.bus.connection import Bus
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.provision import provision
 from donegate.errors import Refused
 from donegate.goal import events as e
-from donegate_cli.bus import backup_file, snapshots
+from donegate_cli.bus import backup_file, dead_letters, snapshots
 from donegate_local.nats_server import nats_server
 from donegate_web.logs import LogCache
 from tests.goal.story import GOAL, submitted

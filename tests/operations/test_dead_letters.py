@@ -1,8 +1,8 @@
 import json
 
-from donegate.bus import dead_letters
 from donegate.bus.deliveries import Delivery, dead_letter
 from donegate.bus.layout import TASKS
+from donegate_cli.bus import dead_letters
 from tests.operations.servers import as_admin
 from tests.support.manifests import config_map, files, secret
 from tests.support.waiting import eventually

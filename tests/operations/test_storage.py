@@ -7,11 +7,12 @@ from contextlib import suppress
 
 import pytest
 
-from donegate.bus import dead_letters, stored
+from donegate.bus import stored
 from donegate.bus.deliveries import Delivery, dead_letter
 from donegate.errors import Refused, Unavailable
 from donegate.goal.assignment import Assignment
 from donegate.settings import Settings
+from donegate_cli.bus import dead_letters
 from donegate_planner import storage
 from donegate_planner.api.index import GoalIndex
 from donegate_planner.context import PlannerContext

@@ -4,7 +4,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
-from donegate.bus import client_consumers, layout
+from donegate.bus import layout
 from donegate.bus.goal_runner import GoalRunner
 from donegate.bus.routing import Subject
 from donegate.bus.service import Service
@@ -16,7 +16,7 @@ from donegate.goal.queries import Setup
 from donegate.goal.state import Goal
 from donegate.settings import Settings
 from donegate_planner import leases, storage
-from donegate_planner.api import queries, targets
+from donegate_planner.api import client_consumers, queries, targets
 from donegate_planner.api.commands import Commands
 from donegate_planner.api.index import GoalIndex
 from donegate_planner.context import PlannerContext
@@ -30,7 +30,7 @@ def register(service: Service, settings: Settings, helm: Binary, assignment: Ass
 
     service.answer(f"{layout.COMMAND}.*", commands.answer)
     service.answer(f"{layout.QUERY}.*", partial(_answer_query, context, index))
-    service.answer(f"{client_consumers.GATE}.>", partial(client_consumers.answer, service.bus))
+    service.answer(f"{layout.GATE}.>", partial(client_consumers.answer, service.bus))
     GoalRunner(service, context.goals, _pending, partial(_perform, context)).consume(layout.PLANNER)
     # A temporary stack would bind a queued task to the kube context of an unrelated command.
     if not assignment.temporary:

@@ -4,13 +4,13 @@ import asyncio
 import json
 from dataclasses import asdict
 
-from donegate.bus import dead_letters
 from donegate.bus.connection import Bus
-from donegate.bus.dead_letters import DeadLetter
 from donegate.client import Client
 from donegate.errors import Refused
 from donegate.settings import load_settings
+from donegate_cli.bus import dead_letters
 from donegate_cli.bus.admin import admin
+from donegate_cli.bus.dead_letters import DeadLetter
 from donegate_cli.console import say
 from donegate_cli.table import print_table
 

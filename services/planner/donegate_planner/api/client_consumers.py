@@ -8,12 +8,13 @@ import re
 from typing import Any
 
 from donegate.bus.connection import Bus
+from donegate.bus.layout import GATE
+from donegate.bus.routing import Subject
 
-GATE = "donegate.consumer"
 _PULL_ONLY = {"code": 400, "err_code": 10003, "description": "donegate allows only pull consumers"}
 
 
-async def answer(bus: Bus, subject: str, payload: bytes) -> dict[str, Any]:
+async def answer(bus: Bus, subject: Subject, payload: bytes) -> dict[str, Any]:
     """Forwards a request to create a pull consumer. Request and reply are those of JetStream's API."""
     try:
         request = json.loads(payload)
