@@ -1,14 +1,14 @@
 """Builds FastStream routers for typed handlers.
 
-A handler's body parameter is a pydantic model, a `Delivery` or `bytes`. It may also take a `Subject`.
+Each parameter of a handler is the payload as a pydantic model or `bytes`, a `Delivery`, or the `Subject`.
 """
 
 import inspect
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
-from faststream import BaseMiddleware, Context, ContextRepo, StreamMessage
+from faststream import BaseMiddleware, ContextRepo, StreamMessage
 from faststream.nats import NatsBroker, NatsRoute, NatsRouter
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -18,7 +18,8 @@ from donegate.bus.connection import Bus
 from donegate.bus.deliveries import Delivery
 from donegate.core.payloads import parse
 
-Subject = Annotated[str, Context("message.raw_message.subject")]
+# FastStream's `Context` could inject it, but uses a thread, which doubles the cost of a request.
+Subject = str
 # Takes a message and the call of its handler. It returns when there is room for the next message.
 Starter = Callable[[Msg, Callable[[], Awaitable[Any]]], Awaitable[None]]
 
@@ -52,15 +53,21 @@ def router(
 ) -> NatsRouter:
     """Routes a subject to a handler. `options` are those of a FastStream subscriber."""
     types = [parameter.annotation for parameter in inspect.signature(handler).parameters.values()]
-    model = next((one for one in types if isinstance(one, type) and issubclass(one, BaseModel)), None)
 
     # FastStream's own decoding trusts the sender's content type, and its errors quote the payload.
     async def decode(message: StreamMessage[Msg]) -> Any:
-        if Delivery in types:
-            return Delivery.of(message.raw_message)
-        if types == [str, bytes]:
-            return message.raw_message.subject, message.body
-        return parse(model, message.body or b"{}") if model else message.body
+        arguments = [_argument(wanted, message.raw_message) for wanted in types]
+        return arguments[0] if len(arguments) == 1 else arguments
 
     route = NatsRoute(handler, subject, decoder=decode, no_reply=True, **options)
     return NatsRouter(handlers=[route], middlewares=[partial(PoolMiddleware, start)] if start else [])
+
+
+def _argument(wanted: type, message: Msg) -> object:
+    if wanted is Subject:
+        return message.subject
+    if wanted is Delivery:
+        return Delivery.of(message)
+    if issubclass(wanted, BaseModel):
+        return parse(wanted, message.data or b"{}")
+    return message.data
