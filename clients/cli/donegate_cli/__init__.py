@@ -1,0 +1,1 @@
+"""The `donegate` command line."""

@@ -63,7 +63,7 @@ class Calibration:
     def add(self, label: Verdict, evaluation: Evaluation) -> None:
         self.panel[label, evaluation.verdict] += 1
         for juror in dict.fromkeys(vote.juror for vote in evaluation.jurors):
-            # What this juror would have decided as a panel of one.
+            # What this juror would have decided alone.
             alone = [
                 tally(vote.criterion, [juror], [vote]) for vote in evaluation.jurors if vote.juror == juror
             ]

@@ -1,0 +1,1 @@
+"""Runs the stack and the sandbox on this machine."""

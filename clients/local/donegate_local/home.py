@@ -59,6 +59,11 @@ async def lock_or_attach(home: Path) -> AsyncIterator[Announce | StackInfo]:
         yield lambda info: write_private(path, json.dumps(asdict(info)))
 
 
+async def running_stack(home: Path) -> StackInfo | None:
+    async with lock_or_attach(home) as found:
+        return found if isinstance(found, StackInfo) else None
+
+
 async def _try_lock(home: Path, exits: AsyncExitStack) -> bool:
     with suppress(BlockingIOError):
         await exits.enter_async_context(locked(home / "lock", or_raise=BlockingIOError()))

@@ -15,12 +15,15 @@ def _split(value: object) -> object:
 class WebSettings(BaseModel):
     web_host: str = Field("127.0.0.1", min_length=1, description="The address that the dashboard listens on")
     web_port: Annotated[int | None, InFolder.ANY] = Field(
-        None, ge=0, le=65535, description="0 is any free port. By default 8470, or any if that is taken"
+        None,
+        ge=0,
+        le=65535,
+        description="By default 8470, or any free port if that is taken. 0 is any; another must be free",
     )
     web_approver_token: SecretStr | None = Field(
-        None, description="The token that may send commands. Generated if not set"
+        None, description="At least 16 characters. Generated if not set"
     )
-    web_viewer_token: SecretStr | None = Field(None, description="The read-only token. Generated if not set")
+    web_viewer_token: SecretStr | None = Field(None, description="The same, for read-only access")
     web_allowed_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = Field(
         (), description="The dashboard's host names besides localhost, comma-separated"
     )

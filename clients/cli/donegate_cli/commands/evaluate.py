@@ -50,11 +50,7 @@ def calibrate(
     agent: Agent = None,
     as_json: Json = False,
 ) -> None:
-    """Score each juror and the jury on cases labelled PASS or KILL.
-
-    \b
-    donegate calibrate cases.jsonl
-    """
+    """Score each juror and the jury on cases labelled PASS or KILL."""
     import asyncio
 
     from donegate_cli.calibration import calibrate_file

@@ -12,7 +12,7 @@ from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.scope import NamespaceName
 from donegate.jury.panel import configured_panel
-from donegate.settings import Settings, load_settings
+from donegate.settings import load_settings
 from donegate_cli.console import marked, out, plain
 from donegate_cli.doctor import bus, cluster, models
 from donegate_cli.doctor.diagnosis import Diagnosis, collect
@@ -61,14 +61,13 @@ async def _run_sections(sections: AsyncIterator[Section], *, quiet: bool) -> lis
 async def _sections(namespace: str | None, context: str | None, call_models: bool) -> AsyncIterator[Section]:
     try:
         settings = load_settings(context=context)
-        async with asyncio.timeout(20):
-            local = await _local_stack(settings)
+        # Taking the lock would create the folder. A running stack has already created its store.
+        is_local = not settings.nats_url and (settings.home / "nats").exists()
+        local = await asyncio.wait_for(home.running_stack(settings.home), 20) if is_local else None
     except (BadInput, OSError) as error:
         fix = "Correct it, and run this again: nothing else was checked."
-        yield (
-            "Settings",
-            [Diagnosis("settings", "fail", str(error) or "the local stack is still starting", fix)],
-        )
+        text = str(error) or "the local stack is still starting"
+        yield "Settings", [Diagnosis("settings", "fail", text, fix)]
         return
     panel = configured_panel(settings)
     on_bus = bus.BusInspector(settings, local)
@@ -80,11 +79,3 @@ async def _sections(namespace: str | None, context: str | None, call_models: boo
     yield "Cluster", worker + await collect("grader.account", on_cluster.grader(), cluster.GRADER_FIX)
     yield "Models", await models.models(settings, panel, on_bus.setup, call_models)
     yield "Jury", list(models.jury(panel, on_bus.jurors))
-
-
-async def _local_stack(settings: Settings) -> home.StackInfo | None:
-    # Asking for the lock would create the folder, and a running stack has made its store.
-    if settings.nats_url or not (settings.home / "nats").exists():
-        return None
-    async with home.lock_or_attach(settings.home) as found:
-        return found if isinstance(found, home.StackInfo) else None

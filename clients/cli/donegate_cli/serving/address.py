@@ -9,9 +9,8 @@ from donegate_local.nats_server import Access
 async def running_url(settings: Settings, user: str) -> str:
     if settings.nats_url:
         return settings.nats_url
-    async with home.lock_or_attach(settings.home) as found:
-        if not isinstance(found, home.StackInfo):
-            raise Unavailable("no stack is running: start one with `donegate up`, or set DONEGATE_NATS_URL")
+    if not await home.running_stack(settings.home):
+        raise Unavailable("no stack is running: start one with `donegate up`, or set DONEGATE_NATS_URL")
     return local_url(settings, user)
 
 
