@@ -75,7 +75,7 @@ async def test_the_planner_answers_nothing_that_is_left_out(api, stack):
     for kind in ("command", "query"):
         with pytest.raises(BadInput) as raised:
             await stack.client.request(f"donegate.{kind}.other", {})
-        offered = re.split(r", | or ", re.sub(r".*: (send|ask for) ", "", raised.value.message))
+        offered = re.split(r", | or ", re.sub(r".*: (send|use) ", "", raised.value.message))
         assert {f"{kind}.{name}" for name in offered} <= set(api["channels"])
     assert {f"command.{name}" for name in COMMANDS} <= set(api["channels"])
 
@@ -104,7 +104,7 @@ async def test_real_messages_conform(api, stack, namespace):
         conforms(api, f"goal.{event['type']}", "event", "headers", message.headers)
         if event["type"] == "GoalComplete":
             break
-    for query in ("goal", "events", "diff", "manifests"):
+    for query in ("goal", "view", "events", "diff", "manifests"):
         await ask(f"query.{query}", goal)
     for query in ("query.list", "query.setup", "rubrics.query.list"):
         await ask(query, {})

@@ -66,6 +66,7 @@ SUBJECTS = [
     *map(_command_subject, c.ALL_COMMANDS.values()),
     BusSubject(f"{QUERY}.list", "Goals, the newest first", q.ListQuery, q.GoalPage),
     BusSubject(f"{QUERY}.goal", "One goal, with its criteria and their outcomes", q.GoalQuery, q.GoalReport),
+    BusSubject(f"{QUERY}.view", "A goal's status, next actions and timeline", q.GoalQuery, q.ViewPage),
     BusSubject(f"{QUERY}.events", "A goal's events, in order", q.EventsQuery, q.EventsPage),
     BusSubject(f"{QUERY}.part", "One chunk of an event too large for a message", q.PartQuery, q.Part),
     BusSubject(
