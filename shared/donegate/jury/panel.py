@@ -121,7 +121,7 @@ class Jury:
         # Imported here, so that `configured_panel` can be used without loading the NATS client.
         from donegate.jury.voting_round import VotingRound, VotingRules
 
-        # Whatever the settings, a replacement for a late juror must have time to vote.
+        # At most half the timeout, so that the replacement for a late juror has time to vote.
         rules = VotingRules(min(self._settings.jury_late, timeout / 2), timeout, self._settings.jury_ask_all)
         if everyone:
             rules = replace(rules, late=timeout, ask_all=True)

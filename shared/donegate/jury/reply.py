@@ -25,22 +25,22 @@ class JurorReply(BaseModel):
     votes: list[Opinion]
 
 
-def violations(reply: JurorReply, matter: VoteRequest) -> list[str]:
+def violations(reply: JurorReply, request: VoteRequest) -> list[str]:
     given = Counter(opinion.id for opinion in reply.votes)
-    problems = [f"there is no vote on {id}" for id in matter.criteria if id not in given]
-    problems += [f"{id[:80]!r} is not one of the criteria" for id in given if id not in matter.criteria]
+    problems = [f"there is no vote on {id}" for id in request.criteria if id not in given]
+    problems += [f"{id[:80]!r} is not one of the criteria" for id in given if id not in request.criteria]
     problems += [f"there are {count} votes on {id[:80]}" for id, count in given.items() if count > 1]
-    if matter.task == "judge":
+    if request.task == "judge":
         # Masked as it was on its way to the model.
-        shown = [_normalize(mask_text(f"{one.label}\n{one.text}")) for one in matter.evidence.exhibits]
+        shown = [_normalize(mask_text(f"{one.label}\n{one.text}")) for one in request.evidence.exhibits]
         problems += [problem for opinion in reply.votes for problem in _quote_problems(opinion, shown)]
     return problems[:10]
 
 
-def counted(opinion: Opinion, matter: VoteRequest) -> Opinion:
+def counted(opinion: Opinion, request: VoteRequest) -> Opinion:
     """Turn a vote into CANNOT_TELL if the evidence that was left out could change it."""
     reasons = mask_text(opinion.reasons)[:_LONGEST_REASON]
-    vote, omitted = opinion.vote, matter.evidence.omitted
+    vote, omitted = opinion.vote, request.evidence.omitted
     if omitted and vote == "KILL" and (opinion.rests_on_absence or not _quotes(opinion)):
         vote, reasons = "CANNOT_TELL", f"(voted KILL, but did not see all the evidence) {reasons}"
     elif omitted and vote == "PASS" and opinion.rests_on_absence:

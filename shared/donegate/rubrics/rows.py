@@ -75,7 +75,7 @@ def audit_subject(agent: str, action: str) -> str:
 
 
 def read_rows(path: str | Path, agent: str | None = None) -> Iterator[tuple[int, AuditRow | BadRow]]:
-    """Streams the rows of a file, or of standard input for "-", each with its line.
+    """Stream the rows of a file, or of standard input for "-", each with its line.
 
     `agent` is the default for rows without one. Raises BadInput if the file cannot be read at all.
     """

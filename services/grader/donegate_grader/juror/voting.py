@@ -49,7 +49,7 @@ async def _decide(name: str, model: Model, request: VoteRequest) -> dict[str, St
 async def _opinions(model: Model, request: VoteRequest) -> tuple[list[Opinion], tuple[Usage, ...]]:
     try:
         reply, usages = await model.ask(
-            request.messages(), JurorReply, partial(violations, matter=request), corrections=1
+            request.messages(), JurorReply, partial(violations, request=request), corrections=1
         )
     except ContextFull:
         if request.evidence.size < _MIN_EVIDENCE_SIZE:
