@@ -1,4 +1,4 @@
-"""A world held in a list, and short ways to write objects."""
+"""A cluster held in a list, and short ways to write objects."""
 
 from datetime import UTC, datetime
 
@@ -37,7 +37,7 @@ def workload(container="", pod="", spec="", kind="Deployment", name="web", label
     return obj(kind, name, f"spec: {{{inner}, {spec}}}")
 
 
-class SmallWorld:
+class FakeCluster:
     now = datetime(2030, 1, 1, tzinfo=UTC)
 
     def __init__(self, *objects, forbidden=()):

@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.verify.cel_process import CEL
-from tests.verify.support import judged, thing
+from tests.verify.support import judged, state, thing
 
 SETTINGS = thing(
     "ConfigMap", "c", data={"mode": "on", "size": "1.5Gi", "cut": "yes\0 but no"}, empty=[], numbers=[1, 2]
@@ -75,6 +75,24 @@ async def test_a_failure_shows_the_values():
 
 
 def test_problems_are_found_before_any_object_is_seen():
-    assert CEL.problem("self.a == 1", "self") == ""
-    assert "undeclared reference to 'slef" in CEL.problem("slef.a == 1", "self")
-    assert "not true or false" in CEL.problem("1 + 1", "self")
+    assert CEL.compile_error("self.a == 1", "self") == ""
+    assert "undeclared reference to 'slef" in CEL.compile_error("slef.a == 1", "self")
+    assert "not true or false" in CEL.compile_error("1 + 1", "self")
+
+
+@pytest.mark.parametrize(
+    ("expect", "expected"),
+    [
+        ("self.status.phase == 'Bound'", "waiting"),
+        ("self.?status.?phase.orValue('') == 'Bound'", "waiting"),
+        ("self['status'].phase == 'Bound'", "waiting"),
+        ("[self].exists(o, o.status.phase == 'Bound')", "waiting"),
+        ("self.metadata.name == 'status-page'", "fail"),
+        ("self.metadata.name == 'self.status'", "fail"),
+        ("has(self.spec.status)", "fail"),
+    ],
+)
+async def test_only_an_expression_that_can_read_the_status_is_waited_for(expect, expected):
+    claim = thing("PersistentVolumeClaim", "data", spec={}, status={"phase": "Pending"})
+    outcome = await judged({"type": "expr", "kind": "pvc", "name": "data", "expect": expect}, claim)
+    assert state(outcome) == expected

@@ -1,7 +1,6 @@
 import pytest
 
-from donegate.checks.context import GoalContext
-from donegate.verify.verifier import Baseline
+from donegate.checks.context import Baseline, GoalContext
 from tests.checks.rollout import NEW, OLD, WEB, crashed, pod, workload
 from tests.verify.support import ago, judged, state, thing
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from donegate.checks.types.reach import reach
 from donegate.criteria.reach_type import Reach
-from tests.checks.small_world import SmallWorld, obj, workload
+from tests.checks.small_world import FakeCluster, obj, workload
 
 NAME = "kubernetes.io/metadata.name"
 SPACES = {"a": {NAME: "a", "team": "x"}, "b": {NAME: "b", "team": "y"}, "c": {NAME: "c"}}
@@ -144,7 +144,7 @@ CLUSTER = [obj("Namespace", name, labels=labels) for name, labels in SPACES.item
 
 
 def judge(objects, **check):
-    return reach(Reach.model_validate(check).in_namespace("ns"), SmallWorld(*objects))
+    return reach(Reach.model_validate(check).in_namespace("ns"), FakeCluster(*objects))
 
 
 def anyone_in(*spaces):
@@ -197,7 +197,7 @@ def test_only_from_names_the_policy_that_leaks():
     assert "network plugin" in closed.notes[0]
     leak = policy("{namespaceSelector: {}, podSelector: {matchLabels: {app: spy}}}", "leak")
     assert (
-        "labelled app=spy on http; found it allowed by leak"
+        "labelled app=spy on http, found allowed by leak"
         in judge([WEB, policy(FROM_SHOP), leak], **check).reason
     )
 

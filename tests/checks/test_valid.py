@@ -3,7 +3,7 @@ import json
 import pytest
 
 from donegate.checks.types.valid import has_content, valid
-from tests.checks.small_world import SmallWorld, obj
+from tests.checks.small_world import FakeCluster, obj
 
 
 def rule(**fields):
@@ -47,7 +47,7 @@ FAULTS = [
     (summary("{{ if $value }}x"), "no {{ end }}"),
     (rule() | {"spec": {"groups": rule()["spec"]["groups"] * 2}}, "g twice"),
     (config("r.yml", "groups:\n- name: g\n  rules:\n  - alert: A\n    expr: up =="), "valid PromQL"),
-    (config("app.json", '{"a": 1,}'), "line 1 column 9"),
+    (config("app.json", '{"a": 1,}'), "line 1 column 8"),
     (config("app.yaml", "a: 1\n b: 2"), "line 2"),
     (config("d", '{"title": "T", "panels": [{"type": "text"}]}', grafana_dashboard="1"), "ends in .json"),
     (panel("up", datasource={"uid": "${DS_PROMETHEUS}"}), "variable DS_PROMETHEUS"),
@@ -84,23 +84,23 @@ LEGITIMATE = [
 
 @pytest.mark.parametrize(("subject", "words"), FAULTS, ids=[words for _, words in FAULTS])
 def test_a_fault_is_named(subject, words):
-    judgement = valid(subject, SmallWorld())
-    assert judgement.state == "broken"
-    assert words in judgement.reason
+    result = valid(subject, FakeCluster())
+    assert result.state == "broken"
+    assert words in result.reason
 
 
 @pytest.mark.parametrize("subject", LEGITIMATE)
 def test_what_works_is_not_rejected(subject):
-    judgement = valid(subject, SmallWorld())
-    assert judgement.state == "ok", judgement.reason
+    result = valid(subject, FakeCluster())
+    assert result.state == "ok", result.reason
 
 
 @pytest.mark.parametrize("query", ["(" * 999 + "x" + ")" * 999, "x" + "+x" * 999, "-" * 999 + "x"], ids=len)
 def test_the_parser_survives_the_deepest_query_that_is_let_in(query):
-    assert valid(rule(expr=query), SmallWorld()).state == "ok"
+    assert valid(rule(expr=query), FakeCluster()).state == "ok"
 
 
 def test_nothing_to_validate_is_not_a_pass():
     plain = config("nginx.conf", "server {}")
     assert not has_content(plain)
-    assert valid(plain, SmallWorld()).state == "unknown"
+    assert valid(plain, FakeCluster()).state == "unknown"

@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.checks.types.wired import has_references, wired
-from tests.checks.small_world import SmallWorld, obj, workload
+from tests.checks.small_world import FakeCluster, obj, workload
 
 PORTS = "ports: [{name: http, containerPort: 80}, {name: dns, containerPort: 53, protocol: UDP}]"
 WEB = workload(PORTS)
@@ -126,7 +126,7 @@ FAULTS = [
     (cron("limited", "resources: {requests: {cpu: 1m}}"), "at least 10m of cpu"),
     (cron("baseline", pod="hostNetwork: true"), "no hostNetwork"),
     (cron("restricted", LOCKED), "runAsNonRoot: true, seccompProfile"),
-    (calls("API_URL: 'http://api.ns.svc.cluster.local:80'"), "port 80 on Service api; found only 8080"),
+    (calls("API_URL: 'http://api.ns.svc.cluster.local:80'"), "port 80 on Service api, found only 8080"),
     (calls("API_URL: 'http://api'"), "port 80 on Service api"),
     (calls("API_HOST: api, API_PORT: '9090'"), "port 9090 on Service api"),
     (calls("API_HOST: api-primary, API_PORT: '8080'"), "did you mean api?"),
@@ -167,7 +167,7 @@ FAULTS = [
     (workload(f"{PORTS}, livenessProbe: {{httpGet: {{port: web}}}}"), "a port named web"),
     (workload(pod="topologySpreadConstraints: [{labelSelector: {matchLabels: {app: wbe}}}]"), "app=wbe"),
     (workload(spec="serviceName: gone", kind="StatefulSet"), "Service gone"),
-    (workload(spec="serviceName: web", kind="StatefulSet", labels="app: db"), "selects app=web"),
+    (workload(spec="serviceName: web", kind="StatefulSet", labels="app: db"), "selector app=web"),
     (spec("PersistentVolumeClaim", "storageClassName: standrad"), "did you mean standard?"),
     (service("port: 80", "wbe"), "the nearest is Deployment web, with app=web"),
     (service("port: 80, targetPort: web"), "only http (80), dns (53/UDP)"),
@@ -179,7 +179,7 @@ FAULTS = [
     (scaler("webb"), "did you mean web?"),
     (scaler("web"), "no cpu request in container c"),
     (scaler("web", kind="DaemonSet"), "can be scaled"),
-    (scaler("idle", "metrics: [{containerResource: {name: cpu, container: app}}]"), "a container app"),
+    (scaler("idle", "metrics: [{containerResource: {name: cpu, container: app}}]"), "container app"),
     (spec("PodDisruptionBudget", "selector: {matchLabels: {app: wbe}}"), "app=wbe"),
     (spec("PodDisruptionBudget", "minAvailable: 1"), "protects no pod"),
     (policy("", "wbe"), "app=wbe"),
@@ -198,7 +198,7 @@ FAULTS = [
     (route("name: far, namespace: infra"), "allowedRoutes"),
     (route(rest="hostnames: [example.org]"), "for example.org"),
     (route(backend="name: far, namespace: infra, port: 80"), "ReferenceGrant"),
-    (monitor("port: metrics"), "a port named metrics on Service web; found only http (80)"),
+    (monitor("port: metrics"), "a port named metrics on Service web, found only http (80)"),
     (monitor("port: '80'"), "a port named 80"),
     (monitor("targetPort: 9090"), "container port 9090"),
     (monitor("port: http", "wbe"), "the nearest is Service web"),
@@ -278,17 +278,24 @@ LEGITIMATE = [
 
 @pytest.mark.parametrize(("subject", "words"), FAULTS, ids=[words for _, words in FAULTS])
 def test_a_dangling_reference_is_named(subject, words):
-    judgement = wired(subject, SmallWorld(*AROUND))
-    assert judgement.state == "broken"
-    assert words in judgement.reason
-    assert judgement.findings[0].field
+    result = wired(subject, FakeCluster(*AROUND))
+    assert result.state == "broken"
+    assert words in result.reason
+    assert result.findings[0].field
+    assert result.findings[0].rule.startswith("wired/")
     assert has_references(subject)
 
 
 @pytest.mark.parametrize("subject", LEGITIMATE, ids=lambda subject: subject["kind"])
 def test_what_works_is_not_rejected(subject):
-    judgement = wired(subject, SmallWorld(*AROUND))
-    assert judgement.state == "ok", judgement.reason
+    result = wired(subject, FakeCluster(*AROUND))
+    assert result.state == "ok", result.reason
+
+
+def test_missing_object_is_reported_as_not_found():
+    result = wired(ingress("name: wbe, port: {number: 80}"), FakeCluster(*AROUND))
+    assert result.reason.endswith("backend.service.name: Service wbe not found (did you mean web?)")
+    assert result.findings[0].rule == "wired/not-found"
 
 
 def owned(item, owner):
@@ -304,12 +311,12 @@ def test_only_pods_of_the_current_template_vouch(template, state):
     pod = owned(obj("Pod", labels={"app": "web", "role": "leader"}), revision)
     for selector in ("app: web", "role: leader"):
         subject = spec("Service", f"selector: {{{selector}}}")
-        assert wired(subject, SmallWorld(deployment, revision, pod)).state == state
+        assert wired(subject, FakeCluster(deployment, revision, pod)).state == state
 
 
 def test_a_changed_template_is_seen_despite_the_index():
-    assert wired(SERVICE, SmallWorld(WEB)).state == "ok"
-    assert wired(SERVICE, SmallWorld(workload(labels="app: other"))).state == "broken"
+    assert wired(SERVICE, FakeCluster(WEB)).state == "ok"
+    assert wired(SERVICE, FakeCluster(workload(labels="app: other"))).state == "broken"
 
 
 @pytest.mark.parametrize(
@@ -322,39 +329,39 @@ def test_a_changed_template_is_seen_despite_the_index():
             "serviceMonitorSelector: {}, serviceMonitorNamespaceSelector: {matchLabels: {a: b}}",
             "labelled a=b",
         ),
-        ("serviceMonitorSelector: {}, serviceMonitorNamespaceSelector: {}", "exists and fits"),
+        ("serviceMonitorSelector: {}, serviceMonitorNamespaceSelector: {}", "are valid"),
     ],
 )
 def test_a_prometheus_must_select_the_monitor(settings, words):
-    world = SmallWorld(*AROUND, spec("Prometheus", settings, namespace="monitoring"))
-    assert words in wired(monitor("port: http"), world).reason
+    cluster = FakeCluster(*AROUND, spec("Prometheus", settings, namespace="monitoring"))
+    assert words in wired(monitor("port: http"), cluster).reason
 
 
 def test_what_the_cluster_lacks_is_noted_and_a_wrong_name_is_not():
     subject = ingress(rest="ingressClassName: ngnix")
-    assert "no ingress controller" in wired(subject, SmallWorld(*AROUND)).notes[0]
-    assert "only nginx" in wired(subject, SmallWorld(*AROUND, obj("IngressClass", "nginx"))).reason
+    assert "no ingress controller" in wired(subject, FakeCluster(*AROUND)).notes[0]
+    assert "only nginx" in wired(subject, FakeCluster(*AROUND, obj("IngressClass", "nginx"))).reason
 
 
 def test_limit_ranges_supply_requests_and_autoscalers_must_not_compete():
     defaults = spec("LimitRange", "limits: [{defaultRequest: {cpu: 5m}}]")
-    assert wired(scaler("web"), SmallWorld(WEB, defaults, scaler("web"))).state == "ok"
+    assert wired(scaler("web"), FakeCluster(WEB, defaults, scaler("web"))).state == "ok"
     rival = scaler("web") | {"metadata": {"name": "rival", "namespace": "ns"}}
-    assert "also rival" in wired(scaler("web"), SmallWorld(WEB, defaults, rival)).reason
+    assert "also rival" in wired(scaler("web"), FakeCluster(WEB, defaults, rival)).reason
 
 
 def test_forbidden_is_unknown_but_hides_no_fault():
     subject = workload("envFrom: [{secretRef: {name: login}}, {configMapRef: {name: settings}}]")
-    assert wired(subject, SmallWorld(*AROUND, forbidden=["Secret"])).state == "unknown"
-    assert wired(subject, SmallWorld(forbidden=["Secret"])).state == "broken"
+    assert wired(subject, FakeCluster(*AROUND, forbidden=["Secret"])).state == "unknown"
+    assert wired(subject, FakeCluster(forbidden=["Secret"])).state == "broken"
 
 
 def test_no_more_is_read_than_is_needed():
-    world = SmallWorld(*AROUND)
-    wired(service("port: 80, targetPort: http"), world)
-    assert world.read == {"Deployment"}
+    cluster = FakeCluster(*AROUND)
+    wired(service("port: 80, targetPort: http"), cluster)
+    assert cluster.read == {"Deployment"}
     assert not any(map(has_references, [WEB, obj("ConfigMap"), obj("Role"), spec("NetworkPolicy", "")]))
-    assert wired(obj("Widget"), world).state == "unknown"
+    assert wired(obj("Widget"), cluster).state == "unknown"
 
 
 def test_a_cron_job_that_has_succeeded_was_admitted():
@@ -363,4 +370,4 @@ def test_a_cron_job_that_has_succeeded_was_admitted():
         "status": {"conditions": [{"type": "Complete", "status": "True"}]}
     }
     run["metadata"]["namespace"] = "restricted"
-    assert wired(subject, SmallWorld(*AROUND, run)).state == "ok"
+    assert wired(subject, FakeCluster(*AROUND, run)).state == "ok"

@@ -311,7 +311,7 @@ async def test_a_rotation_through_git_is_not_done_before_it_syncs(stack, sandbox
     goal = await stack.propose(files=files(rotated), namespace=namespace, timeout=2)
     sandbox.kubectl("label", "-n", namespace, "-f-", "seen=yes", input=text(old))
     goal = await stack.approve(goal, via_git=True)
-    assert "has not arrived" in goal.block.reason
+    assert "has not been applied" in goal.block.reason
     sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(rotated))
     if rotated["kind"] == "Deployment":
         sandbox.kubectl("rollout", "status", "deploy/web", "-n", namespace)

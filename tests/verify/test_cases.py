@@ -1,15 +1,22 @@
-"""Every manifest in tests/cases, applied to a cluster with running pods."""
+"""Applies each manifest in tests/cases to a cluster with running pods, and checks the verdict.
+
+Cases mostly wait for pods. So a fixture runs the selected ones concurrently, and each test reads its result.
+"""
 
 import asyncio
+import fcntl
+import json
+import os
 import re
+import traceback
 from pathlib import Path
-from time import monotonic
 
 import pytest
 
 from donegate.checks.context import GoalContext
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
+from donegate.core.concurrency import gather_limited
 from donegate.criteria.outcomes import verdict
 from donegate.manifests.derive import derive, gather_facts
 from donegate.manifests.place import place
@@ -18,51 +25,71 @@ from donegate.settings.checks import CheckSettings
 from donegate.verify.verifier import Verifier
 
 CASES = sorted((Path(__file__).parents[1] / "cases").glob("*/*.yaml"))
+GOOD = [case for case in CASES if case.parent.name == "good"]
+BROKEN = [case for case in CASES if case not in GOOD]
+assert GOOD and BROKEN
+
+pytestmark = pytest.mark.timeout(900)
 
 
-async def mistake_in(case, cluster, reader, verifier):
-    text, room = case.read_text(), cluster.fresh_namespace()
-    namespace = await asyncio.to_thread(room.__enter__)
+async def run_case(case, cluster, reader, verifier):
+    manager = cluster.fresh_namespace()
+    namespace = await asyncio.to_thread(manager.__enter__)
     try:
-        placed = await place(read_manifests({case.name: text}), reader.kind, namespace, namespace)
+        placed = await place(read_manifests({case.name: case.read_text()}), reader.kind, namespace, namespace)
         await asyncio.to_thread(cluster.kubectl, "apply", "--validate=false", "-n", namespace, "-f", case)
-        began = monotonic()
         criteria = derive(placed, await gather_facts(reader, placed, [], CheckSettings()))
         outcomes = await verifier.settle(criteria, GoalContext(), timeout=300)
     finally:
-        await asyncio.to_thread(room.__exit__, None, None, None)
-    result = verdict([criterion.id for criterion in criteria], outcomes)
+        await asyncio.to_thread(manager.__exit__, None, None, None)
     unmet = [outcome for outcome in outcomes if outcome.outcome != "pass"]
-    said = "\n".join(
-        f"{o.reason} {' '.join(f'{f.wanted} {f.found} {f.cause}' for f in o.findings)}" for o in unmet
-    )
-    print(
-        f"{case.parent.name}/{case.stem}: {result} in {monotonic() - began:.0f}s {[o.reason for o in unmet]}"
-    )
-    if case.parent.name == "good":
-        return None if result == "pass" else f"{case.name} was rejected: {said}"
-    cause = re.search(r"^# expect: (.+)$", text, re.MULTILINE)[1]
-    return (
-        None if result == "fail" and cause in said else f"{case.name} is {result}, without {cause!r}: {said}"
-    )
+    findings = [finding for outcome in unmet for finding in outcome.findings]
+    lines = [outcome.reason for outcome in unmet] + [f"{f.wanted} {f.found} {f.cause}" for f in findings]
+    return {
+        "verdict": verdict([criterion.id for criterion in criteria], outcomes),
+        "report": "\n".join(lines),
+        "rules": [finding.rule for finding in findings],
+    }
 
 
-async def mistakes_in(cases, cluster):
-    # A small node starts pods slowly when it is given all of them at once.
-    slots = asyncio.Semaphore(20)
+async def run_cases(cases, cluster):
     async with (
         await connect(cluster.kubeconfig) as api,
         Verifier(reader := Reader(api), CheckSettings()) as verifier,
     ):
 
         async def run(case):
-            async with slots:
-                return await mistake_in(case, cluster, reader, verifier)
+            try:
+                return str(case), await run_case(case, cluster, reader, verifier)
+            except Exception:
+                return str(case), {"verdict": "error", "report": traceback.format_exc()}
 
-        return list(filter(None, await asyncio.gather(*map(run, cases))))
+        # A small node starts pods slowly when it is given all of them at once.
+        return dict(await gather_limited(run, cases, 20))
 
 
-@pytest.mark.timeout(900)
-async def test_broken_manifests_fail_with_their_cause_and_good_ones_pass(live_cluster):
-    assert len(CASES) > 40
-    assert "\n".join(await mistakes_in(CASES, live_cluster)) == ""
+@pytest.fixture(scope="module")
+def results(request, live_cluster, tmp_path_factory):
+    """Runs the selected cases once, even if pytest-xdist gives their tests to several workers."""
+    folder = tmp_path_factory.getbasetemp()
+    shared = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "cases.json"
+    selected = [item.callspec.params["case"] for item in request.session.items if item.path == request.path]
+    with shared.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not shared.read_text():
+            shared.write_text(json.dumps(asyncio.run(run_cases(selected, live_cluster))))
+    return json.loads(shared.read_text())
+
+
+@pytest.mark.parametrize("case", GOOD, ids=lambda case: case.stem)
+def test_good_manifest_passes(case, results):
+    result = results[str(case)]
+    assert result["verdict"] == "pass", result["report"]
+
+
+@pytest.mark.parametrize("case", BROKEN, ids=lambda case: case.stem)
+def test_broken_manifest_fails_with_its_cause(case, results):
+    result = results[str(case)]
+    assert result["verdict"] == "fail", result["report"]
+    assert re.search(r"^# expect: (.+)$", case.read_text(), re.MULTILINE)[1] in result["report"]
+    assert result["rules"] and all(result["rules"])

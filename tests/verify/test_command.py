@@ -48,11 +48,17 @@ def test_a_failure_shows_object_field_wanted_and_found(verify):
         "The settings are in place",
         "  ✗ The mode is right",
         '      ConfigMap shop/a: data.mode is "on", not "off"',
-        "      ConfigMap shop/a data.mode",
+        "      ConfigMap shop/a data.mode [matches/field]",
         '        wanted "off"',
         '        found  "on"',
         "✗ 0 of 1 passed, 1 failed",
     ]
+
+
+def test_json_and_junit_name_the_rule(verify, tmp_path):
+    done = verify("r.yaml", "--from=dump.json", "--set=mode=off", "--json", "--junit=report.xml")
+    assert json.loads(done.stdout)["criteria"][0]["findings"][0]["rule"] == "matches/field"
+    assert "[matches/field]" in ElementTree.parse(tmp_path / "report.xml").find(".//failure").text
 
 
 def test_json_and_junit_for_a_criterion_that_needs_a_jury(verify, tmp_path):

@@ -10,8 +10,8 @@ from donegate.core.objects import Ref
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Version
 from donegate.settings.checks import CheckSettings
-from donegate.verify import tracker
 from donegate.verify import verifier as verifier_module
+from donegate.verify.check_run import CheckRun
 from donegate.verify.verifier import Verifier
 from tests.verify.support import QUICK, MemoryCluster, criteria, state, thing
 
@@ -162,10 +162,8 @@ async def test_many_callers_share_one_watch_and_a_change_wakes_only_its_own(clus
     followers = [verifier.follow(criteria(is_on(f"c{n}"))) for n in range(300)]
     assert {outcomes[0].outcome for outcomes in await asyncio.gather(*map(anext, followers))} == {"pass"}
     assert cluster.requests.total() <= 3
-    judged, judge = [], tracker.judge
-    monkeypatch.setattr(
-        tracker, "judge", lambda check, scene: judged.append(check.name) or judge(check, scene)
-    )
+    judged, run = [], CheckRun.get
+    monkeypatch.setattr(CheckRun, "get", lambda *args: judged.append(args[3]) or run(*args))
     listening = [asyncio.ensure_future(anext(follower)) for follower in followers]
     cluster.put(config("c7", "off"))
     assert await states(listening[7]) == ["fail"]

@@ -8,12 +8,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from donegate.checks.context import GoalContext
+from donegate.checks.context import Baseline, GoalContext
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Ref
 from donegate.verify.compile import problems
-from donegate.verify.verifier import Baseline
 from tests.verify.support import apply, criteria, deployment, service, state, verifier_of
 
 WEB = {"type": "healthy", "kind": "deploy", "name": "web"}

@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 import yaml
 
+from donegate.criteria.check_types import CHECK_MODELS
 from donegate.errors import BadInput
-from donegate.verify.rubric_errors import CHECKS
 from donegate.verify.rubric_file import read_rubric, schema, write_rubric
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -67,7 +67,7 @@ def test_the_option_overrides_the_rubrics_namespace_but_not_a_checks():
             with_check("type: healthy, kind: Pod, nmae: a"),
             "r.yaml:7: nmae is not a field here; did you mean name?",
         ),
-        (with_check("type: helthy"), "r.yaml:5: helthy is not a type of check; did you mean healthy?"),
+        (with_check("type: helthy"), "r.yaml:5: helthy is not a check type; did you mean healthy?"),
         (with_check("typ: healthy"), "r.yaml:5: a check needs a type; is typ meant as type?"),
         (with_check("type: healthy, kind: Pod"), "r.yaml:4: check: give name or selector"),
         (with_check("type: expr, kind: Pod, name: a"), "r.yaml:4: expect is missing"),
@@ -138,4 +138,4 @@ def test_the_manual_has_a_working_example_of_every_type():
         jsonschema.validate(yaml.safe_load(text), schema())
         rubric = read(text, parameters={"image": "web:2"} if "${image}" in text else {})
         types |= {criterion.check.type for criterion in rubric.criteria if criterion.check}
-    assert types == set(CHECKS)
+    assert types == set(CHECK_MODELS)

@@ -9,6 +9,8 @@ import pytest
 from tests.support.stack import donegate
 from tests.verify.support import thing
 
+pytestmark = pytest.mark.integration
+
 RUBRIC = {"criteria": [{"id": "a", "text": "A", "check": {"type": "absent", "kind": "Pod", "name": "a"}}]}
 POD = {"resource": "pods", "responseKind": {"kind": "Pod"}, "scope": "Namespaced"}
 DISCOVERY = {

@@ -1,4 +1,4 @@
-"""One criterion's outcome, as every command prints it."""
+"""Formats one criterion's outcome for the terminal."""
 
 from collections.abc import Iterator
 

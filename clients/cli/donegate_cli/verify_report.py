@@ -1,4 +1,4 @@
-"""What `donegate verify` found: for people, for programs, and for CI."""
+"""Prints the result of `donegate verify` as text, JSON or JUnit XML."""
 
 import json
 import re
@@ -47,15 +47,12 @@ def print_json(report: VerifyReport) -> None:
         {"id": criterion.id, "text": criterion.text, **outcome.model_dump(exclude={"votes", "waiting"})}
         for criterion, outcome in report
     ]
-    print(
-        json.dumps(
-            {"status": report.status, "objective": report.rubric.objective, "criteria": criteria}, indent=2
-        )
-    )
+    document = {"status": report.status, "objective": report.rubric.objective, "criteria": criteria}
+    print(json.dumps(document, indent=2))
 
 
 def write_junit(report: VerifyReport, path: str) -> None:
-    """Unknown is an error, not a skip: CI must not show green for what was not verified."""
+    """Writes a JUnit report. `unknown` is an error and not a skip, so that CI does not show green."""
     counts = {
         "tests": len(report.outcomes),
         "failures": report.counts["fail"],
@@ -80,5 +77,5 @@ def write_junit(report: VerifyReport, path: str) -> None:
 
 
 def _xml(text: str) -> str:
-    """Without the characters that XML cannot hold even when escaped."""
+    """Removes the characters that XML cannot contain, even when escaped."""
     return re.sub("[\ud800-\udfff\ufffe\uffff]", "", plain(text))

@@ -1,4 +1,4 @@
-"""`donegate verify`: the grader's checks as a gate after any deployment tool."""
+"""Implements `donegate verify`, which runs the grader's checks after any deployment tool."""
 
 import asyncio
 import sys
@@ -19,8 +19,7 @@ from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest, read_manifests
 from donegate.settings import Settings, load_settings
 from donegate.verify.compile import in_namespace, problems
-from donegate.verify.dump import Dump
-from donegate.verify.feeds import Source
+from donegate.verify.dump import Dump, Source
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate.verify.verifier import Verifier
 from donegate_cli import verify_report
@@ -67,7 +66,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
     for manifest in manifests:
         learn(manifest.obj)
     if request.files and not manifests:
-        raise BadInput(f"{', '.join(request.files)}: no Kubernetes objects are there")
+        raise BadInput(f"{', '.join(request.files)}: no Kubernetes objects found")
     if written and request.print_rubric and not manifests:
         sys.stdout.write(write_rubric(written))
         return 0
@@ -83,7 +82,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             if request.print_rubric:
                 sys.stdout.write(write_rubric(rubric))
                 return 0
-            # With --wait, a kind that the cluster lacks may be on its way too.
+            # With --wait, a missing CRD may still be installed.
             is_strict = settings.fail_early and not isinstance(source, Dump)
             if written and is_strict and (found := await problems(written.criteria, source)):
                 raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
@@ -93,7 +92,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
         else:
             left = timeout - (monotonic() - connected)
             outcomes = await verifier.settle(
-                rubric.criteria, GoalContext(), left, _narrator(), min_read_timeout=_MIN_READ_TIMEOUT
+                rubric.criteria, GoalContext(), left, _progress_printer(), min_read_timeout=_MIN_READ_TIMEOUT
             )
     status = verdict((criterion.id for criterion in rubric.criteria), outcomes)
     report = verify_report.VerifyReport(rubric, outcomes, status, monotonic() - began)
@@ -110,7 +109,7 @@ async def _read_timeout(seconds: float) -> AsyncIterator[None]:
             yield
     except TimeoutError:
         raise Unavailable(
-            f"The cluster did not answer in {seconds:g}s. A longer --timeout waits longer."
+            f"The cluster did not answer in {seconds:g}s. Use a longer --timeout to wait more."
         ) from None
 
 
@@ -148,7 +147,7 @@ async def _derive(placed: list[Placed], source: Source, settings: Settings) -> l
 
     if isinstance(source, Dump):
         return derive(placed, ClusterFacts(settings=settings))
-    # They have been applied already, so any of them may have changed under its pods.
+    # The manifests are already applied, so any of these may have changed since its pods started.
     configs = [item.ref for item in placed if item.ref.kind in ("ConfigMap", "Secret")]
     return derive(placed, await gather_facts(source, placed, configs, settings))
 
@@ -161,14 +160,14 @@ async def _cluster(settings: Settings, stack: AsyncExitStack) -> Source:
     return Reader(await stack.enter_async_context(await connect(settings.kubeconfig, settings.context)))
 
 
-def _narrator() -> Callable[[list[Outcome]], None]:
-    """Says once what each criterion is waiting for, and again when that changes."""
+def _progress_printer() -> Callable[[list[Outcome]], None]:
+    """Returns a callback that prints each new reason for waiting once."""
     said: set[str] = set()
 
-    def narrate(outcomes: list[Outcome]) -> None:
-        news = dict.fromkeys(o.reason for o in outcomes if o.outcome == "fail" and o.reason not in said)
-        said.update(news)
-        for reason in list(news)[:5]:
+    def print_progress(outcomes: list[Outcome]) -> None:
+        new = dict.fromkeys(o.reason for o in outcomes if o.outcome == "fail" and o.reason not in said)
+        said.update(new)
+        for reason in list(new)[:5]:
             say("waiting", reason)
 
-    return narrate
+    return print_progress

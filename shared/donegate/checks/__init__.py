@@ -1,0 +1,1 @@
+"""The checks: pure functions from a view of the cluster to a result."""

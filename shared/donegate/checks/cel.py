@@ -1,4 +1,4 @@
-"""CEL, without its false passes. It has no limits of its own, so only `verify.cel_process` runs it."""
+"""Evaluates CEL without the library's false passes. Only `verify.cel_process` runs it, with limits."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -12,11 +12,11 @@ from donegate.k8s.quantity import quantity
 
 _TEXT = r"""\"\"\".*?\"\"\"|'''.*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _TOKEN = re.compile(rf"{_TEXT}|//[^\n]*|\.\s*all\s*\(|\.contains\(|.", re.DOTALL)
-_EMPTY = "all() was given nothing to look at; write !LIST.exists(x, !TEST) where that is fine"
+_EMPTY = "all() was given an empty list; to accept that, write !LIST.exists(x, !TEST)"
 _MAY_BE_HIDDEN = "a masked value could hold this text"
 _DEPENDS_ON_HIDDEN = ("unknown", "depends on a value that is masked as secret, or that holds a NUL")
 
-# The text behind each number of the evaluation under way. The process runs one at a time.
+# The masked strings of the current evaluation, by placeholder. The process runs one at a time.
 _hidden: list[str] = []
 
 
@@ -53,15 +53,15 @@ def _environment(variables: tuple[str, ...]) -> Any:
     )
 
 
-def _without_vacuous_truth(expression: str) -> str:
-    """all() of an empty list is true, so `list.all(x, test)` becomes `list.map(x, test).every()`."""
+def _rewrite_all(expression: str) -> str:
+    """Rewrites `list.all(x, test)` as `list.map(x, test).every()`, which fails for an empty list."""
     pieces, closers = [], []
     for token in _TOKEN.findall(expression):
-        if token == ".contains(":
+        if token in ("(", ".contains("):
             closers.append(")")
-        elif token == "(" or (token.startswith(".") and token.endswith("(")):
-            closers.append(")" if token == "(" else ").every()")
-            token = "(" if token == "(" else ".map("
+        elif token.startswith(".") and token.endswith("("):
+            closers.append(").every()")
+            token = ".map("
         elif token == ")" and closers:
             token = closers.pop()
         pieces.append(token)
@@ -70,36 +70,36 @@ def _without_vacuous_truth(expression: str) -> str:
 
 @lru_cache(maxsize=2048)
 def _compiled(expression: str, variables: tuple[str, ...]) -> Any:
-    return _environment(variables).compile(_without_vacuous_truth(expression))
+    return _environment(variables).compile(_rewrite_all(expression))
 
 
 def problem(expression: str, variables: tuple[str, ...]) -> str:
-    """Why it does not compile to a condition. Empty if it does."""
+    """Returns why the expression does not compile to a boolean, or "" if it does."""
     try:
         result = _environment(variables).compile(expression).return_type()
     except RuntimeError as error:
-        return _tidy(str(error))
-    return (
-        "" if result in (cel.Type.BOOL, cel.Type.DYN) else f"gives {result.name().lower()}, not true or false"
-    )
+        return _clean_error(str(error))
+    if result in (cel.Type.BOOL, cel.Type.DYN):
+        return ""
+    return f"gives {result.name().lower()}, not true or false"
 
 
-def _tidy(message: str) -> str:
+def _clean_error(message: str) -> str:
     return re.sub(r"\[?\b[A-Z_]{5,}(: |\])|<input>:|ValueError: ", "", message.partition("\n")[0]).strip()
 
 
 def evaluate(expression: str, variables: dict[str, Any], mask: str) -> tuple[str, str]:
-    """An answer counts only if it is the same whatever the hidden values are."""
+    """Evaluates an expression. The answer is `unknown` if it depends on a masked value."""
     try:
         program = _compiled(expression, tuple(variables))
     except RuntimeError as error:
-        return "unknown", f"does not compile: {_tidy(str(error))}"
+        return "unknown", f"does not compile: {_clean_error(str(error))}"
     _hidden.clear()
-    # Numbers stand in for hidden text: no two are equal, and every string function refuses them.
-    hidden_variables = _hide(variables, mask, _stand_in)
+    # Numbers replace masked strings: no two are equal, and every string function rejects them.
+    hidden_variables = _hide(variables, mask, _placeholder)
     if not _hidden:
         return _run(program, hidden_variables)
-    # Except for contains(): one password in a configuration file must not hide the rest of the file.
+    # contains() is the exception: one password in a config file must not hide the rest of the file.
     tokens = _TOKEN.findall(expression)
     program = _compiled(
         "".join(".shows(" if token == ".contains(" else token for token in tokens), tuple(variables)
@@ -111,19 +111,19 @@ def evaluate(expression: str, variables: dict[str, Any], mask: str) -> tuple[str
     return _DEPENDS_ON_HIDDEN if _MAY_BE_HIDDEN in first[1] else first
 
 
-def _stand_in(text: str) -> float:
+def _placeholder(text: str) -> float:
     _hidden.append(text)
     return len(_hidden) - 0.5
 
 
 def _guessed(guess: str, mask: str, text: str) -> str:
-    """Partly masked text stays as it is, unless the guess could be all of it."""
+    """Replaces masked text with the guess, unless its visible start rules the guess out."""
     start, is_masked, _ = text.partition(mask)
     return text if is_masked and "\0" not in text and not guess.startswith(start) else guess
 
 
 def _shows(text: str | float, wanted: str) -> bool:
-    """contains(), for text that may be masked. The same rule holds for logs."""
+    """Implements contains() for text that may be masked, with the same rule as for logs."""
     from donegate.core.masking.search import may_be_hidden
     from donegate.core.objects import MASK
 
@@ -138,16 +138,16 @@ def _guesses(expression: str) -> Iterator[str]:
     yield from {text.strip("'\"") for text in re.findall(_TEXT, expression, re.DOTALL)} - {""}
 
 
-def _hide(value: Any, mask: str, stand_in: Callable[[str], Any]) -> Any:
-    """The library cuts strings at NUL, so those are as good as hidden too."""
+def _hide(value: Any, mask: str, substitute: Callable[[str], Any]) -> Any:
+    """Replaces masked strings, and strings with a NUL, which the library would truncate."""
     if isinstance(value, str):
-        return stand_in(value) if mask in value or "\0" in value else value
+        return substitute(value) if mask in value or "\0" in value else value
     if isinstance(value, list):
-        return [_hide(item, mask, stand_in) for item in value]
+        return [_hide(item, mask, substitute) for item in value]
     if isinstance(value, dict):
         if any("\0" in key for key in value):
-            return stand_in("\0")
-        return {key: _hide(item, mask, stand_in) for key, item in value.items()}
+            return substitute("\0")
+        return {key: _hide(item, mask, substitute) for key, item in value.items()}
     return value
 
 
@@ -155,16 +155,16 @@ def _run(program: Any, variables: dict[str, Any]) -> tuple[str, str]:
     try:
         result = program.eval(data=variables)
     except RuntimeError as error:
-        return "unknown", f"cannot be evaluated: {_tidy(str(error))}"
-    # An error comes back as a value, and a truthy one.
+        return "unknown", f"cannot be evaluated: {_clean_error(str(error))}"
+    # The library returns an error as a truthy value.
     if result.type() == cel.Type.ERROR:
-        return "error", _tidy(str(result.value()))[:600]
+        return "error", _clean_error(str(result.value()))[:600]
     if result.type() != cel.Type.BOOL:
         return "unknown", f"gives {result.type().name().lower()}, not true or false"
     return ("true" if result.value() is True else "false"), ""
 
 
 def search(pattern: str, text: str) -> tuple[str, str]:
-    """RE2, which CEL brings along, takes linear time on any pattern."""
+    """Searches text with CEL's RE2, which takes linear time for any pattern."""
     program = _compiled("text.matches(pattern)", ("text", "pattern"))
     return _run(program, {"text": text.replace("\0", " "), "pattern": f"(?m){pattern}"})

@@ -1,23 +1,25 @@
-"""The world, and what the goal around a check adds to it."""
+"""The context in which a check runs: the cluster, the goal and its baseline."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Protocol
 
 from pydantic import Field
 
 from donegate.checks.cluster_view import ClusterView
-from donegate.checks.probes import CelProbe, Probe
-from donegate.core.objects import Data, Obj, Ref, dig
-from donegate.criteria.check_types import Absent, Check, Expr, Healthy, Matches, ObjectTarget
+from donegate.checks.probes import CelResult, Probe
+from donegate.core.objects import Data, Obj, Ref
+from donegate.criteria.check_types import Absent, Check, ObjectTarget
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Version
+from donegate.k8s.kinds import Kind
 from donegate.settings.checks import CheckSettings
 
 
 class WorkloadState(Data):
-    """How one object stood at approval."""
+    """The state of one object at approval."""
 
     ref: Ref
     uid: str = ""
@@ -29,7 +31,7 @@ class WorkloadState(Data):
 
 
 class Baseline(Data):
-    """The cluster at approval, as far as the criteria care. Objects are named by `Ref.key`."""
+    """What the criteria need to know about the cluster at approval. Objects are keyed by `Ref.key`."""
 
     objects: dict[str, Obj] = Field({}, description="What expressions see as `before`")
     covered: tuple[str, ...] = Field((), description="The targets that were looked for")
@@ -40,26 +42,26 @@ class Baseline(Data):
 
 @dataclass(frozen=True)
 class GoalContext:
-    """What is known of the goal whose criteria these are. A bare rubric has none of it."""
+    """What the goal's log has recorded. It is empty for `donegate verify`."""
 
     baseline: Baseline | None = None
     written: tuple[Ref, ...] = ()
-    # Among those written. Removing one again harms nobody.
+    # The written objects that the goal created. Deleting one of them is not harm.
     created: frozenset[Ref] = frozenset()
-    # Among those written: the ConfigMaps and Secrets whose data changed.
+    # The written ConfigMaps and Secrets whose data changed.
     reconfigured: frozenset[Ref] = frozenset()
     at_least: tuple[Version, ...] = ()
-    # By uid: the editions that a change through Git is to replace.
+    # By uid: the content versions that a change through Git must replace.
     outgoing: Mapping[str, str] = field(default_factory=dict)
     earlier: tuple[Outcome, ...] = ()
 
 
 @dataclass
 class GoalFacts:
-    """Everything that stays the same while a set of criteria is judged."""
+    """The inputs that all checks of one session share."""
 
     criteria: Sequence[Criterion]
-    context: GoalContext
+    recorded: GoalContext
     settings: CheckSettings
     # The uids of Jobs that were seen to succeed.
     succeeded: set[str] = field(default_factory=set)
@@ -74,40 +76,26 @@ class GoalFacts:
 
     @cached_property
     def scalings_to_zero(self) -> list[ObjectTarget]:
-        return [check for check in self.checks if isinstance(check, ObjectTarget) and _asks_for_zero(check)]
+        return [c for c in self.checks if isinstance(c, ObjectTarget) and c.allows_zero_replicas()]
 
     @cached_property
     def written_versions(self) -> dict[str, Version]:
-        return {version.uid: version for version in self.context.at_least if version.uid}
-
-
-def _asks_for_zero(check: ObjectTarget) -> bool:
-    if isinstance(check, Matches):
-        return bool(dig(check.fields, "spec", "replicas") == 0)
-    if isinstance(check, Expr):
-        return "self.spec.replicas==0" in "".join(check.expect.split()).split("&&")
-    return isinstance(check, Healthy) and check.allow_zero
-
-
-def target_key(target: ObjectTarget) -> str:
-    return f"{target.api_version or ''}|{target.kind}|{target.namespace}|{target.name or target.selector}"
-
-
-def served_key(target: ObjectTarget) -> str:
-    return f"{target.api_version or ''}|{target.kind}"
+        return {version.uid: version for version in self.recorded.at_least if version.uid}
 
 
 class CheckContext(ClusterView, Protocol):
-    @property
-    def goal(self) -> GoalFacts: ...
+    goal: GoalFacts
+    now: datetime
 
-    def ask[Reply](self, question: Probe[Reply]) -> Reply:
-        """Interrupts and fails as `get` does."""
+    def kind(self, name: str, api_version: str | None = None) -> Kind: ...
 
-    def evaluate(self, expression: str, /, **variables: object) -> CelProbe: ...
+    def ask[Reply](self, probe: Probe[Reply]) -> Reply:
+        """Returns the answer to a probe. It can interrupt the check or fail, as `get` can."""
 
-    def survey[Reply](self, summarise: Callable[[CheckContext, str], Reply], namespace: str) -> Reply:
-        """Summarises a namespace once, however many of the check's objects want to know."""
+    def evaluate(self, expression: str, /, **variables: object) -> CelResult: ...
+
+    def summary[Reply](self, summarise: Callable[[CheckContext, str], Reply], namespace: str) -> Reply:
+        """Calls `summarise` for a namespace, and caches the result for this run of the check."""
 
     def expired_jobs(self, namespace: str | None) -> list[Obj]:
-        """The last state of Jobs that their TTL removed while we watched."""
+        """Returns the last state of the Jobs that their TTL deleted during this session."""

@@ -1,24 +1,23 @@
-"""What NetworkPolicies mean together: the ports on which one end may connect to another."""
+"""Computes the ports on which a set of NetworkPolicies lets one peer connect to another."""
 
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_network
 
-from donegate.checks.inspection import name_of
 from donegate.checks.pod_sources import Port
+from donegate.checks.scan import name_of
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.selectors import selects
 
-PROTOCOLS = ("TCP", "UDP", "SCTP")
 # A protocol, and the first and last port.
 Span = tuple[str, int, int]
-EVERY_PORT: list[Span] = [(protocol, 1, 65535) for protocol in PROTOCOLS]
+EVERY_PORT: list[Span] = [(protocol, 1, 65535) for protocol in ("TCP", "UDP", "SCTP")]
 Address = IPv4Address | IPv6Address
 
 
 @dataclass(frozen=True)
-class End:
-    """A pod, real or possible, or an address outside the cluster."""
+class NetPeer:
+    """One end of a connection: an existing or hypothetical pod, or an address outside the cluster."""
 
     title: str
     namespace: str = ""
@@ -30,20 +29,18 @@ class End:
 
 
 @dataclass(frozen=True)
-class Opening:
-    """What one end's policies say about the other end."""
+class AllowedPorts:
+    """The ports that the policies of one end allow for the other end."""
 
     spans: list[Span]
-    # The policies that isolate this end, and those of them that let the other end through.
-    isolated_by: list[str]
+    # Each policy that isolates this end, and the ports that it allows.
     allowed_by: dict[str, list[Span]]
 
 
-def opening(policies: list[Obj], direction: str, own: End, other: End) -> Opening:
-    """`direction` is ingress or egress, and `policies` are those of `own`'s namespace."""
-    isolating = [
-        policy for policy in policies if own.address is None and isolates(policy, direction, own.labels)
-    ]
+def allowed_ports(policies: list[Obj], direction: str, own: NetPeer, other: NetPeer) -> AllowedPorts:
+    """Evaluates the policies of `own`'s namespace for one direction, "ingress" or "egress"."""
+    is_pod = own.address is None
+    isolating = [policy for policy in policies if is_pod and isolates(policy, direction, own.labels)]
     destination = own if direction == "ingress" else other
     allowed_by = {
         name_of(policy): [
@@ -54,8 +51,8 @@ def opening(policies: list[Obj], direction: str, own: End, other: End) -> Openin
         ]
         for policy in isolating
     }
-    spans = [span for each in allowed_by.values() for span in each] if isolating else EVERY_PORT
-    return Opening(spans, list(allowed_by), allowed_by)
+    spans = [span for item in allowed_by.values() for span in item] if isolating else EVERY_PORT
+    return AllowedPorts(spans, allowed_by)
 
 
 def governs(policy: Obj, direction: str) -> bool:
@@ -72,11 +69,11 @@ def peers_of(rule: FieldPath) -> list[FieldPath]:
     return [*rule["from"], *rule["to"]]
 
 
-def _admits(peers: list[FieldPath], namespace: str, other: End) -> bool:
+def _admits(peers: list[FieldPath], namespace: str, other: NetPeer) -> bool:
     return not peers or any(_is_peer(peer, namespace, other) for peer in peers)
 
 
-def _is_peer(peer: FieldPath, namespace: str, other: End) -> bool:
+def _is_peer(peer: FieldPath, namespace: str, other: NetPeer) -> bool:
     if block := peer["ipBlock"]:
         return in_block(block, other.address or other.pod_address)
     if other.address is not None:
@@ -92,13 +89,13 @@ def _is_peer(peer: FieldPath, namespace: str, other: End) -> bool:
 def in_block(block: FieldPath, address: Address | None) -> bool:
     network = ip_network(block["cidr"].text, strict=False)
     excepted = [ip_network(cidr, strict=False) for cidr in block["except"].texts]
-    # Only the block of all addresses is sure to hold a pod whose address is not known.
+    # If a pod's address is unknown, only a block of all addresses is certain to contain it.
     if address is None:
         return network.prefixlen == 0 and not excepted
-    return address in network and not any(address in each for each in excepted)
+    return address in network and not any(address in item for item in excepted)
 
 
-def _spans(ports: FieldPath, destination: End) -> list[Span]:
+def _spans(ports: FieldPath, destination: NetPeer) -> list[Span]:
     spans: list[Span] = []
     for entry in ports:
         protocol, port = entry["protocol"].text or "TCP", entry["port"].value
@@ -109,7 +106,7 @@ def _spans(ports: FieldPath, destination: End) -> list[Span]:
     return spans if ports else EVERY_PORT
 
 
-def named_spans(pod: End, name: str, protocol: str | None) -> list[Span]:
+def named_spans(pod: NetPeer, name: str, protocol: str | None) -> list[Span]:
     named = (port for port in pod.ports if port.name == name and protocol in (None, port.protocol))
     return [(port.protocol, port.number, port.number) for port in named]
 

@@ -1,6 +1,6 @@
-"""The pods that a selector means: those that workloads will make, and those that run and are current.
+"""Finds the pod templates and the current pods that a selector matches.
 
-A template speaks for its workload even with no pod running. A pod left from an older template does not.
+A template counts even if no pod is running. A pod from an older template does not count.
 """
 
 from collections.abc import Callable, Iterator
@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from donegate.checks.cluster_view import ClusterView, NotRecorded
-from donegate.checks.inspection import labels_of, name_of
+from donegate.checks.scan import labels_of, name_of
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.fields import controller, is_terminating
 from donegate.k8s.selectors import selects
 
-# Where each kind keeps its pod, commonest first: a search that ends early reads less.
+# The path of each kind's pod template. Common kinds come first, so that searches end early.
 TEMPLATES = {
     ("apps/v1", "Deployment"): "spec.template",
     ("apps/v1", "StatefulSet"): "spec.template",
@@ -27,14 +27,16 @@ TEMPLATES = {
 }
 
 
-def pod_of(obj: Obj) -> FieldPath | None:
-    """A workload's pod template, or a pod itself."""
+def pod_of(obj: Obj) -> FieldPath:
+    """Returns a workload's pod template, or the pod itself. For other kinds it is empty."""
     path = TEMPLATES.get((obj["apiVersion"], obj["kind"]))
-    return None if path is None else FieldPath(obj).at(path) if path else FieldPath(obj)
+    if path is None:
+        return FieldPath({})
+    return FieldPath(obj).at(path) if path else FieldPath(obj)
 
 
 def serving_containers(spec: FieldPath) -> list[FieldPath]:
-    sidecars = (each for each in spec["initContainers"] if each["restartPolicy"].text == "Always")
+    sidecars = (item for item in spec["initContainers"] if item["restartPolicy"].text == "Always")
     return [*spec["containers"], *sidecars]
 
 
@@ -62,7 +64,7 @@ class PodSource:
 
     @classmethod
     def of(cls, obj: Obj) -> PodSource:
-        pod = (pod_of(obj) or FieldPath({})).mapping
+        pod = pod_of(obj).mapping
         namespace = dig(obj, "metadata", "namespace", default="")
         return cls(f"{obj['kind']} {name_of(obj)}", namespace, labels_of(pod), pod.get("spec") or {})
 
@@ -72,30 +74,30 @@ class PodSource:
         return [port for container in containers for port in ports_of(container["ports"], "containerPort")]
 
     def number_of(self, port: object) -> int | None:
-        """Of a port that is given by its name or its number."""
+        """Resolves a port's name or number to its number."""
         return port if isinstance(port, int) else next((p.number for p in self.ports if p.name == port), None)
 
     def targets_of(self, service: Obj) -> dict[int, int]:
-        """Where each of a Service's TCP ports arrives."""
+        """Maps each TCP port of a Service to its target port in this pod."""
         ports = (p for p in dig(service, "spec", "ports", default=()) if p.get("protocol", "TCP") == "TCP")
         targets = {port["port"]: self.number_of(port.get("targetPort") or port["port"]) for port in ports}
         return {port: target for port, target in targets.items() if target}
 
 
-def pod_sources(world: ClusterView, namespace: str | None, selector: Obj | None) -> Iterator[PodSource]:
+def pod_sources(cluster: ClusterView, namespace: str | None, selector: Obj | None) -> Iterator[PodSource]:
     any_found = False
     for api_version, kind in TEMPLATES:
         try:
             if kind == "Pod":
-                pods = world.find(kind, namespace, selector, api_version)
-                found: Iterator[Obj] = (pod for pod in pods if _is_current(pod, world))
+                pods = cluster.find(kind, namespace, selector, api_version)
+                found: Iterator[Obj] = (pod for pod in pods if _is_current(pod, cluster))
             else:
-                found = by_template(world.find(kind, namespace, None, api_version), selector)
+                found = by_template(cluster.find(kind, namespace, None, api_version), selector)
             for obj in found:
                 any_found = True
                 yield PodSource.of(obj)
         except NotRecorded:
-            # Few dumps hold every kind of workload. With its pods, one shows that nothing matches.
+            # Few dumps have every workload kind. One that has pods is enough to show that nothing matches.
             if kind == "Pod" and not any_found:
                 raise
 
@@ -110,7 +112,7 @@ def by_template(workloads: list[Obj], selector: Obj | None) -> Iterator[Obj]:
 
 
 def _template_labels(workload: Obj) -> list[tuple[str, str]]:
-    """With those that its controller adds to its pods, or to a StatefulSet's first."""
+    """Returns the template's labels, plus those that the controller adds to the first pod."""
     name = name_of(workload)
     added = {
         "Job": {"job-name": name, "batch.kubernetes.io/job-name": name},
@@ -119,7 +121,7 @@ def _template_labels(workload: Obj) -> list[tuple[str, str]]:
             "apps.kubernetes.io/pod-index": "0",
         },
     }.get(workload["kind"], {})
-    return list((added | labels_of((pod_of(workload) or FieldPath({})).mapping)).items())
+    return list((added | labels_of(pod_of(workload).mapping)).items())
 
 
 Keys = Callable[[Obj], list[tuple[str, str]]]
@@ -127,7 +129,7 @@ Index = dict[tuple[str, str], list[Obj]]
 
 
 def indexed(objects: list[Obj], keys: Keys) -> Index:
-    """Kept while the list stays the same, so that n selectors over n objects do not cost n² matches."""
+    """Indexes objects by their keys. The index is cached, so n selectors over n objects do not cost n²."""
     if not objects:
         return {}
     last = _last_index(objects[0]["kind"], dig(objects[0], "metadata", "namespace"), keys)
@@ -150,14 +152,15 @@ def _is_a_revision(workload: Obj) -> bool:
     return controller(workload).get("kind") in ("Deployment", "CronJob")
 
 
-def _is_current(pod: Obj, world: ClusterView) -> bool:
-    """A current pod adds what its template lacks: injected sidecars, and labels such as a leader's."""
+def _is_current(pod: Obj, cluster: ClusterView) -> bool:
+    """Returns whether a pod is from the current template. It may also have injected sidecars and labels."""
     if is_terminating(pod) or dig(pod, "status", "phase") == "Failed":
         return False
     named = controller(pod)
     if (named.get("apiVersion"), named.get("kind")) not in TEMPLATES:
         return True
-    if (owner := _owner(pod, world)) is None:
+    owner = _owner(pod, cluster)
+    if owner is None:
         return False
     if owner["kind"] == "StatefulSet":
         observed = dig(owner, "status", "observedGeneration") == dig(owner, "metadata", "generation")
@@ -168,13 +171,13 @@ def _is_current(pod: Obj, world: ClusterView) -> bool:
         return bool(labels_of(pod).get("pod-template-generation") == generation)
     if not _is_a_revision(owner):
         return True
-    parent = _owner(owner, world)
+    parent = _owner(owner, cluster)
     return parent is not None and _same_template(PodSource.of(owner), PodSource.of(parent))
 
 
-def _owner(obj: Obj, world: ClusterView) -> Obj | None:
+def _owner(obj: Obj, cluster: ClusterView) -> Obj | None:
     named = controller(obj)
-    return world.get(named["kind"], obj["metadata"]["namespace"], named["name"], named["apiVersion"])
+    return cluster.get(named["kind"], obj["metadata"]["namespace"], named["name"], named["apiVersion"])
 
 
 def _same_template(revision: PodSource, parent: PodSource) -> bool:

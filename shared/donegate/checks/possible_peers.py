@@ -1,5 +1,6 @@
-"""Stand-ins for what is not there yet. Policies tell ends apart only by their selectors and blocks,
-so a few stand-ins, made from those, speak for every pod, namespace and address that may come.
+"""Generates sample labels and addresses that represent all future peers.
+
+Policies distinguish peers only by selectors and ipBlocks, so a few samples cover every case.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,17 +13,17 @@ from donegate.core.objects import Obj
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.selectors import selects
 
-# No selector can name this, since it is not a valid label value.
+# Not a valid label value, so no selector can match it by name.
 ANOTHER = "(another)"
 _MAX_LABEL_SETS = 4096
 
 
 class TooManyLabels(Exception):
-    """The selectors tell too many kinds of pod apart to try each."""
+    """The selectors have too many label combinations to try them all."""
 
 
 def label_sets(required: Obj, others: Iterable[Obj] = ()) -> Iterator[Obj]:
-    """Labels that `required` selects: one set for each way in which `others` may see them, fewest first."""
+    """Yields label sets that `required` selects: one for each case that `others` distinguish."""
     values: dict[str, dict[str | None, None]] = {}
     for selector in (required, *others):
         for key, mentioned in _mentions(FieldPath(selector)):
@@ -42,19 +43,19 @@ def _labels(keys: Iterable[str], values: Iterable[str | None]) -> Obj:
 
 def _mentions(selector: FieldPath) -> Iterator[tuple[str, list[str]]]:
     yield from ((key, [value.text]) for key, value in selector["matchLabels"].entries())
-    yield from ((each["key"].text, each["values"].texts) for each in selector["matchExpressions"])
+    yield from ((item["key"].text, item["values"].texts) for item in selector["matchExpressions"])
 
 
 def _about(selector: Obj, key: str) -> Obj:
     labels, expressions = selector.get("matchLabels") or {}, selector.get("matchExpressions") or ()
     return {
         "matchLabels": {key: labels[key]} if key in labels else {},
-        "matchExpressions": [each for each in expressions if each.get("key") == key],
+        "matchExpressions": [item for item in expressions if item.get("key") == key],
     }
 
 
 def addresses(cidr: str, blocks: Iterable[FieldPath]) -> list[Address]:
-    """One address from each stretch into which the blocks cut a network."""
+    """Returns one address from each range into which the ipBlocks divide a network."""
     network = ip_network(cidr, strict=False)
     first, last = int(network[0]), int(network[-1])
     cuts = {first}

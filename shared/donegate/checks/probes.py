@@ -1,4 +1,4 @@
-"""What a check can ask besides objects. Equal questions share one answer."""
+"""Requests that a check can make besides reading objects. Equal probes share one answer."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -8,25 +8,8 @@ from donegate.core.objects import Obj
 
 class Probe[Reply]:
     def is_final(self, reply: object) -> bool:
-        """Whether there is no need to ask again."""
+        """Returns whether this reply stays valid, so that the probe is not repeated."""
         return False
-
-
-class Resource(NamedTuple):
-    api_version: str
-    kind: str
-    plural: str
-    namespaced: bool
-
-    @property
-    def group(self) -> str:
-        return self.api_version.rpartition("/")[0]
-
-
-@dataclass(frozen=True)
-class KindProbe(Probe[Resource]):
-    name: str
-    api_version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,10 +19,10 @@ class HelmRevisionsProbe(Probe[list[Obj]]):
 
 
 class LogSearch(NamedTuple):
-    # For each of contains, pattern and lacks that was seen, the line that has it.
+    # The matching line for each of `contains`, `pattern` and `lacks` that was found.
     seen: dict[str, str]
     last_lines: str
-    # Those of the three that were not seen, and that a masked value could hold.
+    # Those that were not found, but could be inside a masked value.
     maybe_hidden: frozenset[str] = frozenset()
 
 
@@ -48,7 +31,7 @@ class LogProbe(Probe[LogSearch]):
     namespace: str
     pod: str
     container: str
-    # Names one run of the container, so that an earlier run's answer is never reused.
+    # Identifies one run of the container, so that the answer for an earlier run is not reused.
     run: str
     contains: str | None
     pattern: str | None
@@ -64,7 +47,7 @@ class HttpProbe(Probe[tuple[int, str]]):
     path: str
     params: tuple[tuple[str, str], ...] = ()
     scheme: str = "http"
-    # Names the pods behind the Service, so that their predecessors' answer is never reused.
+    # The uids of the Service's pods, so that an answer from replaced pods is not reused.
     pods: frozenset[str] = frozenset()
     # The names of the pods whose Secrets the answer could quote.
     pod_names: tuple[str, ...] = ()
@@ -72,7 +55,7 @@ class HttpProbe(Probe[tuple[int, str]]):
 
 @dataclass(frozen=True)
 class PortProbe(Probe[bool | None]):
-    """Whether a pod that the Service proxy picks refuses a connection to `target`, if it was reached."""
+    """Tests whether a pod behind the Service refuses connections to `target`. None means not reached."""
 
     namespace: str
     service: str
@@ -82,7 +65,7 @@ class PortProbe(Probe[bool | None]):
     tries: int = 1
 
     def is_final(self, reply: object) -> bool:
-        """A database logs every stray connection, and may ban its source."""
+        """Stops after one accepted connection: a database logs each one, and may block its source."""
         return reply is False
 
 
@@ -104,8 +87,8 @@ class AccessReviewProbe(Probe[bool]):
     name: str | None
 
 
-class CelProbe(NamedTuple):
-    """What CEL made of an expression. An `error` is the object's fault, `unknown` is not."""
+class CelResult(NamedTuple):
+    """The result of a CEL expression. `error` is caused by the object, and `unknown` is not."""
 
     answer: Literal["true", "false", "error", "unknown"]
     detail: str = ""

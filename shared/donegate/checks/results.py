@@ -1,11 +1,10 @@
-"""Making judgements, and making one of many."""
+"""The result of a check, and helpers that build and combine results."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from donegate.checks.cluster_view import CheckResult
 from donegate.core.masking.known import LONGEST_VALUE, known_secrets
 from donegate.core.masking.text import hide_known
 from donegate.core.objects import Obj
@@ -13,17 +12,34 @@ from donegate.criteria.outcomes import Finding
 
 MAX_FINDINGS = 10
 _WORST_FIRST = ("broken", "waiting", "unknown", "ok")
+_BEST_FIRST = ("ok", "waiting", "unknown", "broken")
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """The result of one run. `waiting` may recover by itself, and `broken` will not. Both fail in the end."""
+
+    state: Literal["ok", "waiting", "broken", "unknown"]
+    reason: str
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    # When the result changes even if the cluster does not.
+    recheck_at: datetime | None = None
+    # Broken, unless a deployment tool is still about to apply its change.
+    may_arrive: bool = False
+    # The objects that the check's target selected.
+    objects: Sequence[Obj] = ()
 
 
 def named(obj: Obj) -> str:
-    """As `str(Ref.of(obj))`, at a fraction of the cost."""
+    """Returns `str(Ref.of(obj))`, but much faster."""
     metadata = obj["metadata"]
     namespace = f"{metadata['namespace']}/" if metadata.get("namespace") else ""
     return f"{obj['kind']} {namespace}{metadata['name']}"
 
 
 def shorten(text: str, limit: int = 300) -> str:
-    """Known secrets are hidden first, since one that is cut in two would no longer be recognised."""
+    """Truncates text. Secrets are masked first, because half of one would not be recognised."""
     if len(text) > limit:
         text = hide_known(text[: limit + LONGEST_VALUE], known_secrets())
     return text if len(text) <= limit else text[: limit - 1] + "…"
@@ -33,50 +49,54 @@ def ok(obj: Obj, state: str, *notes: str) -> CheckResult:
     return CheckResult("ok", f"{named(obj)} {state}", notes=notes)
 
 
-def waiting(obj: Obj, field: str, wanted: str, found: str, until: datetime | None = None) -> CheckResult:
-    return replace(_unmet("waiting", obj, field, wanted, found), look_again_at=until)
+def broken(
+    rule: str, obj: Obj | str, field: str, wanted: str, found: str, may_arrive: bool = False
+) -> CheckResult:
+    """Reports one finding. `obj` is an object, or the name of something else, such as a Helm release."""
+    name, found = obj if isinstance(obj, str) else named(obj), shorten(found, 600)
+    finding = Finding(rule=rule, object=name, field=field, wanted=shorten(wanted), found=found)
+    return CheckResult("broken", f"{name}: {found}", (finding,), may_arrive=may_arrive)
 
 
-def broken(obj: Obj, field: str, wanted: str, found: str) -> CheckResult:
-    return _unmet("broken", obj, field, wanted, found)
+def waiting(
+    rule: str, obj: Obj | str, field: str, wanted: str, found: str, until: datetime | None = None
+) -> CheckResult:
+    return replace(broken(rule, obj, field, wanted, found), state="waiting", recheck_at=until)
 
 
-def broken_after(deadline: datetime, now: datetime, judgement: CheckResult) -> CheckResult:
-    """Gives what looks broken some time to mend."""
-    return judgement if now >= deadline else replace(judgement, state="waiting", look_again_at=deadline)
+def broken_after(deadline: datetime, now: datetime, result: CheckResult) -> CheckResult:
+    """Reports a broken result as `waiting` until the deadline."""
+    return result if now >= deadline else replace(result, state="waiting", recheck_at=deadline)
 
 
-def _unmet(state: Literal["waiting", "broken"], obj: Obj, field: str, wanted: str, found: str) -> CheckResult:
-    found = shorten(found, 600)
-    finding = Finding(object=named(obj), field=field, wanted=shorten(wanted), found=found)
-    return CheckResult(state, f"{finding.object}: {found}", (finding,))
+def and_more(count: int) -> str:
+    """Returns the suffix for a message about the first of `count` problems."""
+    return f" (and {count - 1} more)" if count > 1 else ""
 
 
-def all_of(judgements: Sequence[CheckResult], success: str) -> CheckResult:
-    """The worst of them speaks for all."""
-    notes = tuple(dict.fromkeys(note for judgement in judgements for note in judgement.notes))[:MAX_FINDINGS]
-    unmet = sorted((j for j in judgements if j.state != "ok"), key=lambda j: _WORST_FIRST.index(j.state))
+def all_of(results: Sequence[CheckResult], success: str = "") -> CheckResult:
+    """Combines results that must all pass. The worst one decides."""
+    notes = tuple(dict.fromkeys(note for result in results for note in result.notes))[:MAX_FINDINGS]
+    unmet = sorted((j for j in results if j.state != "ok"), key=lambda j: _WORST_FIRST.index(j.state))
     if not unmet:
-        return CheckResult("ok", success, notes=notes, look_again_at=_soonest(judgements))
+        return CheckResult("ok", success, notes=notes, recheck_at=_soonest(results))
     worst = unmet[0]
-    findings = (finding for judgement in unmet[:MAX_FINDINGS] for finding in judgement.findings)
+    findings = (finding for result in unmet[:MAX_FINDINGS] for finding in result.findings)
     return replace(
         worst,
-        reason=worst.reason + (f" (and {len(unmet) - 1} more)" if len(unmet) > 1 else ""),
+        reason=worst.reason + and_more(len(unmet)),
         findings=tuple(findings)[:MAX_FINDINGS],
         notes=notes,
-        look_again_at=_soonest(judgements),
+        recheck_at=_soonest(results),
     )
 
 
-def any_of(judgements: Sequence[CheckResult]) -> CheckResult:
-    """The best of them speaks for all."""
-    for state in ("ok", "waiting", "unknown", "broken"):
-        if best := [judgement for judgement in judgements if judgement.state == state]:
-            chosen = best[0] if state == "ok" else all_of(best, "")
-            return replace(chosen, look_again_at=_soonest(judgements))
-    raise ValueError("there is nothing to choose from")
+def any_of(results: Sequence[CheckResult]) -> CheckResult:
+    """Combines results of which one must pass. The best one decides."""
+    state = min((result.state for result in results), key=_BEST_FIRST.index)
+    best = [result for result in results if result.state == state]
+    return replace(best[0] if state == "ok" else all_of(best), recheck_at=_soonest(results))
 
 
-def _soonest(judgements: Iterable[CheckResult]) -> datetime | None:
-    return min((j.look_again_at for j in judgements if j.look_again_at), default=None)
+def _soonest(results: Iterable[CheckResult]) -> datetime | None:
+    return min((j.recheck_at for j in results if j.recheck_at), default=None)

@@ -1,47 +1,45 @@
-"""What the words in a status mean, by the API conventions and plain English. No vendor is named here."""
+"""Classifies the words in conditions and phases, by the API conventions and not by vendor."""
 
 import re
 from typing import Literal
 
+from donegate.k8s.fields import word_set
+
 Meaning = Literal["good", "busy", "bad"]
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-# Conditions that speak for the whole object.
-SUMMARY = _words("ready available healthy succeeded")
-# Conditions without which nothing works.
-ESSENTIAL = SUMMARY | _words(
+# Conditions that summarise the whole object.
+SUMMARY = word_set("ready available healthy succeeded")
+# Conditions that must be true for the object to work.
+ESSENTIAL = SUMMARY | word_set(
     "synced synchronized reconciled accepted programmed deployed established installed valid admitted"
     " resolved date"
 )
-# Trouble that a controller does not get out of by trying again.
-FINAL = _words("stalled invalid terminal aborted rejected denied")
+# Failures that a controller does not fix by retrying.
+FINAL = word_set("stalled invalid terminal aborted rejected denied")
 
-# The phases of a part that leave no doubt.
-UNSETTLED = _words(
+# The phases that clearly mean that a nested part is not ready.
+UNSETTLED = word_set(
     "pending progressing creating updating upgrading failed failing failure error degraded unhealthy"
 )
 # Kinds that run once, by the last word of their name.
-ONE_OFF = _words("run job backup restore workflow build migration snapshot")
+ONE_OFF = word_set("run job backup restore workflow build migration snapshot")
 
-_GOOD = ESSENTIAL | _words(
+_GOOD = ESSENTIAL | word_set(
     "running active success successful successfully complete completed bound green online ok exists"
     " provisioned applied connected issued finished done true"
 )
-_BUSY = _words(
+_BUSY = word_set(
     "pending progressing progress creating updating upgrading reconciling provisioning initializing starting"
     " restarting deploying installing scaling migrating applying waiting deleting terminating rolling"
     " issuing syncing resizing restoring recovering setting stopping yellow paused suspended stopped"
     " hibernated unknown false"
 )
-_BAD = FINAL | _words(
+_BAD = FINAL | word_set(
     "failed failure failures fail failing error errors errored degraded unhealthy unavailable unready red"
     " missing lost expired crash offline broken conflict conflicted timeout exceeded unreachable inactive"
 )
-_NEGATIONS = _words("not no non out")
+_NEGATIONS = word_set("not no non out")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -50,7 +48,7 @@ def words_of(name: str) -> list[str]:
 
 
 def meaning_of(name: str) -> Meaning | None:
-    """Of a phase, or of a condition's type when it is true. The worst word decides."""
+    """Classifies a phase, or the type of a true condition. The worst word decides."""
     words = set(words_of(name))
     negated = bool(words & _NEGATIONS)
     if words & _BAD:

@@ -1,11 +1,11 @@
-"""Checks are data. This is their vocabulary; `donegate.checks` gives it meaning."""
+"""The data model of each check type. `donegate.checks.types` has the implementations."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from donegate.core.duration import Seconds
-from donegate.core.objects import Data, Obj
+from donegate.core.objects import Data, Obj, dig
 from donegate.criteria.reach_type import Reach
 
 Name = Annotated[str, Field(min_length=1, max_length=253)]
@@ -14,7 +14,7 @@ Port = Annotated[int, Field(ge=1, le=65535)] | Name
 
 
 class Namespaced(Data):
-    namespace: Name | None = Field(None, description="The rubric's or the goal's by default")
+    namespace: Name | None = Field(None, description="Defaults to the rubric's or the goal's namespace")
 
     def in_namespace(self, namespace: str) -> Self:
         return self if self.namespace else self.model_copy(update={"namespace": namespace})
@@ -27,15 +27,18 @@ class ObjectTarget(Namespaced):
     selector: str | None = Field(None, description="As for kubectl -l: app=web,tier!=db. '' selects all")
 
     @model_validator(mode="after")
-    def _not_both(self) -> Self:
+    def _name_excludes_selector(self) -> Self:
         if self.name is not None and self.selector is not None:
             raise ValueError("give name or selector, not both")
         return self
 
+    def allows_zero_replicas(self) -> bool:
+        return False
+
 
 class ExactTarget(ObjectTarget):
     @model_validator(mode="after")
-    def _says_which(self) -> Self:
+    def _requires_name_or_selector(self) -> Self:
         if self.name is None and self.selector is None:
             raise ValueError("give name or selector (selector: '' selects all)")
         return self
@@ -49,11 +52,14 @@ class Selection(ExactTarget):
 
 
 class Healthy(Selection):
-    """The object is really working: rolled out, stable, bound, completed, ready."""
+    """The object is working: rolled out, stable, bound, completed or ready."""
 
     type: Literal["healthy"] = "healthy"
     stable_for: Seconds | None = Field(None, description="How long pods must be ready without a restart")
-    allow_zero: bool = Field(False, description="Zero replicas were asked for, so 0 of 0 is healthy")
+    allow_zero: bool = Field(False, description="Accept a workload that has zero replicas")
+
+    def allows_zero_replicas(self) -> bool:
+        return self.allow_zero
 
 
 class Matches(Selection):
@@ -62,12 +68,18 @@ class Matches(Selection):
     type: Literal["matches"] = "matches"
     fields: Obj = Field(description="Part of a manifest, such as {spec: {replicas: 3}}. null means unset")
 
+    def allows_zero_replicas(self) -> bool:
+        return bool(dig(self.fields, "spec", "replicas") == 0)
+
 
 class Expr(Selection):
     """A CEL expression is true of each match."""
 
     type: Literal["expr"] = "expr"
     expect: Cel = Field(description="CEL over self, and before (the object at approval); has quantity()")
+
+    def allows_zero_replicas(self) -> bool:
+        return "self.spec.replicas==0" in "".join(self.expect.split()).split("&&")
 
 
 class Absent(ExactTarget):
@@ -77,13 +89,13 @@ class Absent(ExactTarget):
 
 
 class Wired(Selection):
-    """All that the object refers to or selects exists and fits."""
+    """Everything that the object refers to or selects exists and is compatible with it."""
 
     type: Literal["wired"] = "wired"
 
 
 class Valid(Selection):
-    """Embedded PromQL, dashboard JSON and the like parse and make sense."""
+    """Embedded PromQL, Grafana dashboards, JSON and YAML are valid."""
 
     type: Literal["valid"] = "valid"
 
@@ -97,7 +109,7 @@ class Restarted(Selection):
 class Subject(Data):
     kind: Literal["ServiceAccount", "User", "Group"]
     name: Name
-    namespace: Name | None = Field(None, description="A ServiceAccount's; the check's by default")
+    namespace: Name | None = Field(None, description="For a ServiceAccount; defaults to the check's")
 
 
 class Can(Namespaced):
@@ -121,11 +133,11 @@ class HelmCheck(Namespaced):
 
     type: Literal["helm"] = "helm"
     release: Name
-    min_revision: int = Field(1, ge=1, description="So that an earlier revision cannot pass")
+    min_revision: int = Field(1, ge=1, description="The lowest revision that passes")
 
 
 class LogsCheck(Selection):
-    """The log of each current pod, of a workload or selected directly, reads as expected."""
+    """The log of each current pod contains, or does not contain, the given text."""
 
     type: Literal["logs"] = "logs"
     kind: Name = Field("Pod", description="Pod, or a workload such as Deployment or Job")
@@ -143,7 +155,7 @@ class LogsCheck(Selection):
 
 
 class Http(Namespaced):
-    """A GET of a Service answers as expected. The API server sends it, and a policy may block that."""
+    """A Service answers a GET as expected. The request goes through the API server's proxy."""
 
     type: Literal["http"] = "http"
     service: Name
@@ -183,6 +195,7 @@ class Unharmed(Data):
         return self if self.namespaces else self.model_copy(update={"namespaces": (namespace,)})
 
 
+# The one list of check types. Each needs a module `donegate.checks.types.<type>`.
 Check = Annotated[
     Healthy
     | Matches
@@ -200,3 +213,6 @@ Check = Annotated[
     | Unharmed,
     Field(discriminator="type"),
 ]
+CHECK_MODELS: dict[str, type[Data]] = {
+    model.model_fields["type"].default: model for model in get_args(get_args(Check)[0])
+}

@@ -1,4 +1,4 @@
-"""What "done" means for one goal."""
+"""An acceptance criterion: one statement that must be true for a goal to be done."""
 
 from pydantic import Field
 
@@ -12,7 +12,7 @@ class FileEvidence(Data):
     file: str
 
     def names(self, path: str) -> bool:
-        """By the whole path or by its end."""
+        """Returns whether `file` is this path, or its last components."""
         return f"/{path}".endswith(f"/{self.file.removeprefix('./').lstrip('/')}")
 
 

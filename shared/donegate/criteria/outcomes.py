@@ -1,4 +1,4 @@
-"""What grading found, and the one rule that turns it into a verdict."""
+"""The outcome of grading a criterion, and how outcomes add up to a verdict."""
 
 from collections.abc import Iterable
 from typing import Literal, Self
@@ -12,7 +12,7 @@ AWAITS_JURY = "the jury is asked once every check passes"
 
 
 class Finding(Data):
-    """One deficiency, in the terms that its repair needs."""
+    """One problem that a check found, with the details needed to fix it."""
 
     object: str
     field: str = ""
@@ -29,7 +29,7 @@ class Finding(Data):
 
 
 class Version(Data):
-    """An object as it was when it was judged."""
+    """The version of an object that a check read."""
 
     ref: Ref
     uid: str = ""
@@ -57,14 +57,14 @@ class Outcome(Data):
     outcome: Result
     reason: str
     findings: tuple[Finding, ...] = ()
-    notes: tuple[str, ...] = Field((), description="What was not verified, or is not the work's fault")
+    notes: tuple[str, ...] = Field((), description="What was not verified, and warnings")
     objects: tuple[Version, ...] = ()
     votes: tuple[Vote, ...] = ()
     waiting: bool = Field(False, description="Not met yet, but still making progress")
 
 
 def verdict(criterion_ids: Iterable[str], outcomes: Iterable[Outcome]) -> Result:
-    """A pass needs a pass for every criterion: silence, or no criteria at all, is unknown."""
+    """Returns `pass` only if every criterion passed. A missing outcome, or no criteria, is `unknown`."""
     reported = list(outcomes)
     wanted = set(criterion_ids)
     results = {outcome.outcome for outcome in reported if outcome.id in wanted}

@@ -1,4 +1,4 @@
-"""The `reach` check: a connection, and whether the NetworkPolicies should let it through."""
+"""The data model of the `reach` check."""
 
 from ipaddress import ip_network
 from typing import Literal, Self
@@ -32,7 +32,8 @@ class Peer(Data):
         return self if self.ip or self.namespace else self.model_copy(update={"namespace": namespace})
 
     def __str__(self) -> str:
-        return self.ip or f"pods {self.selector + ' ' if self.selector else ''}in {self.namespace}"
+        pods = f"pods {self.selector}" if self.selector else "pods"
+        return self.ip or f"{pods} in {self.namespace}"
 
 
 class Reach(Data):
@@ -61,7 +62,7 @@ class Reach(Data):
         return port
 
     @model_validator(mode="after")
-    def _is_one_question(self) -> Self:
+    def _fields_are_consistent(self) -> Self:
         if (self.source is None) == (self.only_from is None):
             raise ValueError("give either from or only_from")
         if self.only_from is not None and not self.allowed:

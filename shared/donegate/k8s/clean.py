@@ -1,4 +1,4 @@
-"""An object as a person would write it."""
+"""Removes the fields that the API server adds to an object."""
 
 from base64 import b64encode
 
@@ -14,13 +14,12 @@ def without_noise(obj: Obj, *, keep_status: bool = False) -> Obj:
     annotations = metadata.pop("annotations", None) or {}
     if kept := {key: value for key, value in annotations.items() if key not in _BOOKKEEPING}:
         metadata["annotations"] = kept
-    return {key: value for key, value in obj.items() if keep_status or key != "status"} | {
-        "metadata": metadata
-    }
+    fields = {key: value for key, value in obj.items() if keep_status or key != "status"}
+    return fields | {"metadata": metadata}
 
 
 def with_encoded_data(obj: Obj) -> Obj:
-    """A Secret as the server stores it. A key applied as stringData has no owner, and is never removed."""
+    """Moves a Secret's stringData into data. Server-side apply never removes a stringData key."""
     plain = obj.get("stringData")
     if (obj.get("apiVersion"), obj.get("kind")) != ("v1", "Secret") or not isinstance(plain, dict):
         return obj
@@ -32,5 +31,5 @@ def with_encoded_data(obj: Obj) -> Obj:
 
 
 def content_of(obj: Obj | None) -> Obj:
-    """What a diff compares. Empty for an object that does not exist."""
+    """Returns what a diff compares. It is empty for an object that does not exist."""
     return with_encoded_data(without_noise(obj)) if obj else {}

@@ -1,4 +1,4 @@
-"""A place inside an object that knows its own path, for findings that name their field."""
+"""A value inside an object, with its path, so that a finding can name the field."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from donegate.core.objects import Obj
 
 
 class FieldPath:
-    """Whatever is missing or of the wrong shape reads as empty: not every kind has a schema."""
+    """A value and its path. A missing or mistyped field reads as empty, since some kinds have no schema."""
 
     __slots__ = ("path", "value")
 

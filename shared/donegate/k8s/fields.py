@@ -1,18 +1,19 @@
-"""Fields that many kinds share."""
+"""Reads the fields that many kinds share."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from donegate.core.objects import Obj, dig
 
-LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def moment(text: str | None) -> datetime:
-    return datetime.fromisoformat(text) if text else LONG_AGO
+def parse_time(text: str | None) -> datetime:
+    return datetime.fromisoformat(text) if text else EPOCH
 
 
 def created(obj: Obj) -> datetime:
-    return moment(obj["metadata"].get("creationTimestamp"))
+    return parse_time(obj["metadata"].get("creationTimestamp"))
 
 
 def labels(obj: Obj) -> dict[str, str]:
@@ -28,7 +29,7 @@ def is_terminating(obj: Obj) -> bool:
 
 
 def condition(obj: Obj, name: str) -> Obj:
-    """Empty where there is none."""
+    """Returns the status condition of this type, or an empty dict."""
     return next((c for c in dig(obj, "status", "conditions", default=()) if c.get("type") == name), {})
 
 
@@ -36,13 +37,13 @@ def is_true(obj: Obj, name: str) -> bool:
     return condition(obj, name).get("status") == "True"
 
 
-def explained(state: Obj) -> str:
-    """A condition's, an event's or a container state's reason and message."""
+def reason_text(state: Obj) -> str:
+    """Formats the reason and message of a condition, an event or a container state."""
     return ": ".join(str(part).strip() for part in (state.get("reason"), state.get("message")) if part)
 
 
 def controller(obj: Obj) -> Obj:
-    """The owner reference of what manages this object. Empty where nothing does."""
+    """Returns the ownerReference of the object's controller, or an empty dict."""
     return next((o for o in obj["metadata"].get("ownerReferences") or () if o.get("controller")), {})
 
 
@@ -53,13 +54,24 @@ def is_controlled_by(obj: Obj, owner: Obj) -> bool:
 
 
 def is_current_run(job: Obj, cron_job: Obj) -> bool:
-    """A run of an earlier template says nothing about this one."""
+    """Returns whether the CronJob created this Job from its current template."""
     return is_controlled_by(job, cron_job) and pod_spec(job) == pod_spec(cron_job)
 
 
 def pod_spec(obj: Obj) -> Obj:
-    """A pod's own spec, or its template's. Empty for other kinds."""
+    """Returns the spec of a pod or of a pod template, or an empty dict for other kinds."""
     if obj["kind"] == "Pod":
         return obj.get("spec") or {}
     spec = dig(obj, "spec", "jobTemplate", "spec") or obj.get("spec")
     return dig(spec, "template", "spec") or {}
+
+
+def containers(pod: Obj) -> Iterator[tuple[str, Obj]]:
+    """Yields the field path and the status of each container, init containers first."""
+    for statuses in ("initContainerStatuses", "containerStatuses"):
+        for status in dig(pod, "status", statuses, default=()):
+            yield f"status.{statuses}[{status['name']}]", status
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

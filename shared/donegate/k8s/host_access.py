@@ -1,4 +1,4 @@
-"""Settings that reach out of a pod to its node. The baseline Pod Security Standard forbids them."""
+"""Finds settings that give a pod access to its node. The baseline Pod Security Standard forbids them."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ _HARMLESS_CAPABILITIES = {
 
 
 def host_access(value: Any) -> Iterator[str]:
-    """Their names, at any depth: custom resources carry pod templates anywhere in their spec."""
+    """Yields the names of such settings at any depth, since a custom resource can nest a pod template."""
     if isinstance(value, dict):
         yield from (field for field in _SWITCHES if value.get(field) is True)
         yield from (field for field in ("hostPath", "hostPort") if value.get(field))

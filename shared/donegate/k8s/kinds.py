@@ -1,4 +1,4 @@
-"""A kind of object, and where the API server keeps it."""
+"""A kind of object, and its paths in the API."""
 
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -23,7 +23,7 @@ class Kind:
         return f"/apis/{self.api_version}" if self.group else f"/api/{self.api_version}"
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
-        """Without a namespace, a collection spans all of them."""
+        """Returns the path of an object or a collection. With no namespace, a collection spans all."""
         if self.namespaced and name is not None and not namespace:
             raise BadInput(f"{self.kind} {name} needs a namespace")
         scope = f"/namespaces/{segment(namespace)}" if self.namespaced and namespace else ""

@@ -1,4 +1,4 @@
-"""Which deployment tool manages an object, and so would undo a change to it."""
+"""Finds the deployment tool that manages an object, and so would revert a change to it."""
 
 from typing import Literal
 
@@ -16,7 +16,7 @@ class Owner(Data):
 
 
 def owner_of(obj: Obj) -> Owner | None:
-    """Argo CD and Flux come first: they also deploy charts, and it is they who revert."""
+    """Returns the managing tool. Argo CD and Flux take priority, because they also deploy Helm charts."""
     labels, annotations = (dig(obj, "metadata", part, default={}) for part in ("labels", "annotations"))
     if application := _argo_application(obj, labels, annotations):
         return Owner(tool="Argo CD", name=application)

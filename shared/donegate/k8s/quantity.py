@@ -1,4 +1,4 @@
-"""Kubernetes quantities: 500m, 1.5Gi, 1e3."""
+"""Parses Kubernetes quantities such as 500m, 1.5Gi and 1e3."""
 
 import re
 from decimal import Decimal
@@ -11,7 +11,7 @@ _QUANTITY = re.compile(
 
 
 def quantity(value: object) -> Decimal | None:
-    """The exact amount, or None for what is not a quantity."""
+    """Returns the exact amount, or None if the value is not a quantity."""
     found = _QUANTITY.fullmatch(str(value)) if isinstance(value, str | int | float) else None
     if not found:
         return None

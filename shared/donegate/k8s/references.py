@@ -1,4 +1,4 @@
-"""The objects that a pod's spec takes its settings and storage from."""
+"""Finds the ConfigMaps, Secrets and PersistentVolumeClaims that a pod spec refers to."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +11,7 @@ class Reference(NamedTuple):
     name: str
     key: str | None
     optional: bool
-    # The container that reads it only when it starts. None for a volume, which the kubelet keeps current.
+    # The container that reads it only at startup. None for a volume, which the kubelet updates.
     read_once_by: str | None
 
 
@@ -28,18 +28,15 @@ def uses(spec: Obj) -> Iterator[Reference]:
             yield from _named(variable.get("valueFrom") or {}, kinds, name)
         for mount in container.get("volumeMounts") or ():
             if mount.get("subPath") or mount.get("subPathExpr"):
-                mounted = volumes.get(mount.get("name"), ())
-                yield from (
-                    use._replace(read_once_by=name) for use in mounted if use.kind in _SETTINGS.values()
-                )
-
-
-_SETTINGS = {"configMap": "ConfigMap", "secret": "Secret"}
+                for use in volumes.get(mount.get("name"), ()):
+                    if use.kind != "PersistentVolumeClaim":
+                        yield use._replace(read_once_by=name)
 
 
 def _of_volume(volume: Obj) -> Iterator[Reference]:
+    kinds = {"configMap": "ConfigMap", "secret": "Secret", "persistentVolumeClaim": "PersistentVolumeClaim"}
     for source in (volume, *dig(volume, "projected", "sources", default=())):
-        yield from _named(source, _SETTINGS | {"persistentVolumeClaim": "PersistentVolumeClaim"}, None)
+        yield from _named(source, kinds, None)
 
 
 def _named(source: Obj, kinds: dict[str, str], container: str | None) -> Iterator[Reference]:

@@ -1,4 +1,4 @@
-"""Label selectors: kubectl's text, and the API's LabelSelector."""
+"""Parses, formats and evaluates label selectors."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ _TERM = re.compile(r"(?:^|,)((?:[^,(]|\([^)]*\)?)*)")
 
 
 def parse_selector(text: str) -> Obj:
-    """`app=web,tier in (a,b),!canary` as a LabelSelector. Empty text selects everything."""
+    """Parses text such as `app=web,tier in (a,b),!canary` into a LabelSelector. "" selects everything."""
     labels: dict[str, str] = {}
     expressions = []
     for term in _TERM.findall(text) if text.strip() else ():
@@ -26,6 +26,15 @@ def parse_selector(text: str) -> Obj:
             expressions.append({"key": key, "operator": operator} | ({"values": values} if values else {}))
     parts = {"matchLabels": labels, "matchExpressions": expressions}
     return {name: part for name, part in parts.items() if part}
+
+
+def selector_error(text: str | None) -> str:
+    """Returns why the text is not a label selector, or "" if it is one."""
+    try:
+        parse_selector(text or "")
+    except BadInput as error:
+        return error.message
+    return ""
 
 
 def _requirement(term: str, text: str) -> tuple[str, str, list[str]]:
@@ -41,7 +50,7 @@ def _requirement(term: str, text: str) -> tuple[str, str, list[str]]:
 
 
 def selects(selector: Obj | None, labels: Mapping[str, str] | None) -> bool:
-    """An empty selector selects everything, and so does None: callers decide what a missing one means."""
+    """Returns whether the selector matches the labels. An empty selector, or None, matches everything."""
     selector, labels = selector or {}, labels or {}
     for key, value in (selector.get("matchLabels") or {}).items():
         if labels.get(key) != value:

@@ -1,4 +1,4 @@
-"""When an object's content was written, told without a secret value. A new status does not count."""
+"""Tells when an object's spec or data last changed, without reading secret values."""
 
 from datetime import datetime
 
@@ -8,17 +8,17 @@ _SECTIONS = ("data", "binaryData", "stringData")
 
 
 def edition(obj: Obj) -> str:
-    """Changes with a spec, or with any write by a manager of the data. Empty where neither shows."""
+    """Returns a version that changes with the spec or the data, but not the status. "" if unknown."""
     if generation := dig(obj, "metadata", "generation"):
         return str(generation)
     if not (writes := data_writes(obj)):
         return ""
-    # Removing a key need not move the time.
+    # Removing a key does not always update the time.
     return f"{max(writes):%FT%T}/{len(writes)}/{sum(len(obj.get(section) or ()) for section in _SECTIONS)}"
 
 
 def data_writes(obj: Obj, key: str | None = None) -> list[datetime]:
-    """When each manager of the data, or of one key of it, last changed the fields that it owns."""
+    """Returns the last write time of each field manager that owns the data, or one key of it."""
     return [
         datetime.fromisoformat(entry["time"])
         for entry in dig(obj, "metadata", "managedFields", default=())

@@ -1,0 +1,1 @@
+"""Runs checks against a cluster or a dump, and reads rubric files."""

@@ -1,22 +1,18 @@
-"""Adds warning events and last log lines to findings. They are read only for a report."""
+"""Adds Warning events and the last log lines to findings. They are read only for a report."""
 
 import asyncio
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from donegate.checks.cluster_view import Unreadable
 from donegate.checks.results import shorten
-from donegate.checks.types.healthy.pods import containers
+from donegate.checks.selection import TARGET_NOT_FOUND
 from donegate.core.objects import Obj, dig
-from donegate.criteria.outcomes import Finding, Outcome
+from donegate.criteria.outcomes import Outcome
 from donegate.errors import DonegateError
-from donegate.k8s.fields import explained
+from donegate.k8s.fields import containers, reason_text
 from donegate.k8s.kinds import EVENT, POD
-from donegate.verify.dump import Dump
-
-if TYPE_CHECKING:
-    from donegate.verify.feeds import Source
+from donegate.verify.dump import Dump, Source
 
 _OBJECT = re.compile(r"(\w+) ([a-z0-9-]+)/(\S+)")
 _OBJECTS_PER_OUTCOME, _OBJECTS = 3, 30
@@ -26,7 +22,7 @@ _SECONDS = 5
 
 async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
     failed = (outcome for outcome in outcomes if outcome.outcome == "fail")
-    findings = (f for o in failed for f in o.findings[:_OBJECTS_PER_OUTCOME] if f.wanted != "exists")
+    findings = (f for o in failed for f in o.findings[:_OBJECTS_PER_OUTCOME] if f.rule != TARGET_NOT_FOUND)
     names = list(dict.fromkeys(f.object for f in findings if _OBJECT.fullmatch(f.object)))[:_OBJECTS]
     if not names:
         return outcomes
@@ -34,7 +30,7 @@ async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
     by_namespace: dict[str, list[re.Match[str]]] = {}
     for found in filter(None, map(_OBJECT.fullmatch, names)):
         by_namespace.setdefault(found[2], []).append(found)
-    # A cause is a help, so a slow or forbidden read never holds up or changes a verdict.
+    # Causes are optional, so a slow or forbidden read never blocks or changes a verdict.
     with suppress(TimeoutError):
         async with asyncio.timeout(_SECONDS):
             await asyncio.gather(*(_explain(*group, reader, causes) for group in by_namespace.items()))
@@ -42,14 +38,10 @@ async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
 
 
 def _with(causes: dict[str, str], outcome: Outcome) -> Outcome:
-    unsaid = dict(causes)
-
-    def explain(finding: Finding) -> Finding:
-        return finding.model_copy(update={"cause": finding.cause or unsaid.pop(finding.object, "")})
-
-    if not outcome.findings:
-        return outcome
-    return outcome.model_copy(update={"findings": tuple(map(explain, outcome.findings))})
+    """Adds each object's cause to its first finding."""
+    unused = dict(causes)
+    findings = [f.model_copy(update={"cause": f.cause or unused.pop(f.object, "")}) for f in outcome.findings]
+    return outcome.model_copy(update={"findings": tuple(findings)}) if findings else outcome
 
 
 async def _explain(
@@ -63,9 +55,7 @@ async def _explain(
         pod = None
         with suppress(DonegateError, Unreadable):
             pod = await reader.get(POD, namespace, name) if kind == "Pod" else None
-            causes[text] = ""
-            if pod and (lines := await _last_lines(pod, reader)):
-                causes[text] = lines
+            causes[text] = await _last_lines(pod, reader) if pod else ""
         about = {"kind": kind, "name": name} | ({"uid": pod["metadata"].get("uid")} if pod else {})
         causes[text] = "\n".join(filter(None, (*_warnings(events, about), causes.get(text))))
 
@@ -75,7 +65,7 @@ async def _explain(
 def _warnings(events: list[Obj], about: Obj) -> list[str]:
     own = [e for e in events if e.get("type") == "Warning" and about.items() <= e["involvedObject"].items()]
     own.sort(key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "")
-    return list(dict.fromkeys(shorten(explained(event), 400) for event in own))[-_EVENTS:]
+    return list(dict.fromkeys(shorten(reason_text(event), 400) for event in own))[-_EVENTS:]
 
 
 async def _last_lines(pod: Obj, reader: Source) -> str:

@@ -1,4 +1,4 @@
-"""The other end of `cel_process`. It answers until its input closes or a limit ends it."""
+"""The child process of `cel_process`. It runs until its input closes or it exceeds a limit."""
 
 import pickle
 import resource
@@ -13,14 +13,14 @@ MEMORY_BYTES = 1 << 30
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # macOS refuses this limit. The one on time bounds memory too, less tightly.
+    # macOS rejects this limit. There, only the CPU time limit bounds memory.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     cel.problem("true", ())
     with suppress(EOFError):
         while True:
             cpu_seconds, function, arguments = pickle.load(sys.stdin.buffer)
-            # SIGPROF ends the process, even inside C++. It counts CPU time, so a busy machine trips nothing.
+            # SIGPROF ends the process, even inside C++. It counts CPU time, so machine load does not matter.
             signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
             pickle.dump(getattr(cel, function)(*arguments), sys.stdout.buffer)
             sys.stdout.buffer.flush()

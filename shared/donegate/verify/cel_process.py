@@ -15,12 +15,12 @@ from threading import Lock
 from time import monotonic
 from typing import Any
 
-from donegate.checks.probes import CelProbe
+from donegate.checks.probes import CelResult
 from donegate.core.objects import MASK
 
 _FOREGROUND_CPU_SECONDS = 0.1
 _CPU_SECONDS = 1.0
-_TOO_COSTLY = "needs more than 1 s or 1 GiB, the limits for one object"
+_OVER_LIMIT = "needs more than 1 s or 1 GiB, the limits for one object"
 
 
 class _Child:
@@ -41,7 +41,7 @@ class _Child:
                 self.stop()
                 return None
             except BaseException:
-                # An answer that nobody collected must not reach the next caller.
+                # An unread answer must not reach the next caller.
                 self.stop()
                 raise
 
@@ -72,45 +72,45 @@ class CelProcess:
         # Expressions whose last evaluation was slow. The next one starts in the background.
         self._slow: set[str] = set()
 
-    def evaluate(self, expression: str, variables: dict[str, Any]) -> CelProbe | Future[CelProbe]:
+    def evaluate(self, expression: str, variables: dict[str, Any]) -> CelResult | Future[CelResult]:
         return self._run("evaluate", expression, variables, MASK)
 
-    async def search_async(self, pattern: str, text: str) -> CelProbe:
-        truth = self._run("search", pattern, text)
-        return await asyncio.wrap_future(truth) if isinstance(truth, Future) else truth
+    async def search_async(self, pattern: str, text: str) -> CelResult:
+        result = self._run("search", pattern, text)
+        return await asyncio.wrap_future(result) if isinstance(result, Future) else result
 
-    def problem(self, expression: str, *variables: str) -> str:
-        """Why the expression does not compile. Empty if it does."""
+    def compile_error(self, expression: str, *variables: str) -> str:
+        """Returns why the expression does not compile, or "" if it does."""
         found = self._foreground.call(_CPU_SECONDS, "problem", expression, variables)
-        return _TOO_COSTLY if found is None else str(found)
+        return _OVER_LIMIT if found is None else str(found)
 
-    def search(self, pattern: str, text: str) -> CelProbe:
-        """Blocks, so it is for short texts."""
-        return _truth(self._foreground.call(_CPU_SECONDS, "search", pattern, text))
+    def pattern_error(self, pattern: str) -> str:
+        """Returns why the pattern is not valid RE2, or "" if it is."""
+        return _to_result(self._foreground.call(_CPU_SECONDS, "search", pattern, "")).detail
 
     def stop(self) -> None:
         self._foreground.stop()
         self._background.stop()
 
-    def _run(self, function: str, source: str, *arguments: Any) -> CelProbe | Future[CelProbe]:
+    def _run(self, function: str, source: str, *arguments: Any) -> CelResult | Future[CelResult]:
         if source not in self._slow:
             answer = self._foreground.call(_FOREGROUND_CPU_SECONDS, function, source, *arguments)
             if answer is not None:
-                return _truth(answer)
+                return _to_result(answer)
             self._slow.add(source)
             self._foreground.start()  # Now, so that the next caller does not wait for it.
         return self._thread.submit(self._run_in_background, function, source, *arguments)
 
-    def _run_in_background(self, function: str, source: str, *arguments: Any) -> CelProbe:
+    def _run_in_background(self, function: str, source: str, *arguments: Any) -> CelResult:
         began = monotonic()
         answer = self._background.call(_CPU_SECONDS, function, source, *arguments)
         if monotonic() - began < _FOREGROUND_CPU_SECONDS:
             self._slow.discard(source)
-        return _truth(answer)
+        return _to_result(answer)
 
 
-def _truth(answer: Any) -> CelProbe:
-    return CelProbe("unknown", _TOO_COSTLY) if answer is None else CelProbe(*answer)
+def _to_result(answer: Any) -> CelResult:
+    return CelResult("unknown", _OVER_LIMIT) if answer is None else CelResult(*answer)
 
 
 CEL = CelProcess()

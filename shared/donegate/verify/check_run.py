@@ -1,4 +1,4 @@
-"""One run of one check: the scene that it sees, and a record of what it asked for."""
+"""One run of one check: implements CheckContext, and records what the check reads."""
 
 from collections.abc import Callable, Hashable
 from datetime import UTC, datetime
@@ -6,30 +6,30 @@ from typing import Any, cast
 
 from donegate.checks.cluster_view import NotReadYet, Unreadable
 from donegate.checks.context import CheckContext, GoalFacts
-from donegate.checks.probes import CelProbe, KindProbe, Probe, Resource
+from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Obj
 from donegate.k8s.kinds import CRD, SECRET, Kind
-from donegate.verify.cel_results import CelResults
+from donegate.verify.cel_cache import CelCache
 from donegate.verify.feed import Denied, Feed, ProbeFeed
 from donegate.verify.feeds import Feeds
 from donegate.verify.informer import EVERYTHING, Informer
 
 
 class CheckRun:
-    def __init__(self, feeds: Feeds, goal: GoalFacts, since: float, cel: CelResults) -> None:
+    def __init__(self, feeds: Feeds, goal: GoalFacts, since: float, cel: CelCache) -> None:
         self.goal = goal
         self.now = datetime.now(UTC)
         self.used: set[tuple[Feed, Hashable]] = set()
-        # Feeds last read before the call began. What they hold shows what else to read, but decides nothing.
+        # Feeds last read before the session began. They show what else to read, but decide nothing.
         self.stale: set[Feed] = set()
-        self._surveys: dict[tuple[object, str], object] = {}
+        self._summaries: dict[tuple[object, str], object] = {}
         self._feeds, self._since, self._cel = feeds, since, cel
 
     def get(self, kind: str, namespace: str | None, name: str, api_version: str | None = None) -> Obj | None:
-        found = self._kind(kind, api_version)
+        found = self.kind(kind, api_version)
         namespace = namespace if found.namespaced else None
         if not _is_secret(found):
-            # A cluster's CRDs run to many megabytes.
+            # Only the named CRD is watched, because all of them together take many megabytes.
             only = name if found.kind == CRD.kind else None
             collection = self._feeds.collection(found, namespace, only)
             if not isinstance(collection.error, Denied):
@@ -48,26 +48,23 @@ class CheckRun:
         jobs = self._collection("Job", namespace, "batch/v1")
         return [job for gone_at, job in jobs.expired_jobs.values() if gone_at >= self._since]
 
-    def ask[Reply](self, question: Probe[Reply]) -> Reply:
-        if isinstance(question, KindProbe):
-            kind = self._kind(question.name, question.api_version)
-            return cast(Reply, Resource(kind.api_version, kind.kind, kind.plural, kind.namespaced))
-        return cast(Reply, self._value(self._feeds.answer(question)))
+    def ask[Reply](self, probe: Probe[Reply]) -> Reply:
+        return cast(Reply, self._value(self._feeds.answer(probe)))
 
-    def evaluate(self, expression: str, /, **variables: object) -> CelProbe:
+    def evaluate(self, expression: str, /, **variables: object) -> CelResult:
         return self._cel.evaluate(expression, variables)
 
-    def survey[Reply](self, summarise: Callable[[CheckContext, str], Reply], namespace: str) -> Reply:
-        if (summarise, namespace) not in self._surveys:
-            self._surveys[summarise, namespace] = summarise(self, namespace)
-        return cast(Reply, self._surveys[summarise, namespace])
+    def summary[Reply](self, summarise: Callable[[CheckContext, str], Reply], namespace: str) -> Reply:
+        if (summarise, namespace) not in self._summaries:
+            self._summaries[summarise, namespace] = summarise(self, namespace)
+        return cast(Reply, self._summaries[summarise, namespace])
 
-    def _kind(self, name: str, api_version: str | None) -> Kind:
+    def kind(self, name: str, api_version: str | None = None) -> Kind:
         known = self._feeds.kinds.get((name, api_version))
         return known or cast(Kind, self._value(self._feeds.kind(name, api_version)))
 
     def _collection(self, kind: str, namespace: str | None, api_version: str | None) -> Informer:
-        found = self._kind(kind, api_version)
+        found = self.kind(kind, api_version)
         if _is_secret(found):
             raise Unreadable("Secrets are read only by name, never by selector")
         return self._feeds.collection(found, namespace if found.namespaced else None)

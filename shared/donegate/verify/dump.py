@@ -1,9 +1,9 @@
-"""A saved `kubectl get -o yaml` or `-o json`, read as if it were a cluster."""
+"""Reads saved `kubectl get -o yaml` or `-o json` output as if it were a cluster."""
 
 import asyncio
 import builtins
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from donegate.checks.cluster_view import NotRecorded
 from donegate.cluster.errors import UnknownKind
@@ -17,7 +17,12 @@ from donegate.k8s.kinds import Kind
 from donegate.k8s.selectors import parse_selector, selects
 from donegate.manifests.read import objects_in
 
-# A dump has no discovery. Each kind is followed by its short name, and * marks the cluster-wide ones.
+if TYPE_CHECKING:
+    from donegate.cluster.reader import Reader
+
+type Source = Reader | Dump
+
+# A dump has no discovery. Each kind is followed by its short name, and * marks the cluster-scoped ones.
 _BUILT_IN = {
     "v1": "Pod:po Service:svc ConfigMap:cm Secret ServiceAccount:sa PersistentVolumeClaim:pvc Event:ev"
     " Endpoints:ep ReplicationController:rc ResourceQuota:quota LimitRange:limits"
@@ -63,7 +68,7 @@ class Dump:
         self._hide_quoted_secrets()
 
     def _hide_quoted_secrets(self) -> None:
-        """Only now, since an event may stand before the Secret that it quotes."""
+        """Masks secret values in messages. It runs last, because an event may come before its Secret."""
         known_secrets().update(self._known)
         if any(kind == "Secret" for _, kind in self._objects):
             for objects in self._objects.values():
@@ -71,7 +76,7 @@ class Dump:
                     objects[key] = hide_known(obj, self._known, only=MESSAGES)
 
     def _fill_in_namespaces(self) -> None:
-        """A dump written by hand may leave namespaces out, as a manifest may."""
+        """Sets the default namespace on objects that have none, as kubectl does for a manifest."""
         for key, objects in self._objects.items():
             for namespace, name in list(objects) if self._kinds[key][0].namespaced else ():
                 if not namespace:
@@ -119,7 +124,7 @@ class Dump:
         selector: str | None = None,
         field_selector: str | None = None,
     ) -> builtins.list[Obj]:
-        """Field selectors only spare a cluster work, so they are ignored."""
+        """Lists objects. Field selectors are only an optimization, so they are ignored."""
         wanted = parse_selector(selector or "")
         found = (obj for (own, _), obj in self._recorded(kind).items() if namespace in (None, own))
         return [obj for obj in found if selects(wanted, labels(obj))]

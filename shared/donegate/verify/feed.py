@@ -1,4 +1,4 @@
-"""One thing that is read from the cluster, once for everyone who needs it."""
+"""A cached read from the cluster, shared by every check that needs it."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from donegate.errors import DonegateError, Unavailable
 
 log = logging.getLogger(__name__)
 
-_LONGEST_REST = 1.5
+_MAX_PAUSE = 1.5
 
 
 class Denied(Unreadable):
@@ -22,35 +22,35 @@ class Denied(Unreadable):
 
 
 class Interrupted(Unreadable):
-    """The cluster is out of reach, perhaps only for a moment."""
+    """The cluster is unreachable, perhaps only briefly."""
 
 
-class Dependant(Protocol):
+class Subscriber(Protocol):
     def invalidate(self) -> None: ...
 
 
 class Feed:
-    """Dependants name a topic, to hear only of the changes that concern them."""
+    """A cached read. Each subscriber names a topic, and is notified only of changes to that topic."""
 
-    # Whether changes arrive by themselves. Otherwise dependants ask again from time to time.
+    # Whether a watch delivers changes. Otherwise subscribers poll.
     is_live = False
-    # In multiples of the time that the last read took.
-    _rest = 0
+    # The pause between reads under load, as a multiple of the duration of the last read.
+    _pause_factor = 0
 
     def __init__(self) -> None:
-        # When the latest finished read began: what is held is no older than that.
+        # When the last finished read began. The cached data is at least that fresh.
         self.read_at = -inf
         self.read_took = 0.0
         self.error: Exception | None = None
-        self.dependants: dict[Hashable, set[Dependant]] = {}
+        self.subscribers: dict[Hashable, set[Subscriber]] = {}
         self._wanted = -inf
-        # Each with the moment that it asked about, which all the criteria of one caller share.
-        self._waiters: dict[Dependant, float] = {}
+        # Each waiter's `since`, which is the same for all criteria of one caller.
+        self._waiters: dict[Subscriber, float] = {}
         self._shared_by: set[float] = set()
         self._reading: asyncio.Task[None] | None = None
 
-    def refresh(self, since: float, waiter: Dependant | None = None) -> None:
-        """Sees to a read that begins no earlier than `since`. Callers that come together share it."""
+    def refresh(self, since: float, waiter: Subscriber | None = None) -> None:
+        """Ensures a read that begins at or after `since`. Concurrent callers share it."""
         if self.read_at >= since:
             return
         self._wanted = max(self._wanted, since)
@@ -66,10 +66,10 @@ class Feed:
     async def _catch_up(self) -> None:
         leave_scope()
         while self.read_at < self._wanted:
-            # A rest after each read lets a crowd share the next. One caller after another does not wait.
-            is_crowd = len({*self._waiters.values(), *self._shared_by}) > 2
-            rest = min(self._rest * self.read_took, _LONGEST_REST) if is_crowd else 0
-            if (wait := self.read_at + self.read_took + rest - monotonic()) > 0:
+            # Under load, a pause lets more callers share the next read. Sequential callers do not wait.
+            is_busy = len({*self._waiters.values(), *self._shared_by}) > 2
+            pause = min(self._pause_factor * self.read_took, _MAX_PAUSE) if is_busy else 0
+            if (wait := self.read_at + self.read_took + pause - monotonic()) > 0:
                 await asyncio.sleep(wait)
             began = monotonic()
             try:
@@ -86,18 +86,18 @@ class Feed:
         raise NotImplementedError
 
     def _set_error(self, error: Exception | None) -> None:
-        previous, self.error = self.error, error and _as_checks_see_it(error)
+        previous, self.error = self.error, error and _to_check_error(error)
         if repr(previous) != repr(self.error):
-            self._announce(self.dependants)
+            self._notify(self.subscribers)
 
-    def _announce(self, topics: Iterable[Hashable]) -> None:
+    def _notify(self, topics: Iterable[Hashable]) -> None:
         for topic in topics:
-            for dependant in self.dependants.get(topic, ()):
-                dependant.invalidate()
+            for subscriber in self.subscribers.get(topic, ()):
+                subscriber.invalidate()
 
 
 class ProbeFeed(Feed):
-    """What cannot be watched: a log, a GET, a Secret."""
+    """A feed for what cannot be watched, such as a log, an HTTP response or a Secret."""
 
     def __init__(
         self, ask: Callable[[], Awaitable[Any]], is_final: Callable[[Any], bool] = lambda _: False
@@ -111,10 +111,10 @@ class ProbeFeed(Feed):
         self._set_error(None)
         if value != self.value:
             self.value = value
-            self._announce(self.dependants)
+            self._notify(self.subscribers)
 
 
-def _as_checks_see_it(error: Exception) -> Exception:
+def _to_check_error(error: Exception) -> Exception:
     if isinstance(error, Unreadable | NoSuchKind):
         return error
     for cause, seen_as in ((UnknownKind, NoSuchKind), (Forbidden, Denied), (Unavailable, Interrupted)):

@@ -1,20 +1,15 @@
-"""The feeds that are open, shared between criteria and between callers."""
+"""Opens, shares and closes the feeds of one verifier."""
 
 import asyncio
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
-from donegate.checks.probes import KindProbe, Probe
+from donegate.checks.probes import Probe
 from donegate.k8s.kinds import Kind
-from donegate.verify.feed import Dependant, Feed, ProbeFeed
+from donegate.verify.dump import Source
+from donegate.verify.feed import Feed, ProbeFeed, Subscriber
 from donegate.verify.informer import Informer
 from donegate.verify.probing import answer
-
-if TYPE_CHECKING:
-    from donegate.cluster.reader import Reader
-    from donegate.verify.dump import Dump
-
-type Source = "Reader | Dump"
 
 # A goal's baseline, preview and grading come one after the other, and can use the same watches.
 _LINGER_SECONDS = 10
@@ -33,7 +28,7 @@ class Feeds:
             self.kinds[name, api_version] = await self.reader.kind(name, api_version)
             return self.kinds[name, api_version]
 
-        return self._feed(KindProbe(name, api_version), lambda: ProbeFeed(resolve))
+        return self._feed(("kind", name, api_version), lambda: ProbeFeed(resolve))
 
     def collection(self, kind: Kind, namespace: str | None, only: str | None = None) -> Informer:
         key = ("list", kind.api_version, kind.kind, namespace, only)
@@ -43,10 +38,8 @@ class Feeds:
         key = ("get", kind.api_version, kind.kind, namespace, name)
         return self._feed(key, lambda: ProbeFeed(lambda: self.reader.get(kind, namespace, name)))
 
-    def answer(self, question: Probe[Any]) -> ProbeFeed:
-        return self._feed(
-            question, lambda: ProbeFeed(lambda: answer(question, self.reader), question.is_final)
-        )
+    def answer(self, probe: Probe[Any]) -> ProbeFeed:
+        return self._feed(probe, lambda: ProbeFeed(lambda: answer(probe, self.reader), probe.is_final))
 
     def _feed[SomeFeed: Feed](self, key: Hashable, make: Callable[[], SomeFeed]) -> SomeFeed:
         if key not in self._open:
@@ -54,16 +47,16 @@ class Feeds:
             self._keys[self._open[key]] = key
         return cast(SomeFeed, self._open[key])
 
-    def subscribe(self, feed: Feed, topic: Hashable, dependant: Dependant) -> None:
-        feed.dependants.setdefault(topic, set()).add(dependant)
+    def subscribe(self, feed: Feed, topic: Hashable, subscriber: Subscriber) -> None:
+        feed.subscribers.setdefault(topic, set()).add(subscriber)
         if timer := self._closing.pop(feed, None):
             timer.cancel()
 
-    def unsubscribe(self, feed: Feed, topic: Hashable, dependant: Dependant) -> None:
-        feed.dependants[topic].discard(dependant)
-        if not feed.dependants[topic]:
-            del feed.dependants[topic]
-        if not feed.dependants and feed in self._keys:
+    def unsubscribe(self, feed: Feed, topic: Hashable, subscriber: Subscriber) -> None:
+        feed.subscribers[topic].discard(subscriber)
+        if not feed.subscribers[topic]:
+            del feed.subscribers[topic]
+        if not feed.subscribers and feed in self._keys:
             self._closing[feed] = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._close, feed)
 
     def _close(self, feed: Feed) -> list[asyncio.Task[None]]:

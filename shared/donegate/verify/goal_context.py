@@ -1,4 +1,4 @@
-"""What a goal's log adds to its checks."""
+"""Builds the context for a goal's checks from its log."""
 
 from donegate.checks.context import Baseline, GoalContext
 from donegate.criteria.outcomes import Version
@@ -32,7 +32,7 @@ def context_of(goal: Goal) -> GoalContext:
 
 
 def _awaited_from_git(goal: Goal) -> list[PreviewedChange]:
-    """No check sees a Secret's new value or a removed field, so the previewed version cannot pass."""
+    """Returns changes that Git must still deliver. Checks cannot see a new Secret value or removed field."""
     previewed = goal.approved.changes if goal.work.via_git and goal.approved else ()
     return [one for one in previewed if one.uid and one.resource_version.isdecimal() and not one.restart]
 

@@ -1,4 +1,4 @@
-"""Objects of one kind, found by name or by label without a look at all the others."""
+"""An index of the objects of one kind, by name and by label."""
 
 from collections.abc import Iterable, Iterator
 
@@ -27,7 +27,8 @@ class ObjectIndex:
         return self._objects.get(key)
 
     def put(self, obj: Obj) -> None:
-        self.remove(key := key_of(obj))
+        key = key_of(obj)
+        self.remove(key)
         self._objects[key] = obj
         for label in labels(obj).items():
             self._labelled.setdefault(label, set()).add(key)
@@ -41,7 +42,7 @@ class ObjectIndex:
                     del self._labelled[label]
 
     def rarest_label(self, selector: Obj | None) -> Label | None:
-        """A label that every match must have."""
+        """Returns the selector's required label that the fewest objects have."""
         required: Iterable[Label] = ((selector or {}).get("matchLabels") or {}).items()
         return min(required, key=lambda label: len(self._labelled.get(label, ())), default=None)
 

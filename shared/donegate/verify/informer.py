@@ -1,48 +1,45 @@
-"""All objects of one kind in one namespace, kept current by a watch.
+"""Caches all objects of one kind in one namespace, and updates them with a watch.
 
-A watch cannot say how far behind it is. So each new caller also gets a list, which is consistent, and
-of the two sources the later version of each object wins.
+A watch cannot tell how far behind it is. So each new caller also triggers a consistent list,
+and the newer version of each object wins.
 """
 
 import asyncio
 from contextlib import aclosing, suppress
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from donegate.checks.cluster_view import NoSuchKind
-from donegate.checks.types.healthy.status_lag import node_writes
+from donegate.checks.types.healthy.status_lag import kubelet_writes
 from donegate.cluster.errors import NotFound
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import is_true, labels
 from donegate.k8s.kinds import Kind
+from donegate.verify.dump import Source
 from donegate.verify.feed import Feed, Interrupted
 from donegate.verify.index import Key, ObjectIndex, key_of
 
-if TYPE_CHECKING:
-    from donegate.verify.feeds import Source
-
-# The topic of those who depend on every object.
+# The topic for subscribers that depend on every object.
 EVERYTHING = None
 _RESYNC_SECONDS = 2
 _REMEMBERED_JOBS = 1000
 
 
 class Informer(Feed):
-    _rest = 6
+    _pause_factor = 6
 
     def __init__(self, reader: Source, kind: Kind, namespace: str | None, name: str | None) -> None:
         super().__init__()
         self.index = ObjectIndex()
-        # When each went, and its last state.
+        # The deletion time and the last state of each.
         self.expired_jobs: dict[Key, tuple[float, Obj]] = {}
         self._reader, self._kind, self._namespace = reader, kind, namespace
         self._only = name and f"metadata.name={name}"
         self._watching: asyncio.Task[None] | None = None
         self._may_watch = True
         self._synced = asyncio.Event()
-        # The uids that a list found gone, while the watch has yet to say so.
+        # The uids that a list showed as deleted before the watch did.
         self._gone: set[str] = set()
-        # What the watch changed while a list was under way.
+        # The objects that the watch changed during a list.
         self._touched: set[Key] | None = None
 
     def close(self) -> list[asyncio.Task[None]]:
@@ -91,7 +88,7 @@ class Informer(Feed):
                         self._sync(event.objects)
                     elif event.type == "LOST":
                         self._synced.clear()
-                        self._set_error(Interrupted(f"lost sight of {self._kind.plural}: {event.reason}"))
+                        self._set_error(Interrupted(f"{self._kind.plural} watch lost: {event.reason}"))
                     else:
                         self._apply(event.type, event.objects[0])
                     answered.set()
@@ -99,14 +96,14 @@ class Informer(Feed):
             self._set_error(self._no_longer_served())
         except Exception as error:
             if self._synced.is_set():
-                # It may be listed but not watched, so dependants will ask again instead.
+                # RBAC allows list but not watch, so subscribers poll instead.
                 self._may_watch = False
             else:
                 self._set_error(error)
         finally:
             self.is_live = False
             self._synced.clear()
-            self._announce(self.dependants)
+            self._notify(self.subscribers)
             answered.set()
 
     def _no_longer_served(self) -> NoSuchKind:
@@ -143,22 +140,22 @@ class Informer(Feed):
         if obj is None:
             self.index.remove(key)
         else:
-            # They are half of an object's bulk. Checks read only a ConfigMap's, and a node's of its pods.
+            # managedFields are half of an object's size. Checks need only a ConfigMap's and the kubelet's.
             if self._kind.kind == "Pod":
-                obj["metadata"]["managedFields"] = node_writes(obj)
+                obj["metadata"]["managedFields"] = kubelet_writes(obj)
             elif self._kind.kind != "ConfigMap":
                 obj["metadata"].pop("managedFields", None)
             self.index.put(obj)
         for version in filter(None, (held, obj)):
-            self._announce((EVERYTHING, key[1], *labels(version).items()))
+            self._notify((EVERYTHING, key[1], *labels(version).items()))
 
     def _remember_if_expired(self, obj: Obj) -> None:
-        """With a TTL of 0, a Job can succeed and go between two looks."""
+        """Keeps a completed Job that was deleted. With a TTL of 0, no check may have seen it."""
         if dig(obj, "spec", "ttlSecondsAfterFinished") is not None and is_true(obj, "Complete"):
             self.expired_jobs[key_of(obj)] = (monotonic(), obj)
             if len(self.expired_jobs) > _REMEMBERED_JOBS:
                 del self.expired_jobs[next(iter(self.expired_jobs))]
-            self._announce(self.dependants)
+            self._notify(self.subscribers)
 
 
 def _is_later(obj: Obj, held: Obj) -> bool:

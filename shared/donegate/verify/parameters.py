@@ -1,4 +1,4 @@
-"""A rubric's ${NAME} parameters."""
+"""Substitutes a rubric's ${NAME} parameters."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ from donegate.core.objects import Obj
 from donegate.core.yaml import Document, parse
 from donegate.core.yaml_scalars import resolve
 from donegate.errors import BadInput
+from donegate.k8s.field_path import FieldPath
 from donegate.verify.compile import Path
 from donegate.verify.rubric_errors import suggestion
 
@@ -16,36 +17,31 @@ _PARAMETER = re.compile(r"(\$?)\$\{([A-Za-z_]\w*)\}")
 _VERBATIM = ("parameters", "invariants", "provenance")
 
 
-def names_in(text: str, source: str = "the rubric") -> set[str]:
-    """The names that `--set` can fill in a rubric file. Comments and the escaped $${NAME} do not count."""
-    names: set[str] = set()
-    for document in parse(text, source):
-        if isinstance(document.value, dict):
-            names.update(_names([value for key, value in document.value.items() if key not in _VERBATIM]))
-    return names
+def names_in(text: str) -> set[str]:
+    """Returns the parameter names that a rubric file uses, except in comments and as $${NAME}."""
+    rubrics = (FieldPath(document.value).mapping for document in parse(text, "the rubric"))
+    return set(_names([value for rubric in rubrics for key, value in rubric.items() if key not in _VERBATIM]))
 
 
 def _names(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield from (name for escape, name in _PARAMETER.findall(value) if not escape)
-    elif isinstance(value, dict):
-        yield from _names(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
             yield from _names(item)
 
 
 class Parameters:
-    """Values are put in after parsing, so that they cannot change the rubric's structure."""
+    """Substitutes values after parsing, so that they cannot change the rubric's structure."""
 
     def __init__(self, document: Document, source: str, given: Mapping[str, str]) -> None:
         self.document, self.source, self.given = document, source, given
-        defaults = document.value.get("parameters")
-        self.values = {**(defaults if isinstance(defaults, dict) else {}), **given}
+        self.defaults = FieldPath(document.value)["parameters"].mapping
+        self.values = {**self.defaults, **given}
         self.used: set[str] = set()
 
     def filled_in(self) -> Obj:
-        # A generated rubric quotes other people's text, in which ${...} means nothing to us.
+        # A generated rubric quotes audit rows, in which ${...} is not a parameter.
         if "provenance" in self.document.value and not self.values:
             return dict(self.document.value)
         value = {k: v if k in _VERBATIM else self.fill(v, (k,)) for k, v in self.document.value.items()}
@@ -74,8 +70,5 @@ class Parameters:
         return str(value).lower() if isinstance(value, bool) else str(value)
 
     def typed(self, name: str, text: str) -> Any:
-        """In `fields`, a parameter whose default is a number or a boolean stays one."""
-        defaults = self.document.value.get("parameters")
-        if isinstance(defaults, dict) and isinstance(defaults.get(name), int | float):
-            return resolve(text)
-        return text
+        """Converts a value in `fields` to a number or a boolean if the parameter's default is one."""
+        return resolve(text) if isinstance(self.defaults.get(name), int | float) else text

@@ -1,4 +1,4 @@
-"""How each question is put to the cluster."""
+"""Sends each kind of probe to the cluster."""
 
 import asyncio
 from contextlib import aclosing, suppress
@@ -21,79 +21,79 @@ from donegate.core.concurrency import gather_limited
 from donegate.core.masking.search import may_be_hidden, visible
 from donegate.k8s.kinds import SECRET
 from donegate.verify.cel_process import CEL
-from donegate.verify.dump import Dump
+from donegate.verify.dump import Dump, Source
 
 if TYPE_CHECKING:
     from donegate.cluster.reader import Reader
-    from donegate.verify.feeds import Source
 
-# A refusal comes at once. A server that speaks no HTTP may never answer.
+
+# A refused connection is immediate. A server that does not speak HTTP may never answer.
 _REFUSAL_SECONDS = 2
 
 
-async def answer(question: Probe[Any], reader: Source) -> Any:
-    if isinstance(question, HelmRevisionsProbe):
-        return await reader.list(SECRET, question.namespace, selector=f"owner=helm,name={question.release}")
+async def answer(probe: Probe[Any], reader: Source) -> Any:
+    if isinstance(probe, HelmRevisionsProbe):
+        return await reader.list(SECRET, probe.namespace, selector=f"owner=helm,name={probe.release}")
     if isinstance(reader, Dump):
         raise Unreadable("this check needs a cluster, not a dump")
-    match question:
+    match probe:
         case LogProbe():
-            return await _search(question, reader)
+            return await _search(probe, reader)
         case HttpProbe(namespace, service, port, path, params, scheme, _, pods):
             return await reader.proxy_get(namespace, service, port, path, dict(params), scheme, pods)
         case PortProbe():
-            return await _refuses(question, reader)
+            return await _refuses(probe, reader)
         case UrlProbe(url, params):
             return await reader.fetch(url, dict(params))
         case AccessReviewProbe():
-            return await reader.can(**asdict(question))
-    raise TypeError(f"{question} has no answer")
+            return await reader.can(**asdict(probe))
+    raise TypeError(f"{probe} has no answer")
 
 
-async def _refuses(question: PortProbe, reader: Reader) -> bool | None:
-    answers = await gather_limited(lambda _: _is_refused(question, reader), range(question.tries))
+async def _refuses(probe: PortProbe, reader: Reader) -> bool | None:
+    answers = await gather_limited(lambda _: _is_refused(probe, reader), range(probe.tries))
     return True in answers or (None if None in answers else False)
 
 
-async def _is_refused(question: PortProbe, reader: Reader) -> bool | None:
+async def _is_refused(probe: PortProbe, reader: Reader) -> bool | None:
     with suppress(TimeoutError):
         async with asyncio.timeout(_REFUSAL_SECONDS):
-            # A TLS greeting asks nothing of the server. Redis would log plain HTTP as an attack.
-            where = (question.namespace, question.service, question.port)
+            # A TLS handshake requests nothing from the server. Redis would log plain HTTP as an attack.
+            where = (probe.namespace, probe.service, probe.port)
             status, text = await reader.proxy_get(*where, scheme="https")
-        # The port tells the pod's refusal from that of a tunnel on the way to it.
-        refusal = f":{question.target}: connect: connection refused"
+        # The port number distinguishes a refusal by the pod from one by a tunnel on the way.
+        refusal = f":{probe.target}: connect: connection refused"
         if status == 503 and "error trying to reach service" in text:
             return refusal in text or (None if "dial " in text else False)
         return None if status in (429, 503) else False
     return None
 
 
-async def _search(question: LogProbe, reader: Reader) -> LogSearch:
-    """The whole log is read, a block at a time: a line that must not be there could be anywhere."""
+async def _search(probe: LogProbe, reader: Reader) -> LogSearch:
+    """Searches the whole log, block by block, since a forbidden line could be anywhere."""
     seen: dict[str, str] = {}
     maybe_hidden: set[str] = set()
-    sought = sum(map(bool, (question.contains, question.pattern, question.lacks)))
+    sought = sum(map(bool, (probe.contains, probe.pattern, probe.lacks)))
     last_lines = ""
-    since = None if question.since is None else int(question.since)
+    since = None if probe.since is None else int(probe.since)
     blocks = reader.stream_logs(
-        question.namespace,
-        question.pod,
-        container=question.container,
+        probe.namespace,
+        probe.pod,
+        container=probe.container,
         since_seconds=since,
         keep_prefixes=True,
     )
     async with aclosing(blocks):
         async for block in blocks:
-            for what, text in (("contains", question.contains), ("lacks", question.lacks)):
+            for what, text in (("contains", probe.contains), ("lacks", probe.lacks)):
                 if not text or what in seen:
                     continue
                 if found_in := visible(text, block):
                     seen[what] = _line_around(text, found_in)
                 elif may_be_hidden(text, block):
                     maybe_hidden.add(what)
-            if question.pattern and "pattern" not in seen and await _has_match(question.pattern, block):
-                seen["pattern"] = question.pattern
+            if probe.pattern and "pattern" not in seen and await _has_match(probe.pattern, block):
+                seen["pattern"] = probe.pattern
             last_lines = (last_lines + block)[-200:]
             if "lacks" in seen or len(seen) == sought:
                 break
@@ -106,7 +106,7 @@ def _line_around(text: str, block: str) -> str:
 
 
 async def _has_match(pattern: str, block: str) -> bool:
-    truth = await CEL.search_async(pattern, block)
-    if truth.detail:
-        raise Unreadable(f"the pattern cannot be used: {truth.detail}")
-    return truth.answer == "true"
+    result = await CEL.search_async(pattern, block)
+    if result.detail:
+        raise Unreadable(f"the pattern cannot be used: {result.detail}")
+    return result.answer == "true"

@@ -1,4 +1,4 @@
-"""Pydantic's errors in a rubric, as a place in the file and a sentence."""
+"""Turns pydantic's errors for a rubric into a path in the file and a message."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -7,16 +7,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from donegate.core.objects import Obj
-from donegate.criteria.check_types import Check, ObjectTarget, Subject
-from donegate.criteria.criterion import Criterion
-from donegate.criteria.reach_type import Peer
+from donegate.criteria.check_types import CHECK_MODELS
 from donegate.verify.compile import Path
-
-CHECKS: dict[str, type[BaseModel]] = {m.model_fields["type"].default: m for m in get_args(get_args(Check)[0])}
 
 
 def format_errors(error: ValidationError, value: Obj, root: type[BaseModel]) -> Iterator[tuple[Path, str]]:
-    # Evidence is a file or else a target, so being no file is not worth saying.
+    # Evidence is a file or a target. Reporting that a target is not a file would be noise.
     problems = [p for p in error.errors(include_input=False) if "FileEvidence" not in p["loc"]]
     located = [(problem, *_locate(problem["loc"], value, root)) for problem in problems]
     # A misspelt field also leaves one missing, and a failed entry also makes its list too short.
@@ -39,36 +35,40 @@ def _of_type(path: Path, value: Any) -> Iterator[tuple[Path, str]]:
     for step in path:
         value = value[step]
     if isinstance(value, dict) and "type" in value:
-        yield (*path, "type"), f"{value['type']} is not a type of check{suggestion(value['type'], [*CHECKS])}"
+        name = value["type"]
+        yield (*path, "type"), f"{name} is not a check type{suggestion(name, [*CHECK_MODELS])}"
     else:
         near = get_close_matches("type", list(value), 1) if isinstance(value, dict) else []
-        hint = f"; is {near[0]} meant as type?" if near else f", one of {', '.join(CHECKS)}"
+        hint = f"; is {near[0]} meant as type?" if near else f", one of {', '.join(CHECK_MODELS)}"
         yield (*path, *near), f"a check needs a type{hint}"
 
 
 def _locate(location: Path, value: Any, model: type[BaseModel]) -> tuple[Path, type[BaseModel]]:
-    """The place in the file, without pydantic's labels for a union's members, and the model around it."""
-    nested: dict[str, type[BaseModel]] = {
-        "criteria": Criterion,
-        "evidence": ObjectTarget,
-        "from": Peer,
-        "to": Peer,
-        "subject": Subject,
-    }
+    """Returns the path in the file, without pydantic's union labels, and the model that contains it."""
     path: list[str | int] = []
     for position, step in enumerate(location):
-        if path[-1:] == ["check"] and location[position - 1] == "check" and step in CHECKS:
-            model = CHECKS[str(step)]
+        if path[-1:] == ["check"] and location[position - 1] == "check" and step in CHECK_MODELS:
+            model = CHECK_MODELS[str(step)]
         elif isinstance(value, dict | list) and step in (
             value if isinstance(value, dict) else range(len(value))
         ):
             path.append(step)
             value = value[step]  # type: ignore[index]
             if position < len(location) - 1:
-                model = nested.get(str(step), model)
+                fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+                model = _model_in(fields.get(str(step))) or model
     return tuple(path), model
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """Returns the first model in a type such as `tuple[Criterion, ...]` or `Peer | None`."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
 def suggestion(name: object, names: list[str]) -> str:
     near = get_close_matches(str(name), names, 1, 0.5)
-    return f"; did you mean {near[0]}?" if near else f"; there are {', '.join(names)}" if names else ""
+    if near:
+        return f"; did you mean {near[0]}?"
+    return f"; choose from {', '.join(names)}" if names else ""

@@ -1,4 +1,4 @@
-"""Rubric files: read with errors that name the line, and written for people to edit."""
+"""Reads and writes rubric files. Errors name the line."""
 
 import json
 import re
@@ -9,15 +9,15 @@ from pydantic import Field, ValidationError
 
 from donegate.core.objects import Data, Obj
 from donegate.core.yaml import Document, dump, parse
-from donegate.criteria.check_types import Name
+from donegate.criteria.check_types import CHECK_MODELS, Name
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
-from donegate.verify.compile import Path, flaws, in_namespace
+from donegate.verify.compile import Path, errors_in, in_namespace
 from donegate.verify.parameters import Parameters
-from donegate.verify.rubric_errors import CHECKS, format_errors
+from donegate.verify.rubric_errors import format_errors
 
 MAX_CRITERIA = 50_000
-_MAX_COMPLAINTS = 10
+_MAX_ERRORS = 10
 
 
 class Rubric(Data):
@@ -27,8 +27,8 @@ class Rubric(Data):
         {}, description="Defaults for ${NAME}, which --set overrides. null means that it must be set"
     )
     criteria: tuple[Criterion, ...] = Field(min_length=1, max_length=MAX_CRITERIA)
-    invariants: Any = Field(None, description="Of a generated rubric")
-    provenance: Any = Field(None, description="Of a generated rubric")
+    invariants: Any = Field(None, description="Only in a generated rubric")
+    provenance: Any = Field(None, description="Only in a generated rubric")
 
 
 def read_rubric(
@@ -39,22 +39,22 @@ def read_rubric(
     default_namespace: str | None = "default",
     parameters: Mapping[str, str] | None = None,
 ) -> Rubric:
-    """A `default_namespace` of None leaves that to a caller who has yet to connect."""
+    """Parses and validates a rubric. With `default_namespace=None`, the caller sets namespaces later."""
     document = _only_document(text, source)
     value = Parameters(document, source, parameters or {}).filled_in()
     try:
         rubric = Rubric.model_validate(value)
     except ValidationError as error:
-        raise _refusal(list(format_errors(error, value, Rubric)), document, source) from None
-    if found := list(_flaws(rubric)):
-        raise _refusal(found, document, source)
+        raise _bad_input(list(format_errors(error, value, Rubric)), document, source) from None
+    if found := list(_errors(rubric)):
+        raise _bad_input(found, document, source)
     namespace = namespace or rubric.namespace or default_namespace
     criteria = tuple(in_namespace(rubric.criteria, namespace)) if namespace else rubric.criteria
     return rubric.model_copy(update={"namespace": namespace, "criteria": criteria})
 
 
 def write_rubric(rubric: Rubric) -> str:
-    """Namespaces that the rubric's own covers are left out, so that -n can move it."""
+    """Formats a rubric as YAML. Checks omit the rubric's own namespace, so that -n can override it."""
     value = rubric.model_dump(mode="json", exclude_defaults=True, exclude={"parameters"})
     for written, criterion in zip(value["criteria"], rubric.criteria, strict=True):
         if criterion.check:
@@ -65,7 +65,7 @@ def write_rubric(rubric: Rubric) -> str:
 
 def schema() -> Obj:
     found = Rubric.model_json_schema()
-    for model in CHECKS.values():
+    for model in CHECK_MODELS.values():
         found["$defs"][model.__name__].setdefault("required", []).insert(0, "type")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **found}
 
@@ -83,18 +83,18 @@ def _only_document(text: str, source: str) -> Document:
     return documents[0]
 
 
-def _flaws(rubric: Rubric) -> Iterator[tuple[Path, str]]:
+def _errors(rubric: Rubric) -> Iterator[tuple[Path, str]]:
     seen = set()
     for index, criterion in enumerate(rubric.criteria):
         if criterion.id in seen:
             yield ("criteria", index, "id"), f"an earlier criterion is also called {criterion.id}"
         seen.add(criterion.id)
-        yield from ((("criteria", index, *path), f"{path[-1]}: {why}") for path, why in flaws(criterion))
+        yield from ((("criteria", index, *path), f"{path[-1]}: {why}") for path, why in errors_in(criterion))
 
 
-def _refusal(found: list[tuple[Path, str]], document: Document, source: str) -> BadInput:
+def _bad_input(found: list[tuple[Path, str]], document: Document, source: str) -> BadInput:
     lines = dict.fromkeys(f"{source}:{document.line_of(path)}: {why}" for path, why in found)
-    return BadInput("\n".join(list(lines)[:_MAX_COMPLAINTS]))
+    return BadInput("\n".join(list(lines)[:_MAX_ERRORS]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One caller's questions, each asked again only when something that it read has changed."""
+"""Runs one caller's checks, and reruns each only when something that it read has changed."""
 
 import asyncio
 from collections.abc import Callable, Hashable
@@ -9,13 +9,13 @@ from typing import Any, Self
 
 from donegate.checks.cluster_view import NotReadYet
 from donegate.checks.context import GoalFacts
-from donegate.verify.cel_results import CelResults
+from donegate.verify.cel_cache import CelCache
 from donegate.verify.check_run import CheckRun
 from donegate.verify.feed import Feed
 from donegate.verify.feeds import Feeds
 
 _FASTEST_POLL, _SLOWEST_POLL = 0.5, 30.0
-# Reads are not retried for ever, but a stalled connection takes longer than this to show.
+# Bounds a read on a stalled connection, which takes longer than this to fail by itself.
 READ_TIMEOUT = 60.0
 
 
@@ -23,24 +23,24 @@ class Session:
     def __init__(self, feeds: Feeds, goal: GoalFacts) -> None:
         self.feeds, self.goal = feeds, goal
         self.began = monotonic()
-        self.cells: list[Cell[Any]] = []
-        self.dirty: dict[Cell[Any], None] = {}
-        self.unread: set[Cell[Any]] = set()
+        self.values: list[LiveValue[Any]] = []
+        self.dirty: dict[LiveValue[Any], None] = {}
+        self.unread: set[LiveValue[Any]] = set()
         self._woken = asyncio.Event()
-        self._rested_at = 0.0
+        self._paused_until = 0.0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for cell in self.cells:
-            cell.close()
+        for live in self.values:
+            live.close()
 
     def invalidate(self) -> None:
         self._woken.set()
 
     async def catch_up(self, timeout: float = READ_TIMEOUT) -> None:
-        """Returns when every cell has been computed from the same moment, or else `unread` says which not."""
+        """Waits until every value is up to date. After a timeout, `unread` has those that are not."""
         deadline = monotonic() + timeout
         while True:
             self._compute()
@@ -49,12 +49,12 @@ class Session:
             await self.wait(deadline)
 
     async def confirm(self, older_than: float, timeout: float = READ_TIMEOUT) -> None:
-        """Reads again what was last read a while ago. A watch can fall silent without saying so."""
+        """Reads again every feed older than `older_than` seconds. A watch can stall without an error."""
         now = monotonic()
-        feeds = {feed for cell in self.cells for feed in cell.feeds if feed.read_at < now - older_than}
+        feeds = {feed for live in self.values for feed in live.feeds if feed.read_at < now - older_than}
         while feeds := {feed for feed in feeds if feed.read_at < now}:
             if monotonic() > now + timeout:
-                self.unread.update(cell for cell in self.cells if cell.feeds & feeds)
+                self.unread.update(live for live in self.values if live.feeds & feeds)
                 return
             self._woken.clear()
             for feed in feeds:
@@ -63,36 +63,36 @@ class Session:
         await self.catch_up(timeout)
 
     async def wait(self, deadline: float | None) -> None:
-        """Until something changes."""
+        """Waits until something changes, or until the deadline."""
         with suppress(TimeoutError):
             async with asyncio.timeout(None if deadline is None else deadline - monotonic()):
                 await self._woken.wait()
-        # Resting as long as the last round took lets a storm of changes be judged in a few rounds.
-        await asyncio.sleep(max(0, self._rested_at - monotonic()))
+        # Pausing as long as the last round took batches a burst of changes into a few rounds.
+        await asyncio.sleep(max(0, self._paused_until - monotonic()))
 
     def _compute(self) -> None:
         began = monotonic()
         self._woken.clear()
         dirty, self.dirty = self.dirty, {}
-        for cell in dirty:
-            cell.compute()
+        for live in dirty:
+            live.compute()
         took = monotonic() - began
-        self._rested_at = monotonic() + took if took > 0.02 and not self.unread else 0
+        self._paused_until = monotonic() + took if took > 0.02 and not self.unread else 0
 
 
-class Cell[Value]:
-    """A value that follows the cluster."""
+class LiveValue[Value]:
+    """A value that is computed from the cluster, and recomputed when its inputs change."""
 
     def __init__(self, session: Session, derive: Callable[[CheckRun], Value]) -> None:
         self.value: Value | None = None
         self.feeds: set[Feed] = set()
         self._session, self._derive = session, derive
         self._used: set[tuple[Feed, Hashable]] = set()
-        self._cel = CelResults(self.invalidate)
+        self._cel = CelCache(self.invalidate)
         self._alarm: asyncio.TimerHandle | None = None
         self._poll: asyncio.TimerHandle | None = None
         self._is_closed = False
-        session.cells.append(self)
+        session.values.append(self)
         self.invalidate()
 
     def invalidate(self) -> None:
@@ -105,13 +105,13 @@ class Cell[Value]:
         if self._cel.is_waiting:
             return
         self._cel.begin_run()
-        look = CheckRun(session.feeds, session.goal, session.began, self._cel)
+        run = CheckRun(session.feeds, session.goal, session.began, self._cel)
         with suppress(NotReadYet):
-            value = self._derive(look)
-        interrupted = bool(look.stale) or self._cel.interrupted
-        # An interrupted run has not yet asked for all that it needs, so it lets go of nothing.
-        self._depend_on(look.used | self._used if interrupted else look.used)
-        for feed in look.stale:
+            value = self._derive(run)
+        interrupted = bool(run.stale) or self._cel.interrupted
+        # An interrupted run has not read all that it needs, so it keeps its earlier subscriptions.
+        self._depend_on(run.used | self._used if interrupted else run.used)
+        for feed in run.stale:
             feed.refresh(session.began, self)
         if interrupted:
             session.unread.add(self)
@@ -130,11 +130,11 @@ class Cell[Value]:
     def poll_every(self) -> float:
         return _SLOWEST_POLL
 
-    def wake_at(self, moment: datetime | None) -> None:
+    def wake_at(self, when: datetime | None) -> None:
         if self._alarm:
             self._alarm.cancel()
-        if moment:
-            delay = max((moment - datetime.now(UTC)).total_seconds(), 0.01)
+        if when:
+            delay = max((when - datetime.now(UTC)).total_seconds(), 0.01)
             self._alarm = asyncio.get_running_loop().call_later(delay, self.invalidate)
 
     def close(self) -> None:
@@ -152,7 +152,7 @@ class Cell[Value]:
         self._used, self.feeds = used, {feed for feed, _ in used}
 
     def _keep_polling(self) -> None:
-        """Asks again for what cannot be watched, and never spends most of its time on that."""
+        """Polls the feeds that have no watch, and leaves slow ones idle most of the time."""
         if self._poll:
             self._poll.cancel()
         if polled := [feed for feed in self.feeds if not feed.is_live or feed.error]:

@@ -1,69 +1,77 @@
-"""One criterion, followed over time."""
+"""Tracks one criterion's result over time, and decides how long to wait for it."""
 
 import logging
 from collections.abc import Iterable
-from functools import partial
 from math import inf
 from time import monotonic
+from typing import Any
 
-from donegate.checks.cluster_view import CheckResult
-from donegate.checks.registry import judge
-from donegate.core.objects import Obj
-from donegate.criteria.check_types import Healthy, HelmCheck, LogsCheck, Selection
+from donegate.checks.check_type import CheckType
+from donegate.checks.cluster_view import NoSuchKind, Unreadable
+from donegate.checks.registry import CHECK_TYPES
+from donegate.checks.results import CheckResult
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Result, Version
+from donegate.errors import BadInput
 from donegate.verify.check_run import CheckRun
 from donegate.verify.feed import Feed, Interrupted
 from donegate.verify.informer import Informer
-from donegate.verify.session import Cell, Session
+from donegate.verify.session import LiveValue, Session
 
 log = logging.getLogger(__name__)
 
 MAX_VERSIONS = 20
 _RESULTS: dict[str, Result] = {"ok": "pass", "waiting": "fail", "broken": "fail", "unknown": "unknown"}
-# These only mirror other objects, so their waiting is no sign that anything is under way.
-_MIRRORS = ("Service", "Ingress", "HorizontalPodAutoscaler", "PodDisruptionBudget")
+
 _STALLED_AFTER = 5.0
 _OUTAGE_GRACE = 15.0
+_NO_CHECK: CheckType[Any] = CheckType(lambda *_: CheckResult("unknown", "needs a jury: it has no check"))
 
-Judged = tuple[CheckResult, list[Obj]]
 
-
-class Tracker(Cell[Judged]):
+class Tracker(LiveValue[CheckResult]):
     def __init__(self, session: Session, criterion: Criterion, earlier: Outcome | None) -> None:
-        super().__init__(session, partial(_judge, criterion))
+        super().__init__(session, self._run)
         self.criterion = criterion
-        self.judgement = CheckResult("unknown", "the cluster has not answered")
-        self.outcome = _outcome(criterion.id, self.judgement, ())
+        self._type = CHECK_TYPES[criterion.check.type] if criterion.check else _NO_CHECK
+        self.result = CheckResult("unknown", "the cluster has not answered")
+        self.outcome = _outcome(criterion.id, self.result, ())
         self.changed_at = monotonic()
         self._last_pass = earlier if earlier and earlier.outcome == "pass" else None
 
-    def accept(self, value: Judged) -> None:
-        self.value = value
-        judgement, objects = value
+    def _run(self, context: CheckRun) -> CheckResult:
+        try:
+            return self._type.run(self.criterion.check, context)
+        except (Unreadable, NoSuchKind, BadInput) as error:
+            return CheckResult("unknown", str(error))
+        except Exception as error:
+            # A malformed object or a bug must affect only this criterion.
+            log.debug("The check of %s failed", self.criterion.id, exc_info=True)
+            return CheckResult("unknown", f"the check could not read what it found: {error!r}")
+
+    def accept(self, result: CheckResult) -> None:
+        objects = result.objects
         versions = tuple(map(Version.of, objects[:MAX_VERSIONS]))
-        # A Job's TTL takes its pods too, and with them their logs.
-        is_gone = judgement.may_arrive and (not objects or isinstance(self.criterion.check, LogsCheck))
-        if is_gone and (gone := self._expired_jobs()):
-            judgement, versions = (
-                CheckResult("ok", f"{gone[0].ref} succeeded, and has since been removed"),
-                gone,
-            )
-        if judgement.state == "ok" and (lost := self._interruption(Informer)):
-            judgement = CheckResult("unknown", str(lost))
-        is_news = judgement.state == "waiting" and judgement.reason != self.judgement.reason
-        if judgement.state != self.judgement.state or (
-            is_news and isinstance(self.criterion.check, Selection)
-        ):
+        is_gone = result.may_arrive and (not objects or self._type.reads_job_pods)
+        if is_gone and (expired := self._expired_jobs()):
+            versions, reason = expired, f"{expired[0].ref} succeeded, and has since been removed"
+            result = CheckResult("ok", reason, objects=objects)
+        if result.state == "ok" and (lost := self._interruption(Informer)):
+            result = CheckResult("unknown", str(lost), objects=objects)
+        has_progressed = result.state == "waiting" and result.reason != self.result.reason
+        if result.state != self.result.state or (has_progressed and objects):
             self.changed_at = monotonic()
-        self.judgement, self.outcome = judgement, _outcome(self.criterion.id, judgement, versions)
-        if judgement.state == "ok" or objects:
-            self._last_pass = self.outcome if judgement.state == "ok" else None
-        self._session.goal.succeeded |= succeeded_jobs(self.criterion, self.outcome)
-        self.wake_at(judgement.look_again_at)
+        self.result, self.outcome = result, _outcome(self.criterion.id, result, versions)
+        if result.state == "ok" or objects:
+            self._last_pass = self.outcome if result.state == "ok" else None
+        self._session.goal.succeeded |= succeeded_earlier([self.criterion], [self.outcome])
+        self.wake_at(result.recheck_at)
+
+    @property
+    def may_quote_fields(self) -> bool:
+        return self._type.quotes_fields and bool(self.result.objects)
 
     def _expired_jobs(self) -> tuple[Version, ...]:
-        """A Job that was seen to succeed stays passed, in every criterion that it had passed."""
+        """Returns the Jobs of the last pass if all succeeded. The criterion then stays passed."""
         versions = self._last_pass.objects if self._last_pass else ()
         return versions if all(version.uid in self._session.goal.succeeded for version in versions) else ()
 
@@ -72,64 +80,42 @@ class Tracker(Cell[Judged]):
         return next((error for error in errors if isinstance(error, Interrupted)), None)
 
     def poll_every(self) -> float:
-        """Often while it has just gone wrong, and less and less as that lasts."""
-        return inf if self.judgement.state == "ok" else (monotonic() - self.changed_at) / 10
+        """Returns the polling interval, which grows the longer the criterion has been failing."""
+        return inf if self.result.state == "ok" else (monotonic() - self.changed_at) / 10
 
-    def hope_until(self, others_are_broken: bool) -> float:
-        """Until when this criterion is a reason to keep waiting."""
-        settings, judgement = self._session.goal.settings, self.judgement
-        if judgement.state == "ok" or self.criterion.check is None:
+    def wait_until(self, others_are_broken: bool) -> float:
+        """Returns the time until which this criterion is worth waiting for."""
+        settings, result = self._session.goal.settings, self.result
+        if result.state == "ok" or self.criterion.check is None:
             return -inf
-        if judgement.state == "waiting":
-            is_stalled = others_are_broken and not self._is_under_way()
+        if result.state == "waiting":
+            is_stalled = others_are_broken and not self._type.is_progressing(result.objects)
             return self.changed_at + _STALLED_AFTER if is_stalled else inf
-        if judgement.state == "unknown":
+        if result.state == "unknown":
             if self._interruption():
                 return self.changed_at + _OUTAGE_GRACE
-            return inf if judgement.look_again_at else self.changed_at + settings.broken_grace
+            return inf if result.recheck_at else self.changed_at + settings.broken_grace
         if not settings.fail_early:
             return inf
-        # A goal's worker has finished. A deployment tool beside `verify` may not have.
-        may_arrive = judgement.may_arrive and self._session.goal.context.baseline is None
+        # In a goal, the worker has finished. With `verify`, a deployment tool may still be running.
+        may_arrive = result.may_arrive and self._session.goal.recorded.baseline is None
         return self.changed_at + (settings.arrival_grace if may_arrive else settings.broken_grace)
-
-    def _is_under_way(self) -> bool:
-        objects = self.value[1] if self.value else []
-        if isinstance(self.criterion.check, Healthy):
-            return any(obj["kind"] not in _MIRRORS for obj in objects)
-        return isinstance(self.criterion.check, HelmCheck)
-
-
-def succeeded_jobs(criterion: Criterion, outcome: Outcome | None) -> set[str]:
-    check = criterion.check
-    if outcome is None or outcome.outcome != "pass" or not isinstance(check, Healthy):
-        return set()
-    return {version.uid for version in outcome.objects if version.ref.key.startswith("batch/Job/")}
 
 
 def succeeded_earlier(criteria: Iterable[Criterion], outcomes: Iterable[Outcome]) -> set[str]:
-    by_id = {outcome.id: outcome for outcome in outcomes}
-    return {uid for criterion in criteria for uid in succeeded_jobs(criterion, by_id.get(criterion.id))}
+    """Returns the uids of the Jobs that these outcomes show to have succeeded."""
+    proving = {c.id for c in criteria if c.check and CHECK_TYPES[c.check.type].proves_job_success}
+    passes = (outcome for outcome in outcomes if outcome.outcome == "pass" and outcome.id in proving)
+    return {v.uid for outcome in passes for v in outcome.objects if v.ref.key.startswith("batch/Job/")}
 
 
-def _judge(criterion: Criterion, look: CheckRun) -> Judged:
-    if criterion.check is None:
-        return CheckResult("unknown", "needs a jury: it has no check"), []
-    try:
-        return judge(criterion.check, look)
-    except Exception as error:
-        # One odd object, or a bug, costs one criterion its verdict and no more.
-        log.debug("The check of %s failed", criterion.id, exc_info=True)
-        return CheckResult("unknown", f"the check could not read what it found: {error!r}"), []
-
-
-def _outcome(criterion_id: str, judgement: CheckResult, versions: tuple[Version, ...]) -> Outcome:
+def _outcome(criterion_id: str, result: CheckResult, versions: tuple[Version, ...]) -> Outcome:
     return Outcome(
         id=criterion_id,
-        outcome=_RESULTS[judgement.state],
-        reason=judgement.reason,
-        findings=judgement.findings,
-        notes=judgement.notes,
+        outcome=_RESULTS[result.state],
+        reason=result.reason,
+        findings=result.findings,
+        notes=result.notes,
         objects=versions,
-        waiting=judgement.state == "waiting",
+        waiting=result.state == "waiting",
     )

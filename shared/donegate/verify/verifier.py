@@ -1,4 +1,4 @@
-"""Runs criteria against the cluster: once, until they settle, or for as long as someone listens."""
+"""Runs criteria against the cluster: once, until they settle, or continuously."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from math import inf
@@ -12,12 +12,11 @@ from donegate.criteria.outcomes import Outcome
 from donegate.settings.checks import CheckSettings
 from donegate.verify.baseline import record
 from donegate.verify.causes import with_causes
-from donegate.verify.feeds import Feeds, Source
+from donegate.verify.dump import Source
+from donegate.verify.feeds import Feeds
 from donegate.verify.secret_loader import SecretLoader
 from donegate.verify.session import READ_TIMEOUT, Session
 from donegate.verify.tracker import Tracker, succeeded_earlier
-
-__all__ = ["Baseline", "GoalContext", "Verifier"]
 
 _NO_GOAL = GoalContext()
 # Before a verdict, whatever was last read longer ago than this is read again.
@@ -25,7 +24,7 @@ _FRESH_SECONDS = 1.0
 
 
 class Verifier:
-    """Long-lived. All its callers share its watches, and none is shown anything older than its call."""
+    """Runs checks for many callers, which share its watches. No caller sees data older than its call."""
 
     def __init__(self, reader: Source, settings: CheckSettings) -> None:
         self._reader, self._settings = reader, settings
@@ -41,7 +40,7 @@ class Verifier:
         await self._feeds.close()
 
     async def baseline(self, criteria: Sequence[Criterion], earlier: Baseline | None = None) -> Baseline:
-        """What `earlier` has recorded stays as it is."""
+        """Records the baseline. Entries that `earlier` already has are kept."""
         with self._session(criteria, _NO_GOAL) as session:
             return await record(session, earlier)
 
@@ -60,16 +59,16 @@ class Verifier:
         *,
         min_read_timeout: float = READ_TIMEOUT,
     ) -> list[Outcome]:
-        """Waits until all hold at one moment, or nothing can mend any more, or the time is up.
+        """Waits until all criteria pass at the same moment, none can recover, or the timeout expires.
 
-        A read is given up when the time is up, but not before it has had `min_read_timeout`.
+        A read is cancelled at the timeout, but gets at least `min_read_timeout`.
         """
         with self._session(criteria, context) as session:
-            trackers, deadline, told = _track(session), session.began + timeout, None
+            trackers, deadline, reported = _track(session), session.began + timeout, None
             loader = SecretLoader(self._reader, session, trackers)
 
             def read_timeout() -> float:
-                # A cluster that has been slow so far is not taken for a stalled one.
+                # A cluster that has been slow so far gets more time before it counts as stalled.
                 slowest = max(
                     (feed.read_took for one in trackers for feed in one.feeds if not feed.error), default=0
                 )
@@ -79,31 +78,33 @@ class Verifier:
                 await loader.catch_up(read_timeout())
                 if session.unread and deadline <= monotonic():
                     break
-                if min(_hope_until(trackers), deadline) <= monotonic():
+                if min(_wait_until(trackers), deadline) <= monotonic():
                     await session.confirm(_FRESH_SECONDS, read_timeout())
                     await loader.load(read_timeout())
-                    if min(_hope_until(trackers), deadline) <= monotonic():
+                    if min(_wait_until(trackers), deadline) <= monotonic():
                         break
                 outcomes = _outcomes(session, trackers)
-                if on_progress and told != (news := [(o.outcome, o.waiting, o.reason) for o in outcomes]):
-                    told = news
+                progress = [(o.outcome, o.waiting, o.reason) for o in outcomes]
+                if on_progress and progress != reported:
+                    reported = progress
                     on_progress([mask_fields(outcome) for outcome in outcomes])
-                await session.wait(min(_hope_until(trackers), deadline))
+                await session.wait(min(_wait_until(trackers), deadline))
             final = [_final(outcome) for outcome in _outcomes(session, trackers)]
             return await self._reported(final)
 
     async def follow(
         self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL
     ) -> AsyncGenerator[list[Outcome]]:
-        """At once, and then whenever a result changes."""
+        """Yields the outcomes now, and again whenever a result changes."""
         with self._session(criteria, context) as session:
-            trackers, told = _track(session), None
+            trackers, reported = _track(session), None
             loader = SecretLoader(self._reader, session, trackers)
             while True:
                 await loader.catch_up()
                 outcomes = _outcomes(session, trackers)
-                if told != (results := [(outcome.outcome, outcome.waiting) for outcome in outcomes]):
-                    told = results
+                results = [(outcome.outcome, outcome.waiting) for outcome in outcomes]
+                if results != reported:
+                    reported = results
                     yield await self._reported(outcomes)
                 await session.wait(None)
 
@@ -116,14 +117,14 @@ class Verifier:
 
 def _track(session: Session) -> list[Tracker]:
     goal = session.goal
-    earlier = {outcome.id: outcome for outcome in goal.context.earlier}
-    goal.succeeded |= succeeded_earlier(goal.criteria, goal.context.earlier)
+    earlier = {outcome.id: outcome for outcome in goal.recorded.earlier}
+    goal.succeeded |= succeeded_earlier(goal.criteria, goal.recorded.earlier)
     return [Tracker(session, criterion, earlier.get(criterion.id)) for criterion in goal.criteria]
 
 
-def _hope_until(trackers: list[Tracker]) -> float:
-    any_broken = any(tracker.judgement.state == "broken" for tracker in trackers)
-    return max((tracker.hope_until(any_broken) for tracker in trackers), default=-inf)
+def _wait_until(trackers: list[Tracker]) -> float:
+    any_broken = any(tracker.result.state == "broken" for tracker in trackers)
+    return max((tracker.wait_until(any_broken) for tracker in trackers), default=-inf)
 
 
 def _outcomes(session: Session, trackers: list[Tracker]) -> list[Outcome]:

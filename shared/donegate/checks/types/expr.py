@@ -2,11 +2,13 @@
 
 import json
 import re
-from dataclasses import replace
+from functools import partial
 
-from donegate.checks.cluster_view import CheckResult, Unreadable
-from donegate.checks.context import CheckContext, target_key
-from donegate.checks.results import named, ok, shorten
+from donegate.checks.check_type import CheckType, Recorders
+from donegate.checks.cluster_view import NoSuchKind, Unreadable
+from donegate.checks.context import Baseline, CheckContext
+from donegate.checks.results import CheckResult, named, ok, shorten
+from donegate.checks.selection import for_each_object, lookup, target_key
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Expr
 from donegate.criteria.outcomes import Finding
@@ -14,39 +16,61 @@ from donegate.criteria.outcomes import Finding
 _PATH = re.compile(r"(?<![\w.'\"])(self|before)((?:\.\w+\b(?!\())+)")
 
 
-def uses_before(check: Expr) -> bool:
-    without_text = re.sub(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""", "", check.expect)
-    return bool(re.search(r"(?<![\w.])before\b", without_text))
+_STRING = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+# Matches a string, or else a variable and the field that is selected from it.
+_VARIABLE = re.compile(rf"""{_STRING}|(?<![\w.])(self|before)\b(?:(?:\.|\[)\??['"]?(\w+)\b(?!\()['"]?)?""")
 
 
-def expr(obj: Obj, check: Expr, scene: CheckContext) -> CheckResult:
-    before = _before(obj, check, scene) if uses_before(check) else None
-    truth = scene.evaluate(check.expect, self=obj, before=before)
-    if truth.answer == "true":
+def _fields_read(check: Expr, variable: str) -> set[str]:
+    """Returns the top-level fields that are read from a variable. "" stands for the whole object."""
+    return {field for name, field in _VARIABLE.findall(check.expect) if name == variable}
+
+
+def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
+    before = _before(obj, check, context) if _fields_read(check, "before") else None
+    result = context.evaluate(check.expect, self=obj, before=before)
+    if result.answer == "true":
         return ok(obj, f"satisfies {shorten(check.expect)}")
-    if truth.answer == "unknown":
-        return CheckResult("unknown", f"{named(obj)}: the expression {truth.detail}")
-    found = truth.detail or _values(check.expect, {"self": obj, "before": before}) or "false"
-    finding = Finding(object=named(obj), wanted=check.expect, found=found)
+    if result.answer == "unknown":
+        return CheckResult("unknown", f"{named(obj)}: the expression {result.detail}")
+    found = result.detail or _values(check.expect, {"self": obj, "before": before}) or "false"
+    finding = Finding(rule="expr/false", object=named(obj), wanted=check.expect, found=found)
     reason = f"{named(obj)}: {shorten(check.expect)} does not hold: {found}"
-    judgement = CheckResult("broken", reason, (finding,), may_arrive=True)
-    # Controllers keep changing a status. The rest changes only when someone writes it.
-    return replace(judgement, state="waiting") if "status" in check.expect else judgement
+    # Controllers keep updating the status. Other fields change only when someone writes them.
+    reads_status = _fields_read(check, "self") & {"status", ""}
+    return CheckResult("waiting" if reads_status else "broken", reason, (finding,), may_arrive=True)
 
 
-def _before(obj: Obj, check: Expr, scene: CheckContext) -> Obj | None:
-    baseline, key = scene.goal.context.baseline, target_key(check)
+def _before(obj: Obj, check: Expr, context: CheckContext) -> Obj | None:
+    baseline, key = context.goal.recorded.baseline, target_key(check)
     if baseline is None:
-        raise Unreadable("`before` is the object when a goal was approved, and there is no goal here")
+        raise Unreadable("`before` is the object at a goal's approval, so it needs a goal")
     if key not in baseline.covered:
         raise Unreadable(f"`before` was not recorded at approval. {baseline.unread.get(key, '')}".strip())
     return baseline.objects.get(Ref.of(obj).key)
 
 
 def _values(expression: str, variables: Obj) -> str:
-    """The fields that the expression mentions, so that a reader sees why it is false."""
+    """Formats the fields that the expression reads, to show why it is false."""
     paths = list(dict.fromkeys(_PATH.findall(expression)))[:4]
     values = ((root + path, dig(variables[root], *path.split(".")[1:])) for root, path in paths)
-    return ", ".join(
-        f"{path} is {shorten(json.dumps(value, ensure_ascii=False), 200)}" for path, value in values
-    )
+    return ", ".join(f"{path} is {shorten(json.dumps(v, ensure_ascii=False), 200)}" for path, v in values)
+
+
+def _record_objects(check: Expr, context: CheckContext) -> Baseline:
+    try:
+        objects = lookup(check, context)
+    except NoSuchKind:
+        objects = []
+    return Baseline(covered=(target_key(check),), objects={Ref.of(obj).key: obj for obj in objects})
+
+
+def _recorders(check: Expr) -> Recorders:
+    return {target_key(check): partial(_record_objects, check)} if _fields_read(check, "before") else {}
+
+
+CHECK = CheckType(
+    for_each_object(expr),
+    validate=lambda check, cel: {"expect": cel.compile_error(check.expect, "self", "before")},
+    baseline=_recorders,
+)

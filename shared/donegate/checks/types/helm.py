@@ -1,17 +1,20 @@
-"""`helm`: the release's latest revision is deployed. Helm's labels say so; its values are never needed."""
+"""`helm`: the release's latest revision is deployed. It reads only the labels of Helm's Secrets."""
 
-from donegate.checks.cluster_view import CheckResult
+from dataclasses import replace
+
+from donegate.checks.check_type import CheckType
 from donegate.checks.context import CheckContext
 from donegate.checks.probes import HelmRevisionsProbe
+from donegate.checks.results import CheckResult, broken
 from donegate.checks.selection import missing
 from donegate.criteria.check_types import HelmCheck
-from donegate.criteria.outcomes import Finding
 from donegate.k8s.fields import labels
+from donegate.k8s.selectors import selector_error
 
 
-def helm(check: HelmCheck, scene: CheckContext) -> CheckResult:
+def helm(check: HelmCheck, context: CheckContext) -> CheckResult:
     release = f"Helm release {check.namespace}/{check.release}"
-    records = scene.ask(HelmRevisionsProbe(check.namespace or "", check.release))
+    records = context.ask(HelmRevisionsProbe(check.namespace or "", check.release))
     statuses = {
         int(found["version"]): found.get("status", "unknown")
         for found in map(labels, records)
@@ -24,9 +27,13 @@ def helm(check: HelmCheck, scene: CheckContext) -> CheckResult:
     if status == "deployed" and revision >= check.min_revision:
         return CheckResult("ok", f"{release}: {found}")
     wanted = "deployed" + (f", revision {check.min_revision} or later" if check.min_revision > 1 else "")
-    return CheckResult(
-        "waiting" if status.startswith("pending") else "broken",
-        f"{release}: {found}",
-        (Finding(object=release, field="status", wanted=wanted, found=found),),
-        may_arrive=revision < check.min_revision,
-    )
+    is_old = revision < check.min_revision
+    result = broken("helm/deployed", release, "status", wanted, found, may_arrive=is_old)
+    return replace(result, state="waiting") if status.startswith("pending") else result
+
+
+CHECK = CheckType(
+    helm,
+    validate=lambda check, cel: {"release": selector_error(f"name={check.release}")},
+    is_progressing=lambda objects: True,
+)

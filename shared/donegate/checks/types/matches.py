@@ -1,18 +1,20 @@
-"""`matches`: the live object has the given fields, as the server spells them."""
+"""`matches`: the live object has the given fields, allowing for the API server's normalization."""
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from donegate.checks.cluster_view import CheckResult
-from donegate.checks.results import MAX_FINDINGS, named, ok, shorten
+from donegate.checks.check_type import CelCompiler, CheckType
+from donegate.checks.results import MAX_FINDINGS, CheckResult, and_more, named, ok, shorten
+from donegate.checks.selection import for_each_object
+from donegate.core.masking import mask
 from donegate.core.objects import MASK, Obj
+from donegate.criteria.check_types import Matches
 from donegate.criteria.outcomes import Finding
 from donegate.k8s import normalize
 from donegate.k8s.fields import group
-
-Path = tuple[str, ...]
+from donegate.k8s.normalize import Path
 
 
 class Difference(NamedTuple):
@@ -24,31 +26,29 @@ class Difference(NamedTuple):
 def matches(obj: Obj, fields: Obj) -> CheckResult:
     comparison = _Comparison(obj["kind"], normalize.is_built_in(group(obj)))
     differences = list(comparison.compare((), normalize.as_stored(obj["kind"], fields), obj))
-    if not differences and (stated := _stated_secrets(obj["kind"], fields) or comparison.uncomparable):
-        reason = f"{named(obj)}: {_spelt(stated[0])} is secret, so its value cannot be compared"
-        return CheckResult("unknown", f"{reason}; write {MASK} to ask only that it is set")
+    stated = _stated_secrets(obj["kind"], fields) or comparison.uncomparable
+    if not differences and stated:
+        reason = f"{named(obj)}: {_dotted(stated[0])} is secret, so its value cannot be compared"
+        return CheckResult("unknown", f"{reason}; write {MASK} to check only that it is set")
     if not differences:
-        hidden = ", ".join(map(_spelt, comparison.masked[:MAX_FINDINGS]))
-        notes = [f"{named(obj)}: secret values are there, but were not compared ({hidden})"] if hidden else []
+        hidden = ", ".join(map(_dotted, comparison.masked[:MAX_FINDINGS]))
+        notes = [f"{named(obj)}: secret values are set, but were not compared ({hidden})"] if hidden else []
         return ok(obj, "has the wanted fields", *notes)
     findings = tuple(
-        Finding(object=named(obj), field=_spelt(path), wanted=_shown(wanted), found=_shown(found))
-        for path, wanted, found in differences[:MAX_FINDINGS]
+        Finding(rule="matches/field", object=named(obj), field=_dotted(path), wanted=_json(a), found=_json(b))
+        for path, a, b in differences[:MAX_FINDINGS]
     )
-    first, more = findings[0], f" (and {len(differences) - 1} more)" if len(differences) > 1 else ""
-    reason = f"{first.object}: {first.field} is {first.found}, not {first.wanted}{more}"
-    judgement = CheckResult("broken", reason, findings, may_arrive=True)
+    first = findings[0]
+    reason = f"{first.object}: {first.field} is {first.found}, not {first.wanted}{and_more(len(differences))}"
     only_status = all(difference.path[0] == "status" for difference in differences)
-    return replace(judgement, state="waiting") if only_status else judgement
+    return CheckResult("waiting" if only_status else "broken", reason, findings, may_arrive=True)
 
 
 def _stated_secrets(kind: str, fields: Obj) -> list[Path]:
-    sections = [
-        name for name in ("data", "stringData") if kind == "Secret" and isinstance(fields.get(name), dict)
-    ]
-    return [
-        (name, key) for name in sections for key, value in fields[name].items() if value and value != MASK
-    ]
+    if kind != "Secret":
+        return []
+    sections = (name for name in ("data", "stringData") if isinstance(fields.get(name), dict))
+    return [(name, key) for name in sections for key, v in fields[name].items() if v and v != MASK]
 
 
 @dataclass
@@ -97,7 +97,7 @@ class _Comparison:
                 yield from self.compare((*path, f"[{index}]"), item, other)
 
     def by_key(self, path: Path, keys: Path, wanted: list[Obj], live: list[Any]) -> Iterator[Difference]:
-        """Of two entries with one key, such as a repeated variable, the last is in effect."""
+        """Compares list entries by key. If a key repeats, as an env variable may, the last entry counts."""
         entries = {normalize.identity(item, keys): item for item in live if isinstance(item, dict)}
         for identity, item in {normalize.identity(item, keys): item for item in wanted}.items():
             step = (*path, f"[{identity[0]}]")
@@ -117,11 +117,11 @@ class _Comparison:
             return _fits(wanted, live) or _fits(live, wanted)
         if wanted == live:
             return isinstance(wanted, bool) == isinstance(live, bool)
-        return normalize.is_respelt(path, wanted, live, self.built_in)
+        return normalize.is_equivalent(path, wanted, live, self.built_in)
 
 
 def _fits(masked: str, text: str) -> bool:
-    """Whether the text could be what was masked. All that is not masked must still be the same."""
+    """Returns whether `text` could be the original of `masked`. The unmasked parts must be equal."""
     first, *rest = masked.split(MASK)
     if not rest or not text.startswith(first) or not text.endswith(rest[-1]):
         return False
@@ -135,13 +135,24 @@ def _fits(masked: str, text: str) -> bool:
 
 
 def _could_be_one_value(before: str, hidden: str) -> bool:
-    """A key or a certificate may have many lines. What follows `password:` cannot hide an added line."""
+    """A key or certificate may span lines, but the value after `password:` cannot hide an added line."""
     return "\n" not in hidden or before.rpartition("\n")[2] == "" or before.endswith(("-----", '"""'))
 
 
-def _spelt(path: Path) -> str:
+def _dotted(path: Path) -> str:
     return "".join(step if step.startswith("[") else f".{step}" for step in path).removeprefix(".")
 
 
-def _shown(value: Any) -> str:
+def _json(value: Any) -> str:
     return "unset" if value is None else shorten(json.dumps(value, ensure_ascii=False))
+
+
+def _validate(check: Matches, cel: CelCompiler) -> dict[str, str]:
+    """Rejects a secret value, which cannot be compared and would be published with the criterion."""
+    kind = "Secret" if check.kind.lower() in ("secret", "secrets") else check.kind
+    stated = {"apiVersion": "v1", "kind": kind} | check.fields
+    error = f"a secret value cannot be compared; write {MASK} to check only that it is set"
+    return {"fields": error} if mask(stated) != stated else {}
+
+
+CHECK = CheckType[Matches](for_each_object(lambda obj, check, _: matches(obj, check.fields)), _validate)

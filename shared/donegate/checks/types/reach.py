@@ -9,53 +9,55 @@ from functools import cached_property
 from ipaddress import ip_address
 from itertools import chain, islice, product
 
-from donegate.checks.cluster_view import CheckResult, ClusterView
-from donegate.checks.inspection import labels_of, name_of
+from donegate.checks.check_type import CelCompiler, CheckType
+from donegate.checks.cluster_view import ClusterView
 from donegate.checks.network_policies import (
     EVERY_PORT,
     Address,
-    End,
+    NetPeer,
     Span,
+    allowed_ports,
     governs,
     in_block,
     named_spans,
-    opening,
     overlap,
     peers_of,
 )
 from donegate.checks.pod_sources import pod_sources
 from donegate.checks.possible_peers import ANOTHER, TooManyLabels, addresses, label_sets
+from donegate.checks.results import CheckResult, broken
+from donegate.checks.scan import labels_of, name_of
 from donegate.core.objects import Obj, dig
-from donegate.criteria.outcomes import Finding
 from donegate.criteria.reach_type import Peer, Reach
 from donegate.k8s.field_path import FieldPath
-from donegate.k8s.selectors import format_selector, parse_selector, selects
+from donegate.k8s.selectors import format_selector, parse_selector, selector_error, selects
 
 _NAME = "kubernetes.io/metadata.name"
-_PLUGIN = "this judges the NetworkPolicies; whether the network plugin enforces them was not verified"
+_NETWORKING = "networking.k8s.io/v1"
+_PLUGIN = "only the NetworkPolicies were checked; that the network plugin enforces them was not verified"
 
 
-def reach(check: Reach, world: ClusterView) -> CheckResult:
-    question = _Question(check, world)
+def reach(check: Reach, cluster: ClusterView) -> CheckResult:
+    evaluation = _Evaluation(check, cluster)
     try:
-        findings = tuple(islice(question.findings(), 5))
+        findings = tuple(result.findings[0] for result in islice(evaluation.results(), 5))
     except TooManyLabels:
-        return CheckResult("unknown", "the policies tell too many kinds of pod apart: give `from` a selector")
-    notes = tuple(dict.fromkeys([_PLUGIN, *question.notes]))
+        return CheckResult("unknown", "too many label combinations to check: give `from` a selector")
+    notes = tuple(dict.fromkeys([_PLUGIN, *evaluation.notes]))
     if findings:
-        reason = f"{findings[0].object}: wanted {findings[0].wanted}; found {findings[0].found}"
+        reason = f"{findings[0].object}: expected {findings[0].wanted}, found {findings[0].found}"
         return CheckResult("broken", reason, findings, notes, may_arrive=True)
     if check.source:
         said = f"{'allow' if check.allowed else 'deny'} {check.source}"
     else:
         said = f"allow only {', '.join(check.only_from or ()) or 'nothing'}"
-    return CheckResult("ok", f"the policies {said} to reach {check.to}{question.on_port}", notes=notes)
+    return CheckResult("ok", f"the policies {said} to reach {check.to}{evaluation.on_port}", notes=notes)
 
 
-class _Question:
-    def __init__(self, check: Reach, world: ClusterView) -> None:
+class _Evaluation:
+    def __init__(self, check: Reach, cluster: ClusterView) -> None:
         self.check = check
-        self.world = world
+        self.cluster = cluster
         self.notes: list[str] = []
         self.protocol = check.protocol or ("TCP" if isinstance(check.port, int) else None)
         port = "/".join(str(part) for part in (check.port, self.protocol) if part)
@@ -64,40 +66,40 @@ class _Question:
         self._addresses: dict[str, list[Address]] = {}
         self._policies: dict[str, list[Obj]] = {"": []}
 
-    def findings(self) -> Iterator[Finding]:
+    def results(self) -> Iterator[CheckResult]:
         check = self.check
         destinations = self.ends(check.to)
         if not destinations:
-            yield Finding(object=str(check.to), field="to", wanted="at least one pod", found="none")
+            yield broken("reach/no-pods", str(check.to), "to", "at least one pod", "none")
         for destination in destinations:
             if not self.asked(destination):
                 wanted = f"a port named {check.port}"
-                yield Finding(object=destination.title, field="port", wanted=wanted, found="none")
+                yield broken("reach/named-port", destination.title, "port", wanted, "none")
             elif check.source is None:
                 yield from self.only_from(check.only_from or (), destination)
             else:
                 yield from self.failures(self.sources(check.source, destination), destination, check.allowed)
 
-    def only_from(self, namespaces: tuple[str, ...], destination: End) -> Iterator[Finding]:
+    def only_from(self, namespaces: tuple[str, ...], destination: NetPeer) -> Iterator[CheckResult]:
         for name in namespaces:
             possible = self.possible_pods(self.in_namespace(name), destination)
             if all(any(self.failures([source], destination, True)) for source in possible):
                 yield from self.failures([self.in_namespace(name)], destination, True)
         yield from self.failures(self.outsiders(namespaces, destination), destination, False)
 
-    def outsiders(self, allowed: tuple[str, ...], destination: End) -> Iterator[End]:
-        """The destination's own namespace counts too. Their egress is no defence, since they control it."""
-        present = {name_of(each): labels_of(each) for each in self.world.find("Namespace", None, None, "v1")}
+    def outsiders(self, allowed: tuple[str, ...], destination: NetPeer) -> Iterator[NetPeer]:
+        """Yields every peer outside the allowed namespaces. Only ingress rules can stop them."""
+        present = {name_of(ns): labels_of(ns) for ns in self.cluster.find("Namespace", None, None, "v1")}
         peers = self.peers(destination.namespace, "ingress")
         selectors = [peer["namespaceSelector"].mapping for peer in peers]
-        named = (labels.get(_NAME, ANOTHER) for each in selectors for labels in label_sets(each))
+        named = (labels.get(_NAME, ANOTHER) for item in selectors for labels in label_sets(item))
         for name in dict.fromkeys(chain([destination.namespace], present, [ANOTHER], named)):
             if name not in allowed:
-                place = End(f"a pod in {name}", name, {**present.get(name, {}), _NAME: name})
+                place = NetPeer(f"a pod in {name}", name, {**present.get(name, {}), _NAME: name})
                 yield from self.possible_pods(place, destination, with_egress=False)
         yield from self.ends(Peer(ip="0.0.0.0/0")) + self.ends(Peer(ip="::/0"))
 
-    def sources(self, peer: Peer, destination: End) -> Iterable[End]:
+    def sources(self, peer: Peer, destination: NetPeer) -> Iterable[NetPeer]:
         if peer.ip:
             return self.ends(peer)
         place = self.in_namespace(peer.namespace or "")
@@ -105,32 +107,32 @@ class _Question:
             return self.possible_pods(place, destination)
         if present := self.ends(peer):
             return present
-        self.notes.append(f"there are no {peer} yet, so a pod with just those labels was judged")
+        self.notes.append(f"there are no {peer} yet, so a pod with only those labels was assumed")
         labels = next(label_sets(parse_selector(peer.selector or "")), {})
         return [_labelled(place, labels)]
 
-    def possible_pods(self, place: End, destination: End, *, with_egress: bool = True) -> Iterator[End]:
-        """A pod for each set of labels that might get through."""
+    def possible_pods(
+        self, place: NetPeer, destination: NetPeer, *, with_egress: bool = True
+    ) -> Iterator[NetPeer]:
+        """Yields a hypothetical pod for each label set that might be allowed."""
         policies = self.policies(place.namespace) if with_egress else []
-        egress = [
-            FieldPath(each).at("spec.podSelector").mapping for each in policies if governs(each, "egress")
-        ]
+        egress = [FieldPath(p).at("spec.podSelector").mapping for p in policies if governs(p, "egress")]
         ingress = [peer["podSelector"].mapping for peer in self.peers(destination.namespace, "ingress")]
         for required in ({}, *filter(None, ingress)):
             sets = label_sets(required, egress) if egress else islice(label_sets(required), 1)
             yield from (_labelled(place, labels) for labels in sets)
 
-    def ends(self, peer: Peer) -> list[End]:
+    def ends(self, peer: Peer) -> list[NetPeer]:
         if peer.ip:
-            return [End(f"address {each}", address=each) for each in addresses(peer.ip, self.blocks)]
+            return [NetPeer(f"address {item}", address=item) for item in addresses(peer.ip, self.blocks)]
         place = self.in_namespace(peer.namespace or "")
         selectors = self.pod_selectors()
-        distinct: dict[object, End] = {}
-        for pod in pod_sources(self.world, peer.namespace, parse_selector(peer.selector or "")):
+        distinct: dict[object, NetPeer] = {}
+        for pod in pod_sources(self.cluster, peer.namespace, parse_selector(peer.selector or "")):
             title = f"{pod.title} in {pod.namespace}"
             end = replace(place, title=title, labels=pod.labels, ports=tuple(pod.ports))
-            # Pods that no policy tells apart are judged once.
-            distinct.setdefault((end.ports, *(selects(each, end.labels) for each in selectors)), end)
+            # Pods that no policy distinguishes are evaluated once.
+            distinct.setdefault((end.ports, *(selects(item, end.labels) for item in selectors)), end)
             if pod.spec.get("hostNetwork"):
                 self.notes.append(f"{title} uses the host's network, where most plugins apply no policy")
         # A namespace can be closed before it has any pods.
@@ -150,42 +152,43 @@ class _Question:
         specs = [FieldPath(policy)["spec"] for name in self.namespaces for policy in self.policies(name)]
         return [holder["podSelector"].mapping for holder in (*specs, *self.all_peers)]
 
-    def in_namespace(self, name: str) -> End:
-        namespace = self.world.get("Namespace", None, name, "v1")
+    def in_namespace(self, name: str) -> NetPeer:
+        namespace = self.cluster.get("Namespace", None, name, "v1")
         if namespace is None:
-            self.notes.append(f"namespace {name} does not exist yet, so it was judged by its name alone")
-        return End(f"a pod in {name}", name, {**labels_of(namespace or {}), _NAME: name})
+            self.notes.append(f"namespace {name} does not exist yet, so only its name label was assumed")
+        return NetPeer(f"a pod in {name}", name, {**labels_of(namespace or {}), _NAME: name})
 
     def policies(self, namespace: str) -> list[Obj]:
         if namespace not in self._policies:
-            self._policies[namespace] = self.world.find(
-                "NetworkPolicy", namespace, None, "networking.k8s.io/v1"
-            )
+            self._policies[namespace] = self.cluster.find("NetworkPolicy", namespace, None, _NETWORKING)
         return self._policies[namespace]
 
     def peers(self, namespace: str, direction: str) -> list[FieldPath]:
         rules = (rule for policy in self.policies(namespace) for rule in FieldPath(policy)["spec"][direction])
         return [peer for rule in rules for peer in peers_of(rule)]
 
-    def asked(self, destination: End) -> list[Span]:
+    def asked(self, destination: NetPeer) -> list[Span]:
         port = self.check.port
         if isinstance(port, str):
             return named_spans(destination, port, self.protocol)
         spans = [(protocol, port or first, port or last) for protocol, first, last in EVERY_PORT]
         return [span for span in spans if self.protocol in (None, span[0])]
 
-    def failures(self, sources: Iterable[End], destination: End, wanted: bool) -> Iterator[Finding]:
+    def failures(
+        self, sources: Iterable[NetPeer], destination: NetPeer, wanted: bool
+    ) -> Iterator[CheckResult]:
         with_egress = wanted or bool(self.check.source)
         for source in sources:
             for ends in product(self.addressed(source), self.addressed(destination)):
                 connects, why = self.connects(*ends, with_egress=with_egress)
                 if connects != wanted:
                     asked = f"{'allowed' if wanted else 'denied'} from {source.title}{self.on_port}"
-                    yield Finding(object=destination.title, field="NetworkPolicies", wanted=asked, found=why)
+                    rule = "reach/denied" if wanted else "reach/allowed"
+                    yield broken(rule, destination.title, "NetworkPolicies", asked, why)
                     break
 
-    def addressed(self, end: End) -> list[End]:
-        """Most plugins apply an ipBlock to pods too. A pod may get any address that its neighbours have."""
+    def addressed(self, end: NetPeer) -> list[NetPeer]:
+        """Gives a pod each address that its neighbours have, because most plugins apply ipBlocks to pods."""
         if end.address is not None or not self.blocks:
             return [end]
         near = [end.namespace] if end.namespace in self.namespaces else []
@@ -193,33 +196,40 @@ class _Question:
         return [replace(end, pod_address=address) for address in known] or [end]
 
     def pod_addresses(self, namespace: str) -> list[Address]:
-        """One for each way in which the blocks see them."""
+        """Returns one pod address for each case that the ipBlocks distinguish."""
         if namespace not in self._addresses:
-            pods = self.world.find("Pod", namespace, None, "v1")
+            pods = self.cluster.find("Pod", namespace, None, "v1")
             texts = (dig(pod, "status", "podIP") for pod in pods if not dig(pod, "spec", "hostNetwork"))
             found = map(ip_address, filter(None, texts))
-            distinct = {tuple(in_block(block, each) for block in self.blocks): each for each in found}
+            distinct = {tuple(in_block(block, item) for block in self.blocks): item for item in found}
             self._addresses[namespace] = list(distinct.values())
         return self._addresses[namespace]
 
-    def connects(self, source: End, destination: End, *, with_egress: bool = True) -> tuple[bool, str]:
-        ingress = opening(self.policies(destination.namespace), "ingress", destination, source)
+    def connects(
+        self, source: NetPeer, destination: NetPeer, *, with_egress: bool = True
+    ) -> tuple[bool, str]:
+        ingress = allowed_ports(self.policies(destination.namespace), "ingress", destination, source)
         spans = overlap(self.asked(destination), ingress.spans)
         if not spans:
-            return False, f"it denied: no ingress rule of {', '.join(ingress.isolated_by)} allows it"
-        egress = opening(
-            self.policies(source.namespace) if with_egress else [], "egress", source, destination
-        )
-        if not (spans := overlap(spans, egress.spans)):
-            return False, f"it denied: no egress rule of {', '.join(egress.isolated_by)} allows it"
+            return False, f"denied: no ingress rule of {', '.join(ingress.allowed_by)} allows it"
+        policies = self.policies(source.namespace) if with_egress else []
+        egress = allowed_ports(policies, "egress", source, destination)
+        spans = overlap(spans, egress.spans)
+        if not spans:
+            return False, f"denied: no egress rule of {', '.join(egress.allowed_by)} allows it"
         side = egress if destination.address is not None else ingress
         names = [name for name, allowed in side.allowed_by.items() if overlap(spans, allowed)]
-        return (
-            True,
-            f"it allowed by {', '.join(names)}" if names else "it allowed: no policy isolates the pod",
-        )
+        return True, f"allowed by {', '.join(names)}" if names else "allowed: no policy isolates the pod"
 
 
-def _labelled(place: End, labels: Obj) -> End:
+def _labelled(place: NetPeer, labels: Obj) -> NetPeer:
     text = format_selector({"matchLabels": labels})
     return replace(place, labels=labels, title=f"{place.title} labelled {text}" if text else place.title)
+
+
+def _validate(check: Reach, cel: CelCompiler) -> dict[str, str]:
+    peers = {"from": check.source, "to": check.to}
+    return {f"{field}.selector": selector_error(peer.selector) for field, peer in peers.items() if peer}
+
+
+CHECK = CheckType(reach, _validate)

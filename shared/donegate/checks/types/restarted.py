@@ -1,50 +1,54 @@
-"""`restarted`: a changed ConfigMap or Secret is in effect only in containers that started after it."""
+"""`restarted`: each container started after the last change to the ConfigMaps and Secrets it reads."""
 
-from dataclasses import replace
 from datetime import datetime
 
-from donegate.checks.cluster_view import CheckResult, Unreadable, each
+from donegate.checks.check_type import CheckType
+from donegate.checks.cluster_view import Unreadable, gather
 from donegate.checks.context import CheckContext
-from donegate.checks.results import all_of, broken, named, ok
+from donegate.checks.results import CheckResult, all_of, broken, named, ok
+from donegate.checks.selection import for_each_object
 from donegate.checks.types.healthy import healthy, workloads
-from donegate.checks.types.healthy.pods import containers
 from donegate.checks.types.healthy.revisions import pods_of
 from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import created, moment
+from donegate.criteria.check_types import Restarted
+from donegate.k8s.fields import containers, created, parse_time
 from donegate.k8s.references import uses
 from donegate.k8s.write_times import data_writes
 
 
-def restarted(obj: Obj, scene: CheckContext) -> CheckResult:
+def restarted(obj: Obj, context: CheckContext) -> CheckResult:
     if obj["kind"] not in ("Pod", *workloads.KINDS):
-        return CheckResult("unknown", f"{named(obj)} keeps no pods running")
-    rollout = healthy(obj, scene, 0)
+        return CheckResult("unknown", f"{named(obj)} is not a pod or a long-running workload")
+    rollout = healthy(obj, context, 0)
     if rollout.state != "ok":
         return rollout
-    pods = [obj] if obj["kind"] == "Pod" else pods_of(obj, scene).current
-    return all_of(
-        each(pods, lambda pod: _reads_the_latest(pod, scene)), f"{named(obj)} runs its latest settings"
-    )
+    results = gather(pods_of(obj, context).current, lambda pod: _has_latest_config(pod, context))
+    return all_of(results, f"{named(obj)} runs its latest settings")
 
 
-def _reads_the_latest(pod: Obj, scene: CheckContext) -> CheckResult:
+def _has_latest_config(pod: Obj, context: CheckContext) -> CheckResult:
     states = {status["name"]: status.get("state") or {} for _, status in containers(pod)}
     for use in uses(pod["spec"]):
-        source = use.read_once_by and scene.get(use.kind, pod["metadata"].get("namespace"), use.name, "v1")
+        source = use.read_once_by and context.get(use.kind, pod["metadata"].get("namespace"), use.name, "v1")
         if not source:
             continue
         state = states.get(use.read_once_by, {})
-        started = moment(dig(state, "running", "startedAt") or dig(state, "terminated", "startedAt"))
-        if started < (changed := _changed(source, use.key)):
+        started = parse_time(dig(state, "running", "startedAt") or dig(state, "terminated", "startedAt"))
+        changed = _changed(source, use.key)
+        if started < changed:
             written = f"{named(source)} was last written at {changed:%F %T}"
             found = f"started at {started:%F %T}, before {written}: restart it"
-            return replace(
-                broken(pod, f"spec.containers[{use.read_once_by}]", "a later start", found), may_arrive=True
-            )
+            field = f"spec.containers[{use.read_once_by}]"
+            return broken("restarted/stale-config", pod, field, "a later start", found, may_arrive=True)
     return ok(pod, "runs its latest settings")
 
 
 def _changed(source: Obj, key: str | None) -> datetime:
     if not source["metadata"].get("managedFields") and source.get("data"):
-        raise Unreadable(f"{named(source)} has no managedFields, which tell when it changed")
+        raise Unreadable(f"{named(source)} has no managedFields, so the time of its last change is unknown")
     return max([created(source), *data_writes(source, key)])
+
+
+CHECK = CheckType[Restarted](
+    for_each_object(lambda obj, _, context: restarted(obj, context)), quotes_fields=False
+)

@@ -1,19 +1,24 @@
-"""`healthy`: the object is really working. What no rule can tell is unknown."""
+"""`healthy`: the object is working. If no rule can decide, the result is unknown."""
 
 from collections.abc import Callable
+from functools import partial
 
-from donegate.checks.cluster_view import CheckResult
-from donegate.checks.context import CheckContext
+from donegate.checks.check_type import CheckType
+from donegate.checks.context import Baseline, CheckContext
 from donegate.checks.custom_health import custom_health
-from donegate.checks.results import broken, named, ok, waiting
+from donegate.checks.results import CheckResult, broken, named, ok, waiting
+from donegate.checks.selection import for_each_object, lookup, target_key
 from donegate.checks.types.healthy import jobs, network, others, storage, workloads
-from donegate.checks.types.healthy.pods import pod
-from donegate.core.objects import Obj, dig
+from donegate.checks.types.healthy.pods import longest_crashed_run, pod
+from donegate.checks.types.healthy.revisions import pods_of
+from donegate.checks.types.healthy.target_ports import refused_target_port
+from donegate.core.objects import Obj, Ref, dig
+from donegate.criteria.check_types import Healthy
 from donegate.k8s.fields import group
 from donegate.settings.checks import HealthRule
 
 # These run pods, so the stability window applies.
-_RUNNERS: dict[tuple[str, str], Callable[[Obj, CheckContext, float | None], CheckResult]] = {
+_WITH_PODS: dict[tuple[str, str], Callable[[Obj, CheckContext, float | None], CheckResult]] = {
     ("", "Pod"): pod,
     ("", "ReplicationController"): workloads.workload,
     ("apps", "Deployment"): workloads.workload,
@@ -22,7 +27,7 @@ _RUNNERS: dict[tuple[str, str], Callable[[Obj, CheckContext, float | None], Chec
     ("apps", "DaemonSet"): workloads.workload,
     ("", "Service"): network.service,
 }
-_RULES: dict[tuple[str, str], Callable[[Obj, CheckContext], CheckResult]] = {
+_WITHOUT_PODS: dict[tuple[str, str], Callable[[Obj, CheckContext], CheckResult]] = {
     ("batch", "Job"): jobs.job,
     ("batch", "CronJob"): jobs.cron_job,
     ("", "PersistentVolumeClaim"): storage.claim,
@@ -39,25 +44,57 @@ _RULES: dict[tuple[str, str], Callable[[Obj, CheckContext], CheckResult]] = {
 }
 
 
-def healthy(obj: Obj, scene: CheckContext, stable_for: float | None = None) -> CheckResult:
-    key, own_rules = (group(obj), obj["kind"]), scene.goal.settings.health_rules
-    if own := own_rules.get(f"{key[1]}.{key[0]}") or own_rules.get(key[1]):
-        return _by_own_rule(obj, own, scene)
-    if key in _RUNNERS:
-        return _RUNNERS[key](obj, scene, stable_for)
-    if key in _RULES:
-        return _RULES[key](obj, scene)
-    return custom_health(obj, scene.now)
+# The status of these follows other objects, so it does not show that anything is in progress.
+_PASSIVE_KINDS = ("Service", "Ingress", "HorizontalPodAutoscaler", "PodDisruptionBudget")
 
 
-def _by_own_rule(obj: Obj, rule: HealthRule, scene: CheckContext) -> CheckResult:
+def healthy(obj: Obj, context: CheckContext, stable_for: float | None = None) -> CheckResult:
+    key, custom_rules = (group(obj), obj["kind"]), context.goal.settings.health_rules
+    if rule := custom_rules.get(f"{key[1]}.{key[0]}") or custom_rules.get(key[1]):
+        return _by_custom_rule(obj, rule, context)
+    if key in _WITH_PODS:
+        return _WITH_PODS[key](obj, context, stable_for)
+    if key in _WITHOUT_PODS:
+        return _WITHOUT_PODS[key](obj, context)
+    return custom_health(obj, context.now)
+
+
+def _by_custom_rule(obj: Obj, rule: HealthRule, context: CheckContext) -> CheckResult:
     if isinstance(dig(obj, "status", "observedGeneration"), int) and (stale := workloads.stale_status(obj)):
         return stale
-    if rule.broken and scene.evaluate(rule.broken, self=obj).answer == "true":
-        return broken(obj, "status", f"not {rule.broken}", f"{rule.broken} is true")
-    truth = scene.evaluate(rule.healthy, self=obj)
-    if truth.answer == "true":
-        return ok(obj, "is healthy by your rule")
-    if truth.answer == "unknown":
-        return CheckResult("unknown", f"{named(obj)}: your health rule {truth.detail}")
-    return waiting(obj, "status", rule.healthy, truth.detail or f"{rule.healthy} is false")
+    if rule.broken and context.evaluate(rule.broken, self=obj).answer == "true":
+        return broken("healthy/custom-rule", obj, "status", f"not {rule.broken}", f"{rule.broken} is true")
+    result = context.evaluate(rule.healthy, self=obj)
+    if result.answer == "true":
+        return ok(obj, "is healthy by the rule in health_rules")
+    if result.answer == "unknown":
+        return CheckResult("unknown", f"{named(obj)}: the rule in health_rules {result.detail}")
+    found = result.detail or f"{rule.healthy} is false"
+    return waiting("healthy/custom-rule", obj, "status", rule.healthy, found)
+
+
+def _check(obj: Obj, check: Healthy, context: CheckContext) -> CheckResult:
+    """Also probes a Service's ports, which other checks that call `healthy` must not do."""
+    result = healthy(obj, context, check.stable_for)
+    if result.state == "ok":
+        return refused_target_port(obj, context) or result
+    return result
+
+
+def _record_crashes(check: Healthy, context: CheckContext) -> Baseline:
+    crashes = {}
+    for obj in lookup(check, context):
+        if obj["apiVersion"] in ("v1", "apps/v1") and obj["kind"] in ("Pod", *workloads.KINDS):
+            pods = pods_of(obj, context)
+            if seconds := longest_crashed_run(pods.current + pods.old, context.now):
+                crashes[Ref.of(obj).key] = seconds
+    return Baseline(crashes=crashes)
+
+
+CHECK = CheckType(
+    for_each_object(_check),
+    baseline=lambda check: {f"crashes of {target_key(check)}": partial(_record_crashes, check)},
+    is_progressing=lambda objects: any(obj["kind"] not in _PASSIVE_KINDS for obj in objects),
+    quotes_fields=False,
+    proves_job_success=True,
+)

@@ -1,61 +1,59 @@
-"""What goes on around an object, in its namespace. Each is worked out once for a whole check."""
+"""Facts about an object's namespace. Each is computed once for a run of a check."""
 
 from datetime import datetime
 
 from donegate.checks.context import CheckContext
 from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import condition, controller, is_terminating, is_true, moment
+from donegate.k8s.fields import condition, controller, is_terminating, is_true, parse_time
 from donegate.k8s.references import uses
 
 
-def events_about(obj: Obj, scene: CheckContext) -> list[Obj]:
-    return scene.survey(_events, _namespace(obj)).get(obj["metadata"].get("uid", ""), [])
+def events_about(obj: Obj, context: CheckContext) -> list[Obj]:
+    return context.summary(_events, _namespace(obj)).get(obj["metadata"].get("uid", ""), [])
 
 
-def _events(scene: CheckContext, namespace: str) -> dict[str, list[Obj]]:
+def _events(context: CheckContext, namespace: str) -> dict[str, list[Obj]]:
     by_uid: dict[str, list[Obj]] = {}
-    for event in scene.find("Event", namespace, None, "v1"):
+    for event in context.find("Event", namespace, None, "v1"):
         by_uid.setdefault(dig(event, "involvedObject", "uid"), []).append(event)
     return by_uid
 
 
-def another_came_up_since(then: datetime, pod: Obj, scene: CheckContext) -> bool:
-    """Whether a pod of another workload became ready. Those that crash themselves do not count."""
-    return any(
-        at >= then and owner != _owner(pod) for at, owner in scene.survey(_latest_arrivals, _namespace(pod))
-    )
+def other_pod_ready_since(then: datetime, pod: Obj, context: CheckContext) -> bool:
+    """Returns whether a pod of another workload became ready. Crash-looping pods do not count."""
+    arrivals = context.summary(_latest_arrivals, _namespace(pod))
+    return any(at >= then and owner != _owner(pod) for at, owner in arrivals)
 
 
-def _latest_arrivals(scene: CheckContext, namespace: str) -> list[tuple[datetime, str]]:
+def _latest_arrivals(context: CheckContext, namespace: str) -> list[tuple[datetime, str]]:
     latest: dict[str, datetime] = {}
-    for pod in scene.find("Pod", namespace, None, "v1"):
+    for pod in context.find("Pod", namespace, None, "v1"):
         if is_true(pod, "Ready") and restarts(pod) < 2:
-            at = moment(condition(pod, "Ready").get("lastTransitionTime"))
+            at = parse_time(condition(pod, "Ready").get("lastTransitionTime"))
             latest[_owner(pod)] = max(at, latest.get(_owner(pod), at))
-    # Of any two, one is another workload's.
+    # Two are enough: at least one of them belongs to another workload.
     return sorted((at, owner) for owner, at in latest.items())[-2:]
 
 
 def restarts(pod: Obj) -> int:
-    return sum(
-        status.get("restartCount", 0) for status in dig(pod, "status", "containerStatuses", default=())
-    )
+    statuses = dig(pod, "status", "containerStatuses", default=())
+    return sum(status.get("restartCount", 0) for status in statuses)
 
 
-def room_is_being_made(pod: Obj, scene: CheckContext) -> bool:
-    return scene.survey(_any_terminating, _namespace(pod))
+def any_pod_terminating(pod: Obj, context: CheckContext) -> bool:
+    return context.summary(_any_terminating, _namespace(pod))
 
 
-def _any_terminating(scene: CheckContext, namespace: str) -> bool:
-    return any(map(is_terminating, scene.find("Pod", namespace, None, "v1")))
+def _any_terminating(context: CheckContext, namespace: str) -> bool:
+    return any(map(is_terminating, context.find("Pod", namespace, None, "v1")))
 
 
-def has_consumer(claim: Obj, scene: CheckContext) -> bool:
-    return claim["metadata"]["name"] in scene.survey(_claims_in_use, _namespace(claim))
+def has_consumer(claim: Obj, context: CheckContext) -> bool:
+    return claim["metadata"]["name"] in context.summary(_claims_in_use, _namespace(claim))
 
 
-def _claims_in_use(scene: CheckContext, namespace: str) -> set[str]:
-    used = (use for pod in scene.find("Pod", namespace, None, "v1") for use in uses(pod.get("spec") or {}))
+def _claims_in_use(context: CheckContext, namespace: str) -> set[str]:
+    used = (use for pod in context.find("Pod", namespace, None, "v1") for use in uses(pod.get("spec") or {}))
     return {use.name for use in used if use.kind == "PersistentVolumeClaim"}
 
 

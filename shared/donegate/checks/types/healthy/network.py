@@ -1,117 +1,115 @@
-"""Services and Ingresses."""
+"""The health of Services and Ingresses."""
 
 from contextlib import suppress
 from datetime import timedelta
 
-from donegate.checks.cluster_view import CheckResult, NotRecorded, Unreadable, each
+from donegate.checks.cluster_view import NotRecorded, Unreadable, gather
 from donegate.checks.context import CheckContext
-from donegate.checks.results import MAX_FINDINGS, all_of, any_of, broken, named, ok, waiting
-from donegate.checks.selection import is_leftover
+from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, any_of, broken, named, ok, waiting
+from donegate.checks.scan import name_of
+from donegate.checks.selection import is_obsolete
 from donegate.checks.types.healthy.pods import running, window_for
-from donegate.checks.types.healthy.workloads import desired, workload, zero_was_asked
+from donegate.checks.types.healthy.workloads import desired, workload, zero_is_allowed
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import controller, created, is_true
 from donegate.k8s.selectors import format_selector, selects
 
-# A provider that has taken on a load balancer says so with this finalizer, within moments.
+# A cloud provider adds this finalizer within seconds of accepting a LoadBalancer Service.
 _PROVIDER = "service.kubernetes.io/load-balancer-cleanup"
 _PROVIDER_REACTS = timedelta(seconds=10)
 
 
-def service(obj: Obj, scene: CheckContext, stable_for: float | None) -> CheckResult:
+def service(obj: Obj, context: CheckContext, stable_for: float | None) -> CheckResult:
     if dig(obj, "spec", "type") == "ExternalName":
-        return ok(obj, "is an alias", f"{named(obj)}: the external name was not looked up")
-    if not dig(obj, "spec", "selector"):
-        backends = ok(obj, "exists", f"{named(obj)} has no selector, so its endpoints are managed elsewhere")
+        return ok(obj, "is an ExternalName", f"{named(obj)}: the external name was not looked up")
+    if dig(obj, "spec", "selector"):
+        backends = _backends(obj, context, stable_for)
     else:
-        backends = _backends(obj, scene, stable_for)
+        backends = ok(obj, "exists", f"{named(obj)} has no selector, so its endpoints are managed elsewhere")
     if backends.state == "ok" and dig(obj, "spec", "type") == "LoadBalancer":
-        return all_of([backends, _load_balancer(obj, scene)], backends.reason)
+        return all_of([backends, _load_balancer(obj, context)], backends.reason)
     return backends
 
 
-def pods_behind(obj: Obj, scene: CheckContext) -> list[Obj]:
+def pods_behind(obj: Obj, context: CheckContext) -> list[Obj]:
     if not dig(obj, "spec", "selector"):
         return []
-    pods = scene.find("Pod", obj["metadata"].get("namespace"), {"matchLabels": obj["spec"]["selector"]}, "v1")
-    return [
-        p for p in pods if not is_leftover(p) and dig(p, "status", "phase") not in ("Succeeded", "Failed")
-    ]
+    selector = {"matchLabels": obj["spec"]["selector"]}
+    pods = context.find("Pod", obj["metadata"].get("namespace"), selector, "v1")
+    running_pods = (pod for pod in pods if dig(pod, "status", "phase") not in ("Succeeded", "Failed"))
+    return [pod for pod in running_pods if not is_obsolete(pod)]
 
 
-def owners_of(pods: list[Obj], scene: CheckContext) -> list[Obj]:
-    """The workloads that roll these pods out."""
+def owners_of(pods: list[Obj], context: CheckContext) -> list[Obj]:
+    """Returns the top-level workloads that own these pods."""
     owners = {}
     for pod in {controller(pod).get("uid"): pod for pod in pods}.values():
         owner, above = None, controller(pod)
         while above.get("apiVersion") == "apps/v1":
-            owner = scene.get(above["kind"], pod["metadata"].get("namespace"), above["name"], "apps/v1")
+            owner = context.get(above["kind"], pod["metadata"].get("namespace"), above["name"], "apps/v1")
             above = controller(owner) if owner else {}
         if owner:
             owners[named(owner)] = owner
     return list(owners.values())
 
 
-def _backends(obj: Obj, scene: CheckContext, stable_for: float | None) -> CheckResult:
-    pods = pods_behind(obj, scene)
+def _backends(obj: Obj, context: CheckContext, stable_for: float | None) -> CheckResult:
+    pods = pods_behind(obj, context)
     if not pods:
-        return _without_pods(obj, scene)
-    window = window_for(obj, pods, scene, stable_for)
+        return _without_pods(obj, context)
+    window = window_for(obj, pods, context, stable_for)
     candidates = [pod for pod in pods if is_true(pod, "Ready")] or pods[:MAX_FINDINGS]
-    best = any_of(each(candidates, lambda pod: running(pod, scene, window)))
+    best = any_of(gather(candidates, lambda pod: running(pod, context, window)))
     if best.state != "ok":
         return best
     with suppress(NotRecorded):
         selector = {"matchLabels": {"kubernetes.io/service-name": obj["metadata"]["name"]}}
-        slices = scene.find(
-            "EndpointSlice", obj["metadata"].get("namespace"), selector, "discovery.k8s.io/v1"
-        )
+        namespace = obj["metadata"].get("namespace")
+        slices = context.find("EndpointSlice", namespace, selector, "discovery.k8s.io/v1")
         usable = (s for s in slices if s.get("ports") or not dig(obj, "spec", "ports"))
         if not any(dig(e, "conditions", "ready") for s in usable for e in s.get("endpoints") or ()):
-            unpublished = broken(
-                obj, "spec.ports", "a ready endpoint", "its pods are ready, but on none of its ports"
-            )
-            is_portless = any(s.get("endpoints") and not s.get("ports") for s in slices)
-            return (
-                unpublished if is_portless else waiting(obj, "endpoints", "a ready endpoint", "none is ready")
-            )
+            if any(s.get("endpoints") and not s.get("ports") for s in slices):
+                found = "its pods are ready, but have none of its target ports"
+                return broken("healthy/endpoints", obj, "spec.ports", "a ready endpoint", found)
+            return waiting("healthy/endpoints", obj, "endpoints", "a ready endpoint", "no endpoint is ready")
     return ok(obj, "has ready endpoints")
 
 
-def _without_pods(obj: Obj, scene: CheckContext) -> CheckResult:
+def _without_pods(obj: Obj, context: CheckContext) -> CheckResult:
     selector = {"matchLabels": obj["spec"]["selector"]}
     for kind in ("Deployment", "StatefulSet", "DaemonSet"):
         with suppress(Unreadable):
-            for owner in scene.find(kind, obj["metadata"].get("namespace"), None, "apps/v1"):
+            for owner in context.find(kind, obj["metadata"].get("namespace"), None, "apps/v1"):
                 if selects(selector, dig(owner, "spec", "template", "metadata", "labels")):
-                    if desired(owner) == 0 and zero_was_asked(owner, scene):
+                    if desired(owner) == 0 and zero_is_allowed(owner, context):
                         return ok(obj, f"has no endpoints, as {named(owner)} is meant to have no pods")
-                    if (state := workload(owner, scene, 0)).state != "ok":
-                        return state
+                    result = workload(owner, context, 0)
+                    if result.state != "ok":
+                        return result
     found = f"no pod has the labels {format_selector(selector)}"
-    nothing = broken(obj, "spec.selector", "a ready pod", found)
-    return CheckResult("broken", nothing.reason, nothing.findings, may_arrive=True)
+    return broken("healthy/service-selector", obj, "spec.selector", "a ready pod", found, may_arrive=True)
 
 
-def _load_balancer(obj: Obj, scene: CheckContext) -> CheckResult:
+def _load_balancer(obj: Obj, context: CheckContext) -> CheckResult:
     if dig(obj, "status", "loadBalancer", "ingress"):
         return ok(obj, "has an address")
-    unmet = (obj, "status.loadBalancer", "an address", "its load balancer has no address yet")
+    unmet = ("healthy/load-balancer", obj, "status.loadBalancer", "an address", "no external address yet")
     if _PROVIDER in obj["metadata"].get("finalizers", ()) or dig(obj, "spec", "loadBalancerClass"):
         return waiting(*unmet)
-    if scene.now < (deadline := created(obj) + _PROVIDER_REACTS):
+    deadline = created(obj) + _PROVIDER_REACTS
+    if context.now < deadline:
         return waiting(*unmet, deadline)
-    return ok(obj, "exists", f"{named(obj)} has no outside address: no load balancer provider took it on")
+    return ok(obj, "exists", f"{named(obj)} has no external address: no load balancer provider handles it")
 
 
-def ingress(obj: Obj, scene: CheckContext) -> CheckResult:
+def ingress(obj: Obj, context: CheckContext) -> CheckResult:
     if dig(obj, "status", "loadBalancer", "ingress"):
         return ok(obj, "has an address")
-    classes = [
-        found["metadata"]["name"] for found in scene.find("IngressClass", None, None, "networking.k8s.io/v1")
-    ]
+    classes = [name_of(found) for found in context.find("IngressClass", None, None, "networking.k8s.io/v1")]
     if not classes:
         return ok(obj, "exists", f"{named(obj)} has no address: the cluster has no ingress controller")
-    if (name := dig(obj, "spec", "ingressClassName")) and name not in classes:
-        return broken(obj, "spec.ingressClassName", " or ".join(classes), f"IngressClass {name} is not found")
-    return waiting(obj, "status.loadBalancer", "an address", "no ingress controller has given it an address")
+    name = dig(obj, "spec", "ingressClassName")
+    if name and name not in classes:
+        found = f"IngressClass {name} not found"
+        return broken("healthy/ingress-class", obj, "spec.ingressClassName", " or ".join(classes), found)
+    return waiting("healthy/ingress-address", obj, "status.loadBalancer", "an address", "no address yet")

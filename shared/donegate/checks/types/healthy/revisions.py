@@ -1,11 +1,11 @@
-"""A workload's pods, and which of them run its latest template. Old pods never vouch for a new rollout."""
+"""Finds a workload's pods, and separates those of the latest template from old ones."""
 
 from contextlib import suppress
 from typing import NamedTuple
 
 from donegate.checks.cluster_view import NotRecorded
 from donegate.checks.context import CheckContext
-from donegate.checks.selection import is_leftover
+from donegate.checks.selection import is_obsolete
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import controller, is_controlled_by, labels
 
@@ -18,13 +18,15 @@ class WorkloadPods(NamedTuple):
     old: list[Obj]
 
 
-def pods_of(workload: Obj, scene: CheckContext) -> WorkloadPods:
-    """Terminating, evicted and completed pods are left out."""
-    pods = [pod for pod in selected(workload, "Pod", "v1", scene) if not is_leftover(pod)]
+def pods_of(workload: Obj, context: CheckContext) -> WorkloadPods:
+    """Returns a workload's pods, except terminating, evicted and completed ones. A pod returns itself."""
+    if workload["kind"] == "Pod":
+        return WorkloadPods([workload], [])
+    pods = [pod for pod in selected(workload, "Pod", "v1", context) if not is_obsolete(pod)]
     if workload["kind"] == "Deployment":
-        return _of_deployment(workload, pods, scene)
+        return _of_deployment(workload, pods, context)
     pods = [pod for pod in pods if is_controlled_by(pod, workload)]
-    latest = _latest_hash(workload, scene)
+    latest = _latest_hash(workload, context)
     found = WorkloadPods([], [])
     for pod in pods:
         is_current = latest is None or labels(pod).get(_HASH) == latest or _is_held_back(pod, workload)
@@ -32,41 +34,37 @@ def pods_of(workload: Obj, scene: CheckContext) -> WorkloadPods:
     return found
 
 
-def selected(workload: Obj, kind: str, api_version: str, scene: CheckContext) -> list[Obj]:
+def selected(workload: Obj, kind: str, api_version: str, context: CheckContext) -> list[Obj]:
     selector = dig(workload, "spec", "selector")
     if workload["kind"] == "ReplicationController":
         selector = {"matchLabels": selector}
-    return scene.find(kind, workload["metadata"].get("namespace"), selector, api_version)
+    return context.find(kind, workload["metadata"].get("namespace"), selector, api_version)
 
 
-def _of_deployment(deployment: Obj, pods: list[Obj], scene: CheckContext) -> WorkloadPods:
+def _of_deployment(deployment: Obj, pods: list[Obj], context: CheckContext) -> WorkloadPods:
     try:
-        sets = [
-            s for s in selected(deployment, "ReplicaSet", "apps/v1", scene) if is_controlled_by(s, deployment)
-        ]
+        replica_sets = selected(deployment, "ReplicaSet", "apps/v1", context)
     except NotRecorded:
-        # At the single moment of a dump, the status' counts say whether old pods remain.
+        # In a dump without ReplicaSets, the counts in the status show whether old pods remain.
         name = deployment["metadata"]["name"]
-        return WorkloadPods(
-            [pod for pod in pods if controller(pod).get("name", "").rpartition("-")[0] == name], []
-        )
+        return WorkloadPods([p for p in pods if controller(p).get("name", "").rpartition("-")[0] == name], [])
     revision = dig(deployment, "metadata", "annotations", _REVISION)
-    is_latest = {
-        s["metadata"]["name"]: dig(s, "metadata", "annotations", _REVISION) == revision for s in sets
-    }
+    own = (s for s in replica_sets if is_controlled_by(s, deployment))
+    is_latest = {s["metadata"]["name"]: dig(s, "metadata", "annotations", _REVISION) == revision for s in own}
     found = WorkloadPods([], [])
     for pod in pods:
-        if (owner := controller(pod).get("name")) in is_latest:
+        owner = controller(pod).get("name")
+        if owner in is_latest:
             (found.current if is_latest[owner] else found.old).append(pod)
     return found
 
 
-def _latest_hash(workload: Obj, scene: CheckContext) -> str | None:
+def _latest_hash(workload: Obj, context: CheckContext) -> str | None:
     if workload["kind"] == "StatefulSet":
         return str(dig(workload, "status", "updateRevision", default="")) or None
     if workload["kind"] == "DaemonSet":
         with suppress(NotRecorded):
-            history = selected(workload, "ControllerRevision", "apps/v1", scene)
+            history = selected(workload, "ControllerRevision", "apps/v1", context)
             own = [revision for revision in history if is_controlled_by(revision, workload)]
             return labels(max(own, key=lambda revision: revision["revision"])).get(_HASH) if own else ""
     return None
@@ -77,7 +75,7 @@ def partition(workload: Obj) -> int:
 
 
 def _is_held_back(pod: Obj, workload: Obj) -> bool:
-    """Pods below a StatefulSet's partition are meant to keep the old template."""
+    """Returns whether the pod is below its StatefulSet's partition, and so keeps the old template."""
     if workload["kind"] != "StatefulSet":
         return False
     ordinal: str = pod["metadata"]["name"].rpartition("-")[2]

@@ -1,11 +1,11 @@
-"""Which entries of a ConfigMap are meant for a reader that we know."""
+"""Finds and validates the entries of a ConfigMap that have a known format."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Literal
 
-from donegate.checks.inspection import Inspection, labels_of
+from donegate.checks.scan import Scan, labels_of
 from donegate.checks.types.valid import dashboards, rules
 from donegate.core.objects import MASK, Obj
 from donegate.core.yaml import NotYaml, parse
@@ -42,51 +42,50 @@ def _is_rule_file(text: str) -> bool:
     return bool(_RULE_FILE.search(text) and _RULE.search(text) and not _LOG_QUERY.search(text))
 
 
-def inspect(look: Inspection) -> None:
-    for form, entry in documents(look.root.mapping):
-        if form in ("rules", "yaml"):
-            _yaml(look, entry, form)
-        else:
-            _json(look, entry, form)
+def inspect(scan: Scan) -> None:
+    for form, entry in documents(scan.root.mapping):
+        validate = _yaml if form in ("rules", "yaml") else _json
+        validate(scan, entry, form)
 
 
-def _yaml(look: Inspection, entry: FieldPath, form: Format) -> None:
+def _yaml(scan: Scan, entry: FieldPath, form: Format) -> None:
     try:
         parsed = parse(entry.text, "line")
     except BadInput as error:
-        # What else kubectl refuses, such as a list for a key, may suit another program.
+        # Valid YAML that kubectl rejects, such as a list as a key, may suit another program.
         excused = not isinstance(error, NotYaml) or _TEMPLATE.search(entry.text)
-        _unparsed(look, entry, form, error.message.replace(":", " ", 1), bool(excused))
+        _unparsed(scan, entry, form, error.message.replace(":", " ", 1), bool(excused))
         return
     for document in parsed if form == "rules" else ():
-        rules.inspect(look, FieldPath(document.value, entry.path)["groups"], from_file=True)
+        rules.inspect(scan, FieldPath(document.value, entry.path)["groups"], from_file=True)
 
 
-def _json(look: Inspection, entry: FieldPath, form: Format) -> None:
+def _json(scan: Scan, entry: FieldPath, form: Format) -> None:
     try:
         value = json.loads(entry.text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
-        _unparsed(look, entry, form, str(error), _is_another_dialect(entry.text, str(error)))
+        _unparsed(scan, entry, form, str(error), _is_another_dialect(entry.text, str(error)))
         return
     if form == "dashboard":
         if not entry.path.endswith(".json"):
-            look.fault(entry, "a key that ends in .json, or Grafana does not load it", "another ending")
-        dashboards.inspect(look, FieldPath(value, entry.path))
+            scan.report("valid/dashboard-key", entry, "a key that ends in .json", "another key")
+        dashboards.inspect(scan, FieldPath(value, entry.path))
 
 
 def _is_another_dialect(text: str, error: str) -> bool:
-    """Programs also call these .json: an empty file, a template, JSON with comments, a value a line."""
+    """Returns whether a .json file is empty, a template, JSON with comments or JSON Lines."""
     comments = re.search(r"^[ \t]*(//|/\*|#)|\s//\s", text, re.MULTILINE)
     lines = error.startswith("Extra data") and re.search(r"\}[ \r]*\n\s*\{", text)
     return bool(comments or lines or _TEMPLATE.search(text) or not text.strip())
 
 
-def _unparsed(look: Inspection, entry: FieldPath, form: Format, problem: str, excused: bool) -> None:
-    """Of a file whose reader we do not know, only a plain mistake is a fault."""
+def _unparsed(scan: Scan, entry: FieldPath, form: Format, problem: str, excused: bool) -> None:
+    """Reports a parse error. If the file's consumer is unknown, only a clear mistake fails."""
     masked = MASK in entry.text
     if form in ("json", "yaml") and (excused or masked):
-        look.notes.append(f"{look.ref}: {entry.path} is not plain {form.upper()}, and was not verified")
+        scan.notes.append(f"{scan.ref}: {entry.path} is not plain {form.upper()}, and was not verified")
     elif masked:
-        look.unknowns.append(f"{look.ref}: {entry.path} does not parse once its secrets are masked")
+        scan.unknowns.append(f"{scan.ref}: {entry.path} does not parse once its secrets are masked")
     else:
-        look.fault(entry, "valid YAML" if form in ("rules", "yaml") else "valid JSON", problem)
+        language = "YAML" if form in ("rules", "yaml") else "JSON"
+        scan.report("valid/syntax", entry, f"valid {language}", problem)

@@ -1,78 +1,79 @@
-"""Grafana dashboards: their panels, and the Prometheus queries in those."""
+"""Validates Grafana dashboards: their panels, variables and Prometheus queries."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice, product
 
-from donegate.checks.inspection import Inspection, suggest
-from donegate.checks.types.valid.promql import promql_problem, report_problem
+from donegate.checks.scan import Scan, suggest
+from donegate.checks.types.valid.promql import STRING, promql_problem, report_problem
 from donegate.k8s.field_path import FieldPath
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)[^{}]*\}|\[\[(\w+)(?::\w+)?\]\]")
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\'|`[^`]*`|#.*')
+_STRING_OR_COMMENT = re.compile(f"{STRING.pattern}|#.*")
 _OTHER_LANGUAGE = re.compile(r"loki|logs|tempo|metricsql|victoria|elastic|graphite|influx", re.IGNORECASE)
 _LOG_PIPELINE = re.compile(r"\}\s*(\||![=~]\s*\"\")")
 # A variable may hold a name, a number, a function, an operator, a matcher or nothing.
-_STAND_INS = ("x", "1", "sum", "rate", ">", 'x="x"', "", "5m", "=")
+_SAMPLE_VALUES = ("x", "1", "sum", "rate", ">", 'x="x"', "", "5m", "=")
 _MAX_GUESSES = 800
 # $1 and named groups belong to label_replace, and names that begin with __ to Grafana.
 _NOT_DECLARED = re.compile(r"\d|__|interval$|timeFilter$")
 _NUMERIC = re.compile(r"__(from|to|range_m?s|(rate_)?interval_ms)")
 
 
-def inspect(look: Inspection, dashboard: FieldPath) -> None:
+def inspect(scan: Scan, dashboard: FieldPath) -> None:
     if not isinstance(dashboard.value, dict):
-        look.fault(dashboard, "a dashboard, which is a JSON object", "another JSON value")
+        scan.report("valid/dashboard-format", dashboard, "a JSON object", "another JSON value")
         return
     if dashboard["spec"] and dashboard["apiVersion"]:
         dashboard = dashboard["spec"]
     elif dashboard["dashboard"] and not dashboard["title"]:
-        look.fault(dashboard, "the dashboard itself", 'the HTTP API\'s {"dashboard": ...} wrapper')
+        scan.report("valid/dashboard-format", dashboard, "the dashboard itself", "the HTTP API's wrapper")
         return
     if not dashboard["title"].text.strip():
-        look.fault(dashboard["title"], "a title, without which Grafana does not load it", "none")
+        scan.report("valid/dashboard-title", dashboard["title"], "a title, as Grafana requires", "none")
     if dashboard["elements"]:
-        look.notes.append(f"{look.ref}: the panels of a version 2 dashboard were not verified")
+        scan.notes.append(f"{scan.ref}: the panels of a version 2 dashboard were not verified")
         return
     panels = list(_panels(dashboard))
     if not panels:
-        look.fault(dashboard["panels"], "a list of at least one panel", "none")
-    variables = {
-        each["name"].text: each for each in (*dashboard.at("templating.list"), *dashboard["__inputs"])
-    }
+        scan.report("valid/dashboard-panels", dashboard["panels"], "a list of at least one panel", "none")
+    declared = (*dashboard.at("templating.list"), *dashboard["__inputs"])
+    variables = {variable["name"].text: variable for variable in declared}
     for panel in panels:
         if not (panel["type"].text or panel["libraryPanel"] or panel["targets"]):
-            look.fault(panel, "a panel with a type", "none")
-        _data_source(look, panel["datasource"], variables)
+            scan.report("valid/dashboard-panels", panel, "a panel with a type", "none")
+        _data_source(scan, panel["datasource"], variables)
         for target in panel["targets"]:
             source = target["datasource"] or panel["datasource"]
             if target["expr"].text.strip() and not target["hide"] and _is_prometheus(source, variables):
-                _query(look, target["expr"], variables)
+                _query(scan, target["expr"], variables)
 
 
 def _panels(holder: FieldPath) -> Iterator[FieldPath]:
-    """Collapsed rows hold panels, and so did all rows before Grafana 5."""
+    """Yields every panel, including those in collapsed rows and in the rows of Grafana 4."""
     pending = [*holder["panels"], *(panel for row in holder["rows"] for panel in row["panels"])]
     for panel in pending:
         pending.extend(panel["panels"])
         yield panel
 
 
-def _data_source(look: Inspection, source: FieldPath, variables: dict[str, FieldPath]) -> None:
-    if not (used := _VARIABLE.fullmatch(source["uid"].text or source.text)):
+def _data_source(scan: Scan, source: FieldPath, variables: dict[str, FieldPath]) -> None:
+    used = _VARIABLE.fullmatch(source["uid"].text or source.text)
+    if not used:
         return
     name = _name(used)
     if name not in variables:
-        look.fault(source, f"a dashboard variable {name}", "none" + suggest(name, variables))
+        scan.not_found("valid/dashboard-variable", source, f"variable {name}", suggest(name, variables))
     elif variables[name]["pluginId"]:
-        look.notes.append(f"{look.ref}: {name} is an import input, which file provisioning does not fill in")
+        scan.notes.append(f"{scan.ref}: {name} is an import input, which file provisioning does not fill in")
 
 
 def _is_prometheus(source: FieldPath, variables: dict[str, FieldPath]) -> bool:
     if source["type"].text not in ("", "datasource"):
         return "prometheus" in source["type"].text
     name = source["uid"].text or source.text
-    if (used := _VARIABLE.fullmatch(name)) and (variable := variables.get(_name(used))):
+    used = _VARIABLE.fullmatch(name)
+    if used and (variable := variables.get(_name(used))):
         name = variable["query"].text or variable["pluginId"].text
     return not _OTHER_LANGUAGE.search(name)
 
@@ -81,7 +82,7 @@ def _name(use: re.Match[str]) -> str:
     return use[1] or use[2] or use[3]
 
 
-def _query(look: Inspection, expr: FieldPath, variables: dict[str, FieldPath]) -> None:
+def _query(scan: Scan, expr: FieldPath, variables: dict[str, FieldPath]) -> None:
     # Within a string a variable cannot change the syntax.
     query = _STRING_OR_COMMENT.sub(_without_variables, expr.text)
     if _LOG_PIPELINE.search(_STRING_OR_COMMENT.sub('""', query)):
@@ -89,11 +90,12 @@ def _query(look: Inspection, expr: FieldPath, variables: dict[str, FieldPath]) -
     for use in _VARIABLE.finditer(_STRING_OR_COMMENT.sub(_without_comment, expr.text)):
         name = _name(use)
         if name not in variables and not _NOT_DECLARED.match(name) and f"<{name}>" not in expr.text:
-            look.fault(expr, f"a dashboard variable {name}", "none" + suggest(name, variables))
+            scan.not_found("valid/dashboard-variable", expr, f"variable {name}", suggest(name, variables))
             return
     problems = (promql_problem(guess) for guess in _filled_in(query))
-    if (problem := next(problems)) and all(problems):
-        report_problem(look, expr, problem)
+    problem = next(problems)
+    if problem and all(problems):
+        report_problem(scan, expr, problem)
 
 
 def _without_comment(found: re.Match[str]) -> str:
@@ -105,13 +107,13 @@ def _without_variables(found: re.Match[str]) -> str:
 
 
 def _filled_in(query: str) -> Iterator[str]:
-    """The query with each plausible value for its variables, likeliest first."""
+    """Yields the query with each plausible value for its variables, the most likely first."""
     query = re.sub(r"\[\[(\w+)(?::\w+)?\]\]", r"${\1}", query)
     query = re.sub(r"\[[^\[\]]*\]|\boffset\s+-?\$[\w{}:]+", _durations, query)
     query = _VARIABLE.sub(lambda use: "1" if _NUMERIC.fullmatch(_name(use)) else use[0], query)
     names = list(dict.fromkeys(map(_name, _VARIABLE.finditer(query))))
-    for width in (2, len(_STAND_INS)):
-        for values in islice(product(_STAND_INS[:width], repeat=len(names)), _MAX_GUESSES):
+    for width in (2, len(_SAMPLE_VALUES)):
+        for values in islice(product(_SAMPLE_VALUES[:width], repeat=len(names)), _MAX_GUESSES):
             yield _with_values(query, dict(zip(names, values, strict=True)))
 
 
@@ -120,5 +122,5 @@ def _with_values(query: str, values: dict[str, str]) -> str:
 
 
 def _durations(found: re.Match[str]) -> str:
-    """`[$window]` holds a duration, and `[${seconds}s]` a number."""
+    """Fills in a range: `[$window]` takes a duration, and `[${seconds}s]` a number."""
     return _VARIABLE.sub(lambda use: "5" if found[0][use.end() :][:1].isalpha() else "5m", found[0])

@@ -1,25 +1,25 @@
-"""Whether text is PromQL."""
+"""Validates PromQL."""
 
 import re
 
 import promql_parser
 
-from donegate.checks.inspection import Inspection
+from donegate.checks.scan import Scan
 from donegate.core.objects import MASK
 from donegate.k8s.field_path import FieldPath
 
-# The parser is native code that recurses: an absurd query would take the whole process down.
+# The parser is recursive native code, so a huge query would crash the process.
 _MAX_LENGTH = 50_000
 _MAX_OPERATORS = 1000
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\'|`[^`]*`')
+STRING = re.compile(r'"(?:[^"\\]|\\.)*"|\'(?:[^\'\\]|\\.)*\'|`[^`]*`')
 _OPERATOR = re.compile(r"[-+*/%^(<>\[]|[=!]=|\b(?:and|or|unless|atan2)\b", re.IGNORECASE)
 # Prometheus 2 has this function, which Prometheus 3 renamed.
 _RENAMED = re.compile(r"\bholt_winters(?=\s*\()")
 
 
 def promql_problem(query: str, *, instant: bool = False) -> str | None:
-    """With `instant`, the query must also give what a rule can store: a vector or a number."""
-    if len(query) > _MAX_LENGTH or len(_OPERATOR.findall(_STRING.sub("", query))) > _MAX_OPERATORS:
+    """Returns why the query is invalid. With `instant`, it must also give an instant vector or a scalar."""
+    if len(query) > _MAX_LENGTH or len(_OPERATOR.findall(STRING.sub("", query))) > _MAX_OPERATORS:
         return f"more than the limit of {_MAX_LENGTH:,} characters or {_MAX_OPERATORS:,} operators"
     try:
         parsed = promql_parser.parse(_RENAMED.sub("double_exponential_smoothing", query))
@@ -34,12 +34,12 @@ def promql_problem(query: str, *, instant: bool = False) -> str | None:
     return None
 
 
-def report_problem(look: Inspection, expr: FieldPath, problem: str) -> None:
-    """Masking may be what broke the query, so a masked one is not the author's fault."""
-    if MASK in _STRING.sub("", expr.text):
-        look.unknowns.append(f"{look.ref}: {expr.path} does not parse once its secrets are masked")
+def report_problem(scan: Scan, expr: FieldPath, problem: str) -> None:
+    """Reports an invalid query. If masking may have broken it, the result is unknown."""
+    if MASK in STRING.sub("", expr.text):
+        scan.unknowns.append(f"{scan.ref}: {expr.path} does not parse once its secrets are masked")
     else:
-        look.fault(expr, "valid PromQL", f"{problem}, in {quoted(expr.text)}")
+        scan.report("valid/promql", expr, "valid PromQL", f"{problem}, in {quoted(expr.text)}")
 
 
 def quoted(query: str) -> str:

@@ -1,8 +1,8 @@
-"""The mistakes in an alert's Go templates that Prometheus refuses to load."""
+"""Finds the errors in an alert's Go templates that make Prometheus reject it."""
 
 import re
 
-from donegate.checks.inspection import suggest
+from donegate.checks.scan import suggest
 
 _TOKEN = re.compile(
     r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\]|\\.)*"?|`[^`]*`?|'(?:[^'\\]|\\.)*'?|\}\}|\{\{|:=|[$.]?\w+|[^\s\w]""",

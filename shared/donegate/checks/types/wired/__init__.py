@@ -1,12 +1,14 @@
-"""`wired`: all that an object refers to or selects exists and fits."""
+"""`wired`: everything that an object refers to or selects exists and is compatible with it."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import NoReturn
 
-from donegate.checks.cluster_view import CheckResult, ClusterView, Unreadable
-from donegate.checks.inspection import Inspection
+from donegate.checks.check_type import CheckType
+from donegate.checks.cluster_view import ClusterView, Unreadable
 from donegate.checks.pod_sources import TEMPLATES
+from donegate.checks.results import CheckResult
+from donegate.checks.scan import Scan
+from donegate.checks.selection import for_each_object
 from donegate.checks.types.wired import (
     access,
     gateways,
@@ -18,13 +20,14 @@ from donegate.checks.types.wired import (
     workloads,
 )
 from donegate.core.objects import Obj
+from donegate.criteria.check_types import Wired
 
-_RULES: dict[str, dict[str, Callable[[Inspection], None]]] = {
+_INSPECTORS: dict[str, dict[str, Callable[[Scan], None]]] = {
     "": {
         "Service": network.service,
         "Endpoints": network.endpoints,
         "PersistentVolumeClaim": storage.claim,
-        "ServiceAccount": access.service_account,
+        "ServiceAccount": lambda scan: workloads.pull_secrets(scan, scan.root),
         "Secret": access.token_secret,
     },
     "discovery.k8s.io": {"EndpointSlice": network.endpoint_slice},
@@ -52,7 +55,7 @@ _RULES: dict[str, dict[str, Callable[[Inspection], None]]] = {
         "ServiceMonitor": monitoring.service_monitor,
         "PodMonitor": monitoring.pod_monitor,
         "Probe": monitoring.probe,
-        "PrometheusRule": monitoring.picked_up,
+        "PrometheusRule": monitoring.selected_by_prometheus,
         "ScrapeConfig": monitoring.scrape_config,
         "AlertmanagerConfig": monitoring.secret_keys,
         **dict.fromkeys(("Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"), monitoring.server),
@@ -60,44 +63,42 @@ _RULES: dict[str, dict[str, Callable[[Inspection], None]]] = {
 }
 
 
-def wired(obj: Obj, world: ClusterView) -> CheckResult:
-    look = Inspection(obj, world)
-    if (rule := _rule_for(look)) is None:
-        return CheckResult(
-            "unknown", f"the references of a {look.ref.kind} are not known: use expr or matches"
-        )
+def wired(obj: Obj, cluster: ClusterView) -> CheckResult:
+    scan = Scan(obj, cluster)
+    inspect = _inspector_for(scan)
+    if inspect is None:
+        return CheckResult("unknown", f"wired does not support kind {scan.ref.kind}: use expr or matches")
     try:
-        rule(look)
+        inspect(scan)
     except Unreadable as error:
-        look.unknowns.append(str(error))
-    return look.judgement(f"all that {look.ref} refers to exists and fits")
+        scan.unknowns.append(str(error))
+    return scan.result(f"all references of {scan.ref} are valid")
 
 
 def has_references(obj: Obj) -> bool:
-    """Whether `wired` has anything to judge: it would look at the cluster, or already sees a fault."""
-    look = Inspection(obj, _Closed())
+    """Returns whether `wired` has anything to check: it reads the cluster, or already finds a problem."""
+    scan = Scan(obj, _NoAccess())
     try:
-        if rule := _rule_for(look):
-            rule(look)
+        if inspect := _inspector_for(scan):
+            inspect(scan)
     except Unreadable:
         return True
-    return bool(look.faults or look.unknowns)
+    return bool(scan.problems or scan.unknowns)
 
 
-def _rule_for(look: Inspection) -> Callable[[Inspection], None] | None:
-    if (look.ref.api_version, look.ref.kind) in TEMPLATES:
+def _inspector_for(scan: Scan) -> Callable[[Scan], None] | None:
+    if (scan.ref.api_version, scan.ref.kind) in TEMPLATES:
         return workloads.workload
-    return _RULES.get(look.ref.group, {}).get(look.ref.kind)
+    return _INSPECTORS.get(scan.ref.group, {}).get(scan.ref.kind)
 
 
-class _Closed:
-    """A world in which every read is refused."""
-
-    @property
-    def now(self) -> datetime:
-        raise Unreadable
+class _NoAccess:
+    """A cluster view that refuses every read."""
 
     def get(self, *_: object, **__: object) -> NoReturn:
         raise Unreadable
 
     find = get
+
+
+CHECK = CheckType[Wired](for_each_object(lambda obj, _, context: wired(obj, context)))

@@ -1,9 +1,9 @@
-"""Accounts, RBAC, and the Services that the API server itself calls."""
+"""Checks the references of ServiceAccounts, RBAC objects, webhooks and APIServices."""
 
-from donegate.checks.inspection import Inspection, only
-from donegate.checks.types.wired.selection import need_service_port
-from donegate.checks.types.wired.workloads import pull_secrets
+from donegate.checks.scan import Scan, only
+from donegate.checks.types.wired.selection import require_service_port
 from donegate.k8s.field_path import FieldPath
+from donegate.k8s.fields import word_set
 
 _RESOURCES = {
     "": "pods services secrets configmaps endpoints namespaces nodes serviceaccounts persistentvolumeclaims",
@@ -14,104 +14,82 @@ _RESOURCES = {
     "coordination.k8s.io": "leases",
 }
 _GROUP_OF = {resource: group for group, resources in _RESOURCES.items() for resource in resources.split()}
-# No custom resource can be in these, so what they hold is known.
+# These groups cannot have custom resources, so all their resources are known.
 _CLOSED_GROUPS = {*_RESOURCES, "core", "v1", "apps/v1", "batch/v1"}
-_VERBS = {
-    "*",
-    "get",
-    "list",
-    "watch",
-    "create",
-    "update",
-    "patch",
-    "delete",
-    "deletecollection",
-    "impersonate",
-}
-_CLUSTER_WIDE = {
-    "nodes",
-    "persistentvolumes",
-    "storageclasses",
-    "customresourcedefinitions",
-    "ingressclasses",
-}
+_VERBS = word_set("* get list watch create update patch delete deletecollection impersonate")
+_CLUSTER_WIDE = word_set("nodes persistentvolumes storageclasses customresourcedefinitions ingressclasses")
 
 
-def service_account(look: Inspection) -> None:
-    pull_secrets(look, look.root)
+def token_secret(scan: Scan) -> None:
+    if scan.root["type"].text == "kubernetes.io/service-account-token":
+        annotations = scan.root.at("metadata.annotations")
+        scan.require(annotations["kubernetes.io/service-account.name"], "ServiceAccount")
 
 
-def token_secret(look: Inspection) -> None:
-    if look.root["type"].text == "kubernetes.io/service-account-token":
-        look.need(
-            look.root.at("metadata.annotations")["kubernetes.io/service-account.name"], "ServiceAccount"
-        )
-
-
-def binding(look: Inspection) -> None:
-    granted = look.root["roleRef"]
-    look.need(granted["name"], f"{granted['kind'].text}.rbac.authorization.k8s.io")
-    for subject in look.root["subjects"]:
+def binding(scan: Scan) -> None:
+    granted = scan.root["roleRef"]
+    scan.require(granted["name"], f"{granted['kind'].text}.rbac.authorization.k8s.io")
+    for subject in scan.root["subjects"]:
         if subject["kind"].text == "ServiceAccount":
-            look.need(subject["name"], "ServiceAccount", subject["namespace"].text)
+            scan.require(subject["name"], "ServiceAccount", subject["namespace"].text)
 
 
-def role(look: Inspection) -> None:
-    """A rule may name what is not installed, and one with several groups may list more than it needs."""
-    rules = list(look.root["rules"])
+def role(scan: Scan) -> None:
+    """Finds rules that grant nothing. A rule may name uninstalled resources, or extra apiGroups."""
+    rules = list(scan.root["rules"])
     for rule in rules:
         groups, written = rule["apiGroups"].texts, rule["resources"].texts
-        meant = [_meant(resource) for resource in written]
+        meant = [_known_resource(resource) for resource in written]
         if not (meant and all(meant) and set(groups) <= _CLOSED_GROUPS):
             continue
         missed = [resource for resource in meant if not any(_grants(other, resource) for other in rules)]
         if missed == meant or (missed and len(groups) == 1):
-            spelt = written[meant.index(missed[0])]
-            look.fault(rule, _rightly(missed[0]), f"{spelt} in {groups}, which grants nothing")
+            found = f"{written[meant.index(missed[0])]} in {groups}, which grants nothing"
+            scan.report("wired/rbac-resource", rule, _correct_spelling(missed[0]), found)
         elif missed:
-            advice = f"that takes {_rightly(missed[0])}"
-            look.notes.append(f"{look.ref}: {rule.path} grants nothing on {missed[0]}; {advice}")
+            advice = f"use {_correct_spelling(missed[0])}"
+            scan.notes.append(f"{scan.ref}: {rule.path} grants nothing on {missed[0]}; {advice}")
         if rule["verbs"] and not _VERBS.intersection(rule["verbs"].texts):
-            look.fault(rule["verbs"], "verbs such as get, list or update", only(rule["verbs"].texts))
+            scan.report("wired/rbac-verb", rule["verbs"], "verbs such as get", only(rule["verbs"].texts))
     named = {resource.partition("/")[0] for rule in rules for resource in rule["resources"].texts}
-    if look.ref.kind == "Role" and named and named <= _CLUSTER_WIDE:
-        found = "a Role, which grants nothing outside its namespace"
-        look.fault(look.root["kind"], f"a ClusterRole for {', '.join(sorted(named))}", found)
+    if scan.ref.kind == "Role" and named and named <= _CLUSTER_WIDE:
+        wanted = f"a ClusterRole for {', '.join(sorted(named))}"
+        scan.report("wired/rbac-scope", scan.root["kind"], wanted, "a Role, which is namespaced")
 
 
-def _rightly(resource: str) -> str:
+def _correct_spelling(resource: str) -> str:
     return f'resource {resource} in apiGroup "{_GROUP_OF[resource]}"'
 
 
-def _meant(resource: str) -> str:
+def _known_resource(resource: str) -> str:
     name = resource.partition("/")[0].lower()
     return next((plural for plural in (name, f"{name}s", f"{name}es") if plural in _GROUP_OF), "")
 
 
 def _grants(rule: FieldPath, resource: str) -> bool:
-    resources = {each.partition("/")[0] for each in rule["resources"].texts}
+    resources = {item.partition("/")[0] for item in rule["resources"].texts}
     return bool(resources & {resource, "*"} and {_GROUP_OF[resource], "*"} & set(rule["apiGroups"].texts))
 
 
-def webhooks(look: Inspection) -> None:
-    for webhook in look.root["webhooks"]:
-        _called(look, webhook.at("clientConfig.service"))
+def webhooks(scan: Scan) -> None:
+    for webhook in scan.root["webhooks"]:
+        _require_service(scan, webhook.at("clientConfig.service"))
 
 
-def api_service(look: Inspection) -> None:
-    _called(look, look.spec["service"])
+def api_service(scan: Scan) -> None:
+    _require_service(scan, scan.spec["service"])
 
 
-def conversion_webhook(look: Inspection) -> None:
+def conversion_webhook(scan: Scan) -> None:
     # With one version nothing is ever converted.
-    if len(list(look.spec["versions"])) > 1:
-        _called(look, look.spec.at("conversion.webhook.clientConfig.service"))
+    if len(list(scan.spec["versions"])) > 1:
+        _require_service(scan, scan.spec.at("conversion.webhook.clientConfig.service"))
 
 
-def _called(look: Inspection, service: FieldPath) -> None:
+def _require_service(scan: Scan, service: FieldPath) -> None:
     port = FieldPath(service["port"].value or 443, service["port"].path)
-    need_service_port(look, service["name"], port, service["namespace"].text)
+    require_service_port(scan, service["name"], port, service["namespace"].text)
 
 
-def policy_binding(look: Inspection) -> None:
-    look.need(look.spec["policyName"], f"{look.ref.kind.removesuffix('Binding')}.{look.ref.group}")
+def policy_binding(scan: Scan) -> None:
+    scan.require(scan.spec["policyName"], f"{scan.ref.kind.removesuffix('Binding')}.{scan.ref.group}")

@@ -1,109 +1,107 @@
-"""Services and Ingresses."""
+"""Checks the references of Services, Endpoints, EndpointSlices and Ingresses."""
 
-from donegate.checks.inspection import Inspection, name_of, only
-from donegate.checks.pod_sources import Port
+from donegate.checks.scan import Scan, name_of, only
 from donegate.checks.types.wired.addresses import local_name
-from donegate.checks.types.wired.selection import SelectedPods, need_service_port, service_ports
+from donegate.checks.types.wired.selection import SelectedPods, require_service_port, service_ports
 from donegate.k8s.field_path import FieldPath
 
 _INGRESS_CLASS = "IngressClass.networking.k8s.io"
 
 
-def service(look: Inspection) -> None:
-    selector = look.spec["selector"]
-    if look.spec["type"].text == "ExternalName":
-        return _alias(look, look.spec["externalName"])
-    if not selector:
-        return None
-    pods = SelectedPods(look, {"matchLabels": selector.mapping})
-    for port in look.spec["ports"] if pods.require(selector) else ():
+def service(scan: Scan) -> None:
+    selector = scan.spec["selector"]
+    if scan.spec["type"].text == "ExternalName":
+        _external_name(scan, scan.spec["externalName"])
+        return
+    pods = SelectedPods(scan, {"matchLabels": selector.mapping})
+    if not selector or not pods.require(selector):
+        return
+    for port in scan.spec["ports"]:
         target = port["targetPort"] or port["port"]
         if isinstance(target.value, str):
             pods.require_port(target, port["protocol"].text or "TCP")
         else:
-            _numbered_target(look, pods, target)
-    return None
+            _numbered_target(scan, pods, target)
 
 
-def _alias(look: Inspection, host: FieldPath) -> None:
-    """A CNAME is looked up as it stands, so only a full name can be a Service."""
+def _external_name(scan: Scan, host: FieldPath) -> None:
+    """Checks an ExternalName. A CNAME uses no search domain, so only a full name can be a Service."""
     if host.text.rstrip(".").endswith(".svc.cluster.local"):
-        look.need(FieldPath(local_name(host.text, look.namespace), host.path), "Service")
+        scan.require(FieldPath(local_name(host.text, scan.namespace), host.path), "Service")
 
 
-def _numbered_target(look: Inspection, pods: SelectedPods, target: FieldPath) -> None:
-    """A container need not declare what it listens on, so only a contradiction is a fault."""
+def _numbered_target(scan: Scan, pods: SelectedPods, target: FieldPath) -> None:
+    """Checks a numeric targetPort. Declaring ports is optional, so only a protocol mismatch fails."""
     sent = {
         port["protocol"].text or "TCP"
-        for port in look.spec["ports"]
+        for port in scan.spec["ports"]
         if (port["targetPort"] or port["port"]).value == target.value
     }
 
-    def may_take_it(port: Port) -> bool:
-        # TCP is what a container's port says when nobody chose, but HTTP needs it.
-        return port.protocol in sent or (port.protocol == "TCP" and port.name != "http")
-
-    if pods.declare(lambda port: port.number == target.value and may_take_it(port)):
-        return
-    if pods.declare(lambda port: port.number == target.value):
-        look.fault(
-            target, f"container port {target.text} over {'/'.join(sorted(sent))}", pods.describe_ports()
-        )
+    for port in pods.declared_as(target):
+        # TCP may be only the default and not a choice, except on a port named http.
+        if port.protocol in sent or (port.protocol == "TCP" and port.name != "http"):
+            return
+    if any(pods.declared_as(target)):
+        wanted = f"container port {target.text} over {'/'.join(sorted(sent))}"
+        scan.report("wired/port-protocol", target, wanted, pods.describe_ports())
     else:
-        look.notes.append(
-            f"{look.ref} sends to port {target.text}, which no container declares"
+        scan.notes.append(
+            f"{scan.ref} sends to port {target.text}, which no container declares"
             f" ({pods.describe_ports()}): this check cannot tell whether something listens there"
         )
 
 
-def endpoints(look: Inspection) -> None:
-    if subsets := look.root["subsets"]:
-        _feeds(look, look.root.at("metadata.name"), [port for subset in subsets for port in subset["ports"]])
+def endpoints(scan: Scan) -> None:
+    if subsets := scan.root["subsets"]:
+        ports = [port for subset in subsets for port in subset["ports"]]
+        _endpoint_ports(scan, scan.root.at("metadata.name"), ports)
 
 
-def endpoint_slice(look: Inspection) -> None:
-    _feeds(look, look.root.at("metadata.labels")["kubernetes.io/service-name"], list(look.root["ports"]))
+def endpoint_slice(scan: Scan) -> None:
+    name = scan.root.at("metadata.labels")["kubernetes.io/service-name"]
+    _endpoint_ports(scan, name, list(scan.root["ports"]))
 
 
-def _feeds(look: Inspection, name: FieldPath, ports: list[FieldPath]) -> None:
-    """Endpoints are joined to a Service's ports by name."""
-    if (fed := look.need(name, "Service")) and ports and (known := service_ports(fed)):
-        names = {port["name"].text for port in ports}
-        if names.isdisjoint(port.name for port in known):
-            look.fault(ports[0]["name"], f"the name of a port of Service {name.text}", only(known))
+def _endpoint_ports(scan: Scan, name: FieldPath, ports: list[FieldPath]) -> None:
+    """Checks that the Service exists, and has a port with the same name as one of the endpoints' ports."""
+    owner = scan.require(name, "Service")
+    known = service_ports(owner) if owner else []
+    if ports and known and {port["name"].text for port in ports}.isdisjoint(port.name for port in known):
+        scan.report("wired/service-port", ports[0]["name"], f"a port of Service {name.text}", only(known))
 
 
-def ingress(look: Inspection) -> None:
-    paths = (path for rule in look.spec["rules"] for path in rule.at("http.paths"))
-    for backend in (look.spec["defaultBackend"], *(path["backend"] for path in paths)):
+def ingress(scan: Scan) -> None:
+    paths = (path for rule in scan.spec["rules"] for path in rule.at("http.paths"))
+    for backend in (scan.spec["defaultBackend"], *(path["backend"] for path in paths)):
         port = backend.at("service.port.name") or backend.at("service.port.number")
         # AWS's controller names an action here, which an annotation defines.
         if port.text != "use-annotation":
-            need_service_port(look, backend.at("service.name"), port)
+            require_service_port(scan, backend.at("service.name"), port)
         resource = backend["resource"]
-        look.need(resource["name"], f"{resource['kind'].text}.{resource['apiGroup'].text}".rstrip("."))
-    for entry in look.spec["tls"]:
-        certificate(look, entry["secretName"])
-    controller_class(look, look.spec["ingressClassName"], _INGRESS_CLASS, "ingress controller")
+        scan.require(resource["name"], f"{resource['kind'].text}.{resource['apiGroup'].text}".rstrip("."))
+    for entry in scan.spec["tls"]:
+        certificate(scan, entry["secretName"])
+    controller_class(scan, scan.spec["ingressClassName"], _INGRESS_CLASS, "ingress controller")
 
 
-def certificate(look: Inspection, name: FieldPath, namespace: str | None = None) -> None:
-    annotations = look.root.at("metadata.annotations").mapping
-    ordered = any(key.startswith(("cert-manager.io/", "kubernetes.io/tls-acme")) for key in annotations)
-    secret = look.need(name, "Secret", namespace, may_mend=ordered)
+def certificate(scan: Scan, name: FieldPath, namespace: str | None = None) -> None:
+    annotations = scan.root.at("metadata.annotations").mapping
+    is_issued = any(key.startswith(("cert-manager.io/", "kubernetes.io/tls-acme")) for key in annotations)
+    secret = scan.require(name, "Secret", namespace, wait=is_issued)
     if secret is None:
         return
     keys = set(secret.get("data") or ())
     if not any(keys >= pair for pair in ({"tls.crt", "tls.key"}, {"cert", "key"})):
         wanted = f"tls.crt and tls.key in Secret {name.text}"
-        look.fault(name, wanted, only(sorted(keys), "no keys"), may_mend=ordered)
+        scan.report("wired/tls-secret", name, wanted, only(sorted(keys), "no keys"), wait=is_issued)
 
 
-def controller_class(look: Inspection, name: FieldPath, kind: str, controller: str) -> None:
-    """A wrong class is the manifest's fault. A cluster with no class at all is not."""
-    classes = [name_of(each) for each in look.installed(kind, None)]
+def controller_class(scan: Scan, name: FieldPath, kind: str, controller: str) -> None:
+    """Checks a class name. It is only a note if the cluster has no class of this kind at all."""
+    classes = [name_of(item) for item in scan.installed(kind, None)]
     short = kind.partition(".")[0]
     if not classes:
-        look.notes.append(f"the cluster has no {short}: perhaps no {controller} serves {look.ref}")
+        scan.notes.append(f"the cluster has no {short}: perhaps no {controller} serves {scan.ref}")
     elif name.text and name.text not in classes:
-        look.fault(name, f"{short} {name.text}", only(classes))
+        scan.not_found("wired/controller-class", name, f"{short} {name.text}", f" (there is {only(classes)})")

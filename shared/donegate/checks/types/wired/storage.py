@@ -1,28 +1,28 @@
-"""Where a claim's volume is to come from."""
+"""Checks the references of PersistentVolumeClaims: volume, StorageClass and data source."""
 
-from donegate.checks.inspection import Inspection
+from donegate.checks.scan import Scan
 from donegate.core.objects import dig
 from donegate.k8s.field_path import FieldPath
 
 STORAGE_CLASS = "StorageClass.storage.k8s.io"
 
 
-def claim(look: Inspection) -> None:
-    # Once bound, a claim no longer needs its class or its source.
-    if look.root.at("status.phase").text == "Bound":
+def claim(scan: Scan) -> None:
+    # A bound PersistentVolumeClaim no longer needs its StorageClass or data source.
+    if scan.root.at("status.phase").text == "Bound":
         return
-    look.need(look.spec["volumeName"], "PersistentVolume")
-    storage_class(look, look.spec)
-    source = look.spec["dataSourceRef"] or look.spec["dataSource"]
+    scan.require(scan.spec["volumeName"], "PersistentVolume")
+    storage_class(scan, scan.spec)
+    source = scan.spec["dataSourceRef"] or scan.spec["dataSource"]
     kind = f"{source['kind'].text}.{source['apiGroup'].text}".rstrip(".")
-    look.need(source["name"], kind, source["namespace"].text)
+    scan.require(source["name"], kind, source["namespace"].text)
 
 
-def storage_class(look: Inspection, spec: FieldPath) -> None:
+def storage_class(scan: Scan, spec: FieldPath) -> None:
     name = spec["storageClassName"]
-    if not name.text or spec["volumeName"] or look.world.get(STORAGE_CLASS, None, name.text):
+    if not name.text or spec["volumeName"] or scan.cluster.get(STORAGE_CLASS, None, name.text):
         return
-    # Volumes made by hand match claims by a class name that needs no StorageClass.
-    volumes = look.find("PersistentVolume", None)
+    # Statically provisioned volumes match by storageClassName, even without such a StorageClass.
+    volumes = scan.find("PersistentVolume", None)
     if not any(dig(volume, "spec", "storageClassName") == name.text for volume in volumes):
-        look.need(name, STORAGE_CLASS)
+        scan.require(name, STORAGE_CLASS)

@@ -1,4 +1,4 @@
-"""One check's CEL results, kept from run to run so that only changed objects are evaluated again."""
+"""Caches one check's CEL results between runs, so that only changed objects are evaluated again."""
 
 import asyncio
 from collections.abc import Callable, Hashable
@@ -7,25 +7,25 @@ from time import monotonic
 from typing import Any
 
 from donegate.checks.cluster_view import NotReadYet
-from donegate.checks.probes import CelProbe
+from donegate.checks.probes import CelResult
 from donegate.verify.cel_process import CEL
 
 # After this much evaluation, a run stops to let the event loop do other work.
 _SECONDS_PER_RUN = 1.0
 
-# Each entry holds on to its variables, which keeps their identities unique.
-_Results = dict[Hashable, tuple[CelProbe | Future[CelProbe], object]]
+# Each entry keeps its variables alive, so that their id() is not reused.
+_Results = dict[Hashable, tuple[CelResult | Future[CelResult], object]]
 
 
-class CelResults:
-    """`run_again` is called when an interrupted run can go on."""
+class CelCache:
+    """The cache of one check. It calls `run_again` when an interrupted run can continue."""
 
     def __init__(self, run_again: Callable[[], None]) -> None:
         self.interrupted = False
         self._run_again = run_again
         self._earlier: _Results = {}
         self._current: _Results = {}
-        self._background: asyncio.Future[CelProbe] | None = None
+        self._background: asyncio.Future[CelResult] | None = None
         self._seconds = 0.0
 
     @property
@@ -39,23 +39,23 @@ class CelResults:
             self._earlier = self._current
         self._current, self._seconds, self.interrupted = {}, 0.0, False
 
-    def evaluate(self, expression: str, variables: dict[str, Any]) -> CelProbe:
-        """Raises NotReadYet instead of blocking the event loop."""
+    def evaluate(self, expression: str, variables: dict[str, Any]) -> CelResult:
+        """Returns the result, or raises NotReadYet so as not to block the event loop."""
         key = (expression, *map(_identity, variables.values()))
         known = self._current.get(key) or self._earlier.get(key)
         self._current[key] = known or (self._start(expression, variables), variables)
-        truth = self._current[key][0]
-        if not isinstance(truth, Future):
-            return truth
-        if truth.done():
-            return truth.result()
+        result = self._current[key][0]
+        if not isinstance(result, Future):
+            return result
+        if result.done():
+            return result.result()
         raise NotReadYet
 
     def close(self) -> None:
         if self._background:
             self._background.cancel()
 
-    def _start(self, expression: str, variables: dict[str, Any]) -> CelProbe | Future[CelProbe]:
+    def _start(self, expression: str, variables: dict[str, Any]) -> CelResult | Future[CelResult]:
         # A check has one evaluation in the background at most, so that checks take turns there.
         if self.interrupted:
             raise NotReadYet
@@ -64,17 +64,17 @@ class CelResults:
             self._run_again()
             raise NotReadYet
         began = monotonic()
-        truth = CEL.evaluate(expression, variables)
+        result = CEL.evaluate(expression, variables)
         self._seconds += monotonic() - began
-        if isinstance(truth, Future):
+        if isinstance(result, Future):
             self.interrupted = True
-            self._background = asyncio.wrap_future(truth)
+            self._background = asyncio.wrap_future(result)
             self._background.add_done_callback(lambda _: self._run_again())
-        return truth
+        return result
 
 
 def _identity(value: object) -> Hashable:
-    """A Kubernetes object is replaced when it changes. Anything else is small, and made anew in each run."""
+    """Returns a cache key. A Kubernetes object is replaced when it changes, so its id() is enough."""
     if isinstance(value, dict) and isinstance(value.get("metadata"), dict):
         return id(value)
     return repr(value)

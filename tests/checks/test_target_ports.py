@@ -88,4 +88,4 @@ async def test_a_selector_that_also_takes_other_pods_is_tried_until_they_are_hit
     cluster.proxy_get = proxy_get
     async with Verifier(cluster, CheckSettings()) as verifier:
         [outcome] = await verifier.once(criteria(WEB | {"kind": "svc"}))
-    assert (state(outcome), "also takes Pod shop/cache" in outcome.reason) == (expected, expected == "fail")
+    assert (state(outcome), "also matches Pod shop/cache" in outcome.reason) == (expected, expected == "fail")

@@ -1,4 +1,4 @@
-"""The network addresses in a pod's settings: its variables, and the files that ConfigMaps give it."""
+"""Finds network addresses in a pod's env variables and mounted ConfigMaps."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from donegate.checks.cluster_view import Unreadable
-from donegate.checks.inspection import Inspection
 from donegate.checks.pod_sources import serving_containers
+from donegate.checks.scan import Scan
 from donegate.core.objects import Obj
 from donegate.k8s.field_path import FieldPath
 
@@ -26,47 +26,46 @@ class Address(NamedTuple):
     at: FieldPath
     host: str
     port: int | None
-    # False for a bare word that may be no host at all, and in a file, which may hold what nothing uses.
+    # False for a bare word, which may not be a host, and for an address in a file, which may be unused.
     is_called: bool
 
 
-def in_variables(look: Inspection, pod: FieldPath) -> Iterator[Address]:
+def in_variables(scan: Scan, pod: FieldPath) -> Iterator[Address]:
     for container in serving_containers(pod):
-        variables = dict(_variables(look, container))
+        variables = dict(_variables(scan, container))
         for name, value in variables.items():
             found = _NAMES_AN_ADDRESS.search(name) and _ADDRESS.fullmatch(value.text)
             if found and found[1] not in _NOT_NETWORK:
                 scheme, host, port = found.groups()
                 is_called = bool(scheme or port or ".svc" in host or _NAMES_A_HOST.fullmatch(name))
-                yield Address(
-                    value, host, int(port) if port else _implied_port(name, scheme, variables), is_called
-                )
+                number = int(port) if port else _implied_port(name, scheme, variables)
+                yield Address(value, host, number, is_called)
 
 
 def _implied_port(name: str, scheme: str, variables: dict[str, FieldPath]) -> int | None:
-    """`ES_HOST` goes with `ES_PORT`, whatever its scheme. Beside `ES_URL`, that may or may not be used."""
+    """Returns the port of an address without one: `X_PORT` for `X_HOST`, or else the scheme's default."""
     if host := _NAMES_A_HOST.fullmatch(name):
         port = variables.get(f"{host[1]}PORT", FieldPath("")).text
         return int(port) if re.fullmatch(r"[0-9]{1,5}", port) else None
     return None if f"{name.rpartition('_')[0]}_PORT" in variables else _DEFAULT_PORTS.get(scheme)
 
 
-def _variables(look: Inspection, container: FieldPath) -> Iterator[tuple[str, FieldPath]]:
-    """Each value, at the place that sets it. Of two with one name, the later is in effect."""
+def _variables(scan: Scan, container: FieldPath) -> Iterator[tuple[str, FieldPath]]:
+    """Yields each env variable with the field that sets it. If a name repeats, the last one counts."""
     for source in container["envFrom"]:
-        data = _data(look, "ConfigMap", source["configMapRef"]) | _data(look, "Secret", source["secretRef"])
+        data = _data(scan, "ConfigMap", source["configMapRef"]) | _data(scan, "Secret", source["secretRef"])
         for key, value in data.items():
             yield source["prefix"].text + key, FieldPath(value, f"{source.path}.{key}")
     for variable in container["env"]:
         reference = variable.at("valueFrom.configMapKeyRef")
-        value = _data(look, "ConfigMap", reference).get(reference["key"].text)
+        value = _data(scan, "ConfigMap", reference).get(reference["key"].text)
         yield variable["name"].text, FieldPath(value, reference.path) if reference else variable["value"]
 
 
-def in_files(look: Inspection, pod: FieldPath) -> Iterator[Address]:
+def in_files(scan: Scan, pod: FieldPath) -> Iterator[Address]:
     mounts = [mount for container in serving_containers(pod) for mount in container["volumeMounts"]]
     for volume in pod["volumes"]:
-        data = _data(look, "ConfigMap", volume["configMap"])
+        data = _data(scan, "ConfigMap", volume["configMap"])
         items = [(item["key"].text, item["path"].text) for item in volume.at("configMap.items")]
         parts = {mount["subPath"].text for mount in mounts if mount["name"].text == volume["name"].text}
         for key, path in items or zip(data, data, strict=True):
@@ -74,9 +73,9 @@ def in_files(look: Inspection, pod: FieldPath) -> Iterator[Address]:
                 yield Address(FieldPath(None, f"{volume.path}.configMap.{key}"), host, int(port), False)
 
 
-def _data(look: Inspection, kind: str, reference: FieldPath) -> Obj:
-    """Whether the source must be there is judged elsewhere. A Secret's values come masked."""
+def _data(scan: Scan, kind: str, reference: FieldPath) -> Obj:
+    """Returns the data of a ConfigMap or Secret, or an empty dict. A Secret's values are masked."""
     with suppress(Unreadable):
         if name := reference["name"].text:
-            return FieldPath(look.world.get(kind, look.namespace, name, "v1"))["data"].mapping
+            return FieldPath(scan.cluster.get(kind, scan.namespace, name, "v1"))["data"].mapping
     return {}
