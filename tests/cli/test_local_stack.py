@@ -56,7 +56,8 @@ async def test_a_run_goes_on_when_the_one_that_started_the_stack_ends(write, nam
             await second.stderr.readuntil(b"approved revision")
             first.send_signal(signal.SIGINT)
             assert b"Paused: donegate resume" in await first.stderr.read()
-            assert await second.wait() == 0
+            said = await second.stderr.read()
+            assert await second.wait() == 0, said.decode()
 
 
 async def test_up_serves_other_commands_but_not_for_another_cluster(write, namespace, sandbox, tmp_path):
