@@ -6,7 +6,6 @@ from donegate.bus.goal_log import GoalLog
 from donegate.core import clock
 from donegate.goal.assignment import Assignment
 from donegate.goal.events import GoalPaused
-from donegate.goal.lease import RENEWALS
 from donegate.goal.state import Goal
 
 
@@ -15,8 +14,9 @@ async def pause_if_expired(goals: GoalLog, goal: Goal, assignment: Assignment) -
     lease = goal.lease
     if lease is None or not goal.lease_expired(clock.now()):
         return
-    # A temporary stack may exit at any moment, and a lease that expired before it started has no holder.
-    if not (assignment.temporary and lease.expires_at < assignment.started_at):
-        await asyncio.sleep(2 * lease.seconds / RENEWALS)
+    # A temporary stack may exit at any moment, so it does not wait for a client that was gone before this
+    # process began. A later expiry may only mean that the bus was down while this process took it over.
+    if not (assignment.temporary and lease.expires_at < clock.PROCESS_START):
+        await asyncio.sleep(lease.seconds)
     paused = GoalPaused(by="donegate", lease_expired=True)
     await goals.append(goal.id, lambda latest: paused if latest.is_busy and latest.lease == lease else None)

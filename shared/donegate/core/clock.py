@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+PROCESS_START = datetime.now(UTC)
+
 
 def now() -> datetime:
     return datetime.now(UTC)
