@@ -19,7 +19,7 @@ demo: .venv/.product ## Show a proposal, a failure and a repair, on a sandbox cl
 
 # With no usable cache, an unmarked test that needs a fetched program fails instead of fetching it.
 unit: .venv/.tests ## Run the tests that need no server; ARGS go to pytest
-	XDG_CACHE_HOME=/dev/null $(BIN)/pytest -q -n 2 -m "not integration" $(ARGS)
+	XDG_CACHE_HOME=/dev/null $(BIN)/pytest -q -n 2 --dist worksteal -m "not integration" $(ARGS)
 
 test: lint ## Run the linters and all tests; ARGS go to pytest
 	$(BIN)/pytest -n 3 $(ARGS)

@@ -17,7 +17,9 @@ SERVER_FIXTURES = {"nats", "sandbox", "live_cluster", "model_server"}
 
 
 def pytest_itemcollected(item):
-    if SERVER_FIXTURES & set(item.fixturenames):
+    # `donegate` is the helper in tests/support/stack.py.
+    runs_the_command = callable(getattr(item.module, "donegate", None))
+    if runs_the_command or SERVER_FIXTURES & set(item.fixturenames):
         item.add_marker(pytest.mark.integration)
 
 

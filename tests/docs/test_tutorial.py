@@ -11,12 +11,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import pytest
-
 from donegate_local.processes import running
 from tests.support.stack import DONEGATE, donegate
-
-pytestmark = pytest.mark.integration
 
 ROOT = Path(__file__).parents[2]
 STEP = re.compile(
