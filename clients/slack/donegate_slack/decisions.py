@@ -69,9 +69,8 @@ class DecisionHandler:
                 click.require_current(goal.blocker)
                 await client.reply(via_git=name == "reply_via_git", **click.fields)
             case "accept" | "decline":
-                await client.confirm(
-                    offer=click.require_current(goal.offer).offer, accept=name == "accept", **click.fields
-                )
+                offer = click.require_current(goal.offer).offer
+                await client.confirm(offer=offer, accept=name == "accept", **click.fields)
             case "undo":
                 if "pause_and_undo" in actions_of(goal, clock.now()).goal:
                     await client.pause(**click.fields)
@@ -89,9 +88,8 @@ class DecisionHandler:
             criteria = forms.edited_criteria(view, click.goal, proposal)
             await self.client.edit(revision=proposal.revision, criteria=criteria, **click.fields)
         else:
-            await self.client.reject(
-                revision=proposal.revision, feedback=forms.entered_text(view), **click.fields
-            )
+            feedback = forms.entered_text(view)
+            await self.client.reject(revision=proposal.revision, feedback=feedback, **click.fields)
 
     async def _click(self, body: Obj, value: str, request_id: str) -> Click:
         user = await self.users.approver(body["user"]["id"])

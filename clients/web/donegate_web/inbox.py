@@ -63,11 +63,8 @@ class Inbox:
         return InboxPage(needs=tuple(found[:_MAX_ITEMS]), total=total)
 
     def _on_event(self, notice: Notice) -> None:
-        if (
-            notice.type in _TRACKED_EVENTS
-            or notice.goal_id in self._items
-            or notice.goal_id in self._refreshing
-        ):
+        is_tracked = notice.goal_id in self._items or notice.goal_id in self._refreshing
+        if is_tracked or notice.type in _TRACKED_EVENTS:
             self._stale.add(notice.goal_id)
 
     async def _catch_up(self) -> None:

@@ -6,8 +6,7 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
-from donegate_cli.goals.options import Sandbox, cluster_options, reject_unused_allow
-from donegate_cli.unused_options import reject_unused
+from donegate_cli.goals.options import Sandbox
 
 app = typer.Typer()
 
@@ -31,12 +30,8 @@ def approve(
 ) -> None:
     """Approve a goal's proposal, and follow the work."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.follower import RunOptions
-    from donegate_cli.goals.prompts import can_ask
 
-    reject_unused_allow(ctx, auto_approves=yes or not can_ask())
-    options = RunOptions.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(decisions.approve(goal, revision, options, cluster_options(ctx)))
+    decisions.approve(ctx, revision)
 
 
 @app.command()
@@ -45,12 +40,7 @@ def edit(
     goal: o.GoalId,
     rubric: Annotated[
         str | None,
-        Option(
-            "--filename",
-            "-f",
-            metavar="RUBRIC",
-            help="Read the criteria from this file instead of opening $EDITOR.",
-        ),
+        Option("--filename", "-f", metavar="RUBRIC", help="Read the criteria from this file, not $EDITOR."),
     ] = None,
     allow: o.Allow = None,
     yes: o.Yes = False,
@@ -59,10 +49,8 @@ def edit(
 ) -> None:
     """Add, remove or change a proposal's criteria. This gives a new revision to approve."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.follower import RunOptions
 
-    reject_unused_allow(ctx, auto_approves=yes)
-    raise typer.Exit(decisions.edit(goal, rubric, RunOptions.of(yes=yes, allow=allow), cluster_options(ctx)))
+    decisions.edit(ctx, rubric)
 
 
 @app.command()
@@ -77,12 +65,8 @@ def reject(
 ) -> None:
     """Reject a proposal. The planner drafts a new one from your feedback."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.follower import RunOptions
 
-    reject_unused_allow(ctx, auto_approves=yes)
-    raise typer.Exit(
-        decisions.reject(goal, feedback, RunOptions.of(yes=yes, allow=allow), cluster_options(ctx))
-    )
+    decisions.reject(ctx, feedback)
 
 
 @app.command()
@@ -105,15 +89,9 @@ def amend(
     \b
     donegate amend 3f2a "Also require TLS on the Redis connections"
     """
-    from donegate_cli.goals import decisions, inputs
-    from donegate_cli.goals.follower import RunOptions
+    from donegate_cli.goals import decisions
 
-    options = RunOptions.of(yes=yes, allow=allow, detach=detach, as_json=as_json)
-    raise typer.Exit(
-        decisions.reply_or_amend(
-            goal, text, inputs.Given.of(ctx.params), options, cluster_options(ctx), amend=True
-        )
-    )
+    decisions.reply_or_amend(ctx, text, amend=True)
 
 
 @app.command()
@@ -151,16 +129,9 @@ def reply(
     donegate reply 3f2a "Use the fast-ssd class"
     donegate reply 3f2a -f corrected.yaml
     """
-    from donegate_cli.goals import decisions, inputs
-    from donegate_cli.goals.follower import RunOptions
+    from donegate_cli.goals import decisions
 
-    if via_git:
-        reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
-    sources = inputs.Given.of(ctx.params)
-    options = RunOptions.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(
-        decisions.reply_or_amend(goal, text, sources, options, cluster_options(ctx), amend=False)
-    )
+    decisions.reply_or_amend(ctx, text, amend=False)
 
 
 @app.command()
@@ -198,11 +169,8 @@ def resume(
 ) -> None:
     """Resume a paused goal, and follow the work."""
     from donegate_cli.goals import decisions
-    from donegate_cli.goals.follower import RunOptions
 
-    raise typer.Exit(
-        decisions.resume(goal, RunOptions.of(detach=detach, as_json=as_json), cluster_options(ctx))
-    )
+    decisions.resume(ctx)
 
 
 @app.command()
@@ -223,7 +191,7 @@ def undo(
     """Revert a goal's changes, after showing the diff. Later changes by others are kept."""
     from donegate_cli.goals import decisions
 
-    raise typer.Exit(decisions.undo(goal, allow or [], yes, cluster_options(ctx)))
+    decisions.undo(ctx, allow or [], yes)
 
 
 @app.command()
@@ -231,4 +199,4 @@ def delete(goal: o.GoalId, yes: o.Yes = False) -> None:
     """Delete a goal's log, files, transcripts and undo data. The cluster is not changed."""
     from donegate_cli.goals import deleting
 
-    raise typer.Exit(deleting.delete(goal, yes))
+    deleting.delete(goal, yes)

@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
-from donegate_cli.goals.options import Sandbox, cluster_options
+from donegate_cli.goals.options import Sandbox
 from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
@@ -62,16 +62,9 @@ def run(
     donegate run "Find out why checkout is crashing, and fix it" -n shop
     donegate run --chart ./chart --values prod.yaml --set image.tag=1.4 -n shop --yes
     """
-    from donegate_cli.goals import inputs, starting
-    from donegate_cli.goals.follower import RunOptions
+    from donegate_cli.goals import starting
 
-    if via_git:
-        reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
-    sources = inputs.Given.of(ctx.params)
-    options = RunOptions.of(yes=yes, allow=allow, via_git=via_git, detach=detach, as_json=as_json)
-    raise typer.Exit(
-        starting.run(task, sources, namespace, label or [], timeout, keep, options, cluster_options(ctx))
-    )
+    starting.run(ctx, task, namespace, timeout, keep)
 
 
 @app.command()
@@ -85,9 +78,9 @@ def chat(
     sandbox: Sandbox = False,
 ) -> None:
     """Chat with the agent. You confirm each write, and nothing is verified."""
-    from donegate_cli.goals import inputs, starting
+    from donegate_cli.goals import starting
 
-    raise typer.Exit(starting.chat(message, inputs.Given.of(ctx.params), namespace, cluster_options(ctx)))
+    starting.chat(ctx, message, namespace)
 
 
 @app.command("list")
@@ -128,4 +121,4 @@ def watch(goal: o.GoalId, as_json: o.Json = False) -> None:
     """Follow a goal until it ends or needs a decision. Exit codes are those of `run`."""
     from donegate_cli.goals import decisions
 
-    raise typer.Exit(decisions.watch(goal, as_json))
+    decisions.watch(goal, as_json)

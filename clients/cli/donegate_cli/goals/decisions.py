@@ -1,10 +1,11 @@
 """Implements the commands that act on an existing goal. Most then follow its progress."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Literal
+
+import typer
 
 from donegate.client import Client
 from donegate.errors import Refused
@@ -15,54 +16,53 @@ from donegate_cli.goals import formatting, inputs, review
 from donegate_cli.goals.follower import GoalFollower, RunOptions
 from donegate_cli.goals.lookup import find
 from donegate_cli.goals.narrator import show
+from donegate_cli.goals.options import cluster_options
 from donegate_cli.goals.prompts import can_ask
 from donegate_cli.goals.status import final_message
-from donegate_cli.goals.stopping import holding_lease, new_lease, run_until_signal
-from donegate_cli.session import ClusterOptions, session, writing_session
+from donegate_cli.goals.stopping import entry_point, holding_lease, new_lease
+from donegate_cli.session import session, writing_session
 from donegate_cli.targeting import require_goals_target
-
-SendCommand = Callable[[Client, Goal], Awaitable[None]]
+from donegate_cli.unused_options import reject_unused
 
 
 @asynccontextmanager
-async def _leased_session(
-    prefix: str, cluster: ClusterOptions, options: RunOptions
-) -> AsyncIterator[tuple[Client, Goal]]:
+async def _leased_session(ctx: typer.Context) -> AsyncIterator[tuple[Client, Goal]]:
     """Connects, checks the cluster and user, and holds the goal's lease. Use it before any write."""
-    async with writing_session(cluster, lasting_for=options.lasting_for, names_a_goal=True) as (client, _):
-        goal = await find(client, prefix)
+    lasting_for = "--detach" if ctx.params.get("detach") else None
+    cluster = cluster_options(ctx)
+    async with writing_session(cluster, lasting_for=lasting_for, names_a_goal=True) as (client, _):
+        goal = await find(client, ctx.params["goal"])
         await require_goals_target(client, goal)
-        client.lease = None if options.detach else new_lease()
+        client.lease = None if lasting_for else new_lease()
         async with holding_lease(client, goal.id):
             yield client, goal
 
 
-def _send_and_follow(prefix: str, send: SendCommand, options: RunOptions, cluster: ClusterOptions) -> int:
-    async def run() -> int:
-        async with _leased_session(prefix, cluster, options) as (client, goal):
-            await send(client, goal)
-            return await GoalFollower(client, options).follow(goal.id, since=goal.position)
-
-    return run_until_signal(run())
+async def _follow(client: Client, goal: Goal, options: RunOptions) -> int:
+    return await GoalFollower(client, options).follow(goal.id, goal.position)
 
 
-def watch(prefix: str, as_json: bool) -> int:
-    async def run() -> int:
-        async with session(role="subscriber", services=("planner",)) as client:
-            goal = await find(client, prefix)
-            since = goal.planning.approval.position - 1 if goal.planning.approval else 0
-            return await GoalFollower(client, RunOptions(as_json=as_json, watch_only=True)).follow(
-                goal.id, since=since
-            )
-
-    return asyncio.run(run())
+def _review_options(ctx: typer.Context, *, yes: bool = False) -> RunOptions:
+    """Parses the options of a command whose --allow only widens what --yes approves."""
+    options = RunOptions.of(ctx)
+    if not (yes or options.yes):
+        reject_unused(ctx, "--allow", when="without --yes: you approve the scope with the proposal")
+    return replace(options, yes=yes or options.yes)
 
 
-def approve(prefix: str, revision: int | None, options: RunOptions, cluster: ClusterOptions) -> int:
+@entry_point
+async def watch(prefix: str, as_json: bool) -> int:
+    async with session(role="subscriber", services=("planner",)) as client:
+        goal = await find(client, prefix)
+        since = goal.planning.approval.position - 1 if goal.planning.approval else 0
+        return await GoalFollower(client, RunOptions(as_json=as_json, watch_only=True)).follow(goal.id, since)
+
+
+@entry_point
+async def approve(ctx: typer.Context, revision: int | None) -> int:
     # Without a terminal there is nobody to ask, and the command itself is the approval.
-    options = replace(options, yes=options.yes or not can_ask(), revision=revision)
-
-    async def send(client: Client, goal: Goal) -> None:
+    options = _review_options(ctx, yes=not can_ask())
+    async with _leased_session(ctx) as (client, goal):
         if goal.offer and goal.offer.purpose == "chat":
             if options.yes:
                 show(formatting.offer(goal, goal.offer))
@@ -70,92 +70,82 @@ def approve(prefix: str, revision: int | None, options: RunOptions, cluster: Clu
                 await client.confirm(goal.id, goal.offer.offer)
         elif revision is not None and (goal.proposal is None or goal.proposal.revision != revision):
             await client.approve(goal.id, revision)  # Stale, or approved already: the planner says which.
-        elif not (goal.proposal or goal.status == "drafting"):
+        elif goal.status != "drafting":
             _require_proposal(goal)
+        return await _follow(client, goal, options)
 
-    return _send_and_follow(prefix, send, options, cluster)
 
-
-def edit(prefix: str, path: str | None, options: RunOptions, cluster: ClusterOptions) -> int:
-    async def send(client: Client, goal: Goal) -> None:
+@entry_point
+async def edit(ctx: typer.Context, path: str | None) -> int:
+    options = _review_options(ctx)
+    async with _leased_session(ctx) as (client, goal):
         proposal = _require_proposal(goal)
-        criteria = (
-            inputs.read_rubric_file(path).criteria if path else await review.edit_criteria(goal, proposal)
-        )
+        criteria = inputs.read_criteria(path) if path else await review.edit_criteria(goal, proposal)
         await client.edit(goal.id, proposal.revision, criteria=criteria)
+        return await _follow(client, goal, options)
 
-    return _send_and_follow(prefix, send, options, cluster)
 
-
-def reject(prefix: str, feedback: str, options: RunOptions, cluster: ClusterOptions) -> int:
-    async def send(client: Client, goal: Goal) -> None:
+@entry_point
+async def reject(ctx: typer.Context, feedback: str) -> int:
+    options = _review_options(ctx)
+    async with _leased_session(ctx) as (client, goal):
         await client.reject(goal.id, _require_proposal(goal).revision, feedback)
+        return await _follow(client, goal, options)
 
-    return _send_and_follow(prefix, send, options, cluster)
 
-
-def reply_or_amend(
-    prefix: str,
-    text: str,
-    sources: inputs.Given,
-    options: RunOptions,
-    cluster: ClusterOptions,
-    *,
-    amend: bool,
-) -> int:
-    async def send(client: Client, goal: Goal) -> None:
-        materials, _ = await inputs.read(sources, None)
+@entry_point
+async def reply_or_amend(ctx: typer.Context, text: str, *, amend: bool) -> int:
+    options = RunOptions.of(ctx)
+    async with _leased_session(ctx) as (client, goal):
+        materials, _ = await inputs.read(inputs.Given.of(ctx.params), None)
         if amend:
             await client.amend(goal.id, text, allow=options.allow, **dict(materials))
-            return
-        await client.reply(goal.id, text, allow=options.allow, via_git=options.via_git, **dict(materials))
-        if text and materials.empty and not (await client.setup()).models["worker"]:
-            say("note", "No model is set (DONEGATE_MODEL), so your text was stored but has no effect.")
-
-    return _send_and_follow(prefix, send, options, cluster)
-
-
-def resume(prefix: str, options: RunOptions, cluster: ClusterOptions) -> int:
-    return _send_and_follow(prefix, lambda client, goal: client.resume(goal.id), options, cluster)
+        else:
+            await client.reply(goal.id, text, allow=options.allow, via_git=options.via_git, **dict(materials))
+            if text and materials.empty and not (await client.setup()).models["worker"]:
+                say("note", "No model is set (DONEGATE_MODEL), so your text was stored but has no effect.")
+        return await _follow(client, goal, options)
 
 
-def stop(prefix: str, command: Literal["pause", "clear", "dismiss"]) -> None:
-    async def run() -> None:
-        async with session(services=("planner",)) as client:
-            goal = await find(client, prefix)
-            await {"pause": client.pause, "clear": client.clear, "dismiss": client.dismiss}[command](goal.id)
+@entry_point
+async def resume(ctx: typer.Context) -> int:
+    async with _leased_session(ctx) as (client, goal):
+        await client.resume(goal.id)
+        return await _follow(client, goal, RunOptions.of(ctx))
+
+
+@entry_point
+async def stop(prefix: str, command: Literal["pause", "clear", "dismiss"]) -> None:
+    async with session(services=("planner",)) as client:
+        goal = await find(client, prefix)
+        await {"pause": client.pause, "clear": client.clear, "dismiss": client.dismiss}[command](goal.id)
+        goal = await client.goal(goal.id)
+        # Dismissing an amendment returns to the approved work, which must not start later, unwatched.
+        if goal.is_busy and (await client.setup()).temporary:
+            await client.pause(goal.id)
             goal = await client.goal(goal.id)
-            # Dismissing an amendment returns to the approved work, which must not start later, unwatched.
-            if goal.is_busy and (await client.setup()).temporary:
-                await client.pause(goal.id)
-                goal = await client.goal(goal.id)
-            err.print(final_message(goal))
-
-    asyncio.run(run())
+        err.print(final_message(goal))
 
 
-def undo(prefix: str, allow: list[str], yes: bool, cluster: ClusterOptions) -> int:
+@entry_point
+async def undo(ctx: typer.Context, allow: list[str], yes: bool) -> int:
     allowed = review.allowed_for_undo(allow)
-
-    async def run() -> int:
-        async with _leased_session(prefix, cluster, RunOptions()) as (client, goal):
-            show([formatting.target_line(goal)])
-            await client.undo(goal.id, override=allowed.override)
+    async with _leased_session(ctx) as (client, goal):
+        show([formatting.target_line(goal)])
+        await client.undo(goal.id, override=allowed.override)
+        goal = await client.wait(goal.id)
+        if offer := goal.offer:
+            show(formatting.offer(goal, offer))
+            confirmed = await review.confirm_undo(offer, allowed, yes=yes)
+            await client.confirm(goal.id, offer.offer, confirmed)
+            if not confirmed:
+                say("note", "Nothing was undone.")
+                return 1
             goal = await client.wait(goal.id)
-            if offer := goal.offer:
-                show(formatting.offer(goal, offer))
-                confirmed = await review.confirm_undo(offer, allowed, yes=yes)
-                await client.confirm(goal.id, offer.offer, confirmed)
-                if not confirmed:
-                    say("note", "Nothing was undone.")
-                    return 1
-                goal = await client.wait(goal.id)
-            if goal.offers.conclusion is None:
-                raise Refused(goal.block.reason if goal.block else "the undo was cancelled")
-            say("pass" if goal.offers.conclusion.succeeded else "fail", goal.offers.conclusion.summary)
-            return 0 if goal.offers.conclusion.succeeded else 1
-
-    return run_until_signal(run())
+        if goal.offers.conclusion is None:
+            raise Refused(goal.block.reason if goal.block else "the undo was cancelled")
+        say("pass" if goal.offers.conclusion.succeeded else "fail", goal.offers.conclusion.summary)
+        return 0 if goal.offers.conclusion.succeeded else 1
 
 
 def _require_proposal(goal: Goal) -> GoalProposed:

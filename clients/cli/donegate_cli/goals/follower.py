@@ -2,21 +2,22 @@
 
 from contextlib import aclosing
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
+
+import typer
 
 from donegate.client import Client
-from donegate.core import clock
 from donegate.goal import events as e
 from donegate.goal.queries import report
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
-from donegate.goal.view.actions import actions_of
 from donegate.goal.view.status import open_blocker
 from donegate_cli.console import err, marked, out, plain, say
 from donegate_cli.goals import formatting, review
 from donegate_cli.goals.narrator import Narrator, show
 from donegate_cli.goals.prompts import ask, can_ask, choose
 from donegate_cli.goals.status import final_message
+from donegate_cli.unused_options import reject_unused
 
 _EXIT_CODES = {"bad_input": 2, "unverifiable": 3, "failed": 3}
 
@@ -33,13 +34,13 @@ class RunOptions:
     revision: int | None = None
 
     @classmethod
-    def of(cls, allow: list[str] | None = None, **options: Any) -> Self:
-        return cls(allow=Scope.from_flags(allow or []), **options)
-
-    @property
-    def lasting_for(self) -> str | None:
-        """The option that needs the stack to outlive the command."""
-        return "--detach" if self.detach else None
+    def of(cls, ctx: typer.Context) -> Self:
+        """Takes those of the options that this command has."""
+        if ctx.params.get("via_git"):
+            reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
+        flags = {name: ctx.params.get(name, False) for name in ("yes", "via_git", "detach", "as_json")}
+        allow = Scope.from_flags(ctx.params.get("allow") or [])
+        return cls(allow=allow, revision=ctx.params.get("revision"), **flags)
 
 
 class GoalFollower:
@@ -56,7 +57,7 @@ class GoalFollower:
         self._refusal = ""
         self._temporary: bool | None = None
 
-    async def follow(self, goal_id: str, *, since: int = 0) -> int:
+    async def follow(self, goal_id: str, since: int = 0) -> int:
         """Prints the events after position `since`. Returns the exit code."""
         async with aclosing(self._client.follow(goal_id)) as updates:
             async for goal, events in updates:
@@ -86,7 +87,6 @@ class GoalFollower:
         return self._temporary
 
     async def _decide(self, goal: Goal) -> bool:
-        actions = actions_of(goal, clock.now())
         if goal.offer:
             return await self._on_offer(goal, goal.offer)
         if goal.proposal and not goal.paused:
@@ -95,7 +95,7 @@ class GoalFollower:
             return await self._in_chat(goal)
         if (
             self._interactive
-            and "reply" in actions.blocker
+            and goal.status == "blocked"
             and goal.blocker
             and goal.blocker.code == "question"
         ):
@@ -107,11 +107,9 @@ class GoalFollower:
 
     async def _on_proposal(self, goal: Goal, proposal: e.GoalProposed) -> bool:
         show(formatting.proposal(goal, proposal, self._events))
-        if self._options.revision not in (None, proposal.revision) and not self._interactive:
-            return False
         if self._interactive:
             return await review.prompt_for_decision(self._client, goal, proposal)
-        if not self._may_approve:
+        if not self._may_approve or self._options.revision not in (None, proposal.revision):
             return False
         self._may_approve = False
         if more := review.scope_beyond_yes(goal, proposal, self._options.allow, self._options.via_git):
@@ -136,10 +134,7 @@ class GoalFollower:
         if blocker := open_blocker(goal):
             say("fail", blocker.reason)
         elif not goal.work.inputs:
-            say(
-                "note",
-                "Dismissed. You can continue in a chat: you confirm each write, and nothing is verified.",
-            )
+            say("note", "Dismissed. You can still chat: you confirm each write, and nothing is verified.")
         elif goal.answer and goal.answer != self._printed_answer:
             self._printed_answer = goal.answer
             out.print(plain(goal.answer))

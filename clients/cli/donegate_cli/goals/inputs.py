@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from donegate.core.payloads import build
+from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.commands import Materials
 from donegate.manifests.files import read_paths
@@ -40,9 +41,9 @@ def parse_assignments(flag: str, assignments: list[str]) -> dict[str, str]:
     return dict(text.split("=", 1) for text in assignments)
 
 
-def read_rubric_file(path: str) -> Rubric:
+def read_criteria(path: str) -> tuple[Criterion, ...]:
     name, text = _rubric_file(path)
-    return read_rubric(text, name, default_namespace=None)
+    return read_rubric(text, name, default_namespace=None).criteria
 
 
 def _rubric_file(path: str) -> tuple[str, str]:

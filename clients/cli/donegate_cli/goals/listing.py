@@ -1,6 +1,5 @@
 """Implements `donegate list` and `donegate show`."""
 
-import asyncio
 import json
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -20,27 +19,24 @@ from donegate_cli.goals.lookup import find_summary
 from donegate_cli.goals.markdown import markdown
 from donegate_cli.goals.narrator import CHECKLIST_MARKS
 from donegate_cli.goals.status import final_message
+from donegate_cli.goals.stopping import entry_point
 from donegate_cli.session import session
 from donegate_cli.table import print_table
 
 _PAGE_SIZE = 200
 
 
-def list_goals(statuses: list[str], limit: int, as_json: bool) -> None:
-    async def fetch() -> list[GoalSummary]:
-        goals: list[GoalSummary] = []
-        before = None
-        async with session(role="subscriber", services=("planner",)) as client:
-            while len(goals) < limit:
-                wanted = cast(list[Status], statuses)
-                page = await client.goals(*wanted, before=before, limit=min(limit - len(goals), _PAGE_SIZE))
-                goals += page.goals
-                before = page.next
-                if before is None:
-                    break
-        return goals
-
-    goals = asyncio.run(fetch())
+@entry_point
+async def list_goals(statuses: list[str], limit: int, as_json: bool) -> None:
+    goals: list[GoalSummary] = []
+    wanted, before = cast(list[Status], statuses), None
+    async with session(role="subscriber", services=("planner",)) as client:
+        while len(goals) < limit:
+            page = await client.goals(*wanted, before=before, limit=min(limit - len(goals), _PAGE_SIZE))
+            goals += page.goals
+            before = page.next
+            if before is None:
+                break
     if as_json:
         print(json.dumps([goal.model_dump(mode="json") for goal in goals]))
     elif goals:
@@ -66,28 +62,26 @@ def _age(moment: datetime) -> str:
     return f"{int(seconds)}s"
 
 
-def show(prefix: str, output: str | None) -> None:
-    async def run() -> None:
-        async with session(role="subscriber", services=("planner",)) as client:
-            events = await client.events((await find_summary(client, prefix)).id)
-            goal = fold(events)
-            assert goal
-            match output:
-                case "json":
-                    print(report(goal).model_dump_json(exclude={"next"}))
-                case "markdown":
-                    print(plain(markdown(goal)))
-                case "manifests":
-                    print(await client.manifests(goal.id), end="")
-                case "diff":
-                    print(plain(latest_diff(goal)), end="")
-                case "events":
-                    for event in events:
-                        print(json.dumps({"type": event.type} | event.model_dump(mode="json")))
-                case _:
-                    out.print(Text("\n").join(_details(goal, events)))
-
-    asyncio.run(run())
+@entry_point
+async def show(prefix: str, output: str | None) -> None:
+    async with session(role="subscriber", services=("planner",)) as client:
+        events = await client.events((await find_summary(client, prefix)).id)
+        goal = fold(events)
+        assert goal
+        match output:
+            case "json":
+                print(report(goal).model_dump_json(exclude={"next"}))
+            case "markdown":
+                print(plain(markdown(goal)))
+            case "manifests":
+                print(await client.manifests(goal.id), end="")
+            case "diff":
+                print(plain(latest_diff(goal)), end="")
+            case "events":
+                for event in events:
+                    print(json.dumps({"type": event.type} | event.model_dump(mode="json")))
+            case _:
+                out.print(Text("\n").join(_details(goal, events)))
 
 
 def _details(goal: Goal, events: Sequence[Event]) -> Iterator[Text]:

@@ -18,11 +18,3 @@ def cluster_options(ctx: typer.Context) -> ClusterOptions:
     if ctx.params["sandbox"]:
         reject_unused(ctx, "--context", when="with --sandbox, which has its own cluster")
     return ClusterOptions(ctx.params["context"], ctx.params["sandbox"])
-
-
-def reject_unused_allow(ctx: typer.Context, *, auto_approves: bool) -> None:
-    """Rejects --allow where it has no effect: it only widens what --yes approves."""
-    if ctx.params.get("via_git"):
-        reject_unused(ctx, "--allow", when="with --via-git, which writes nothing")
-    if not auto_approves:
-        reject_unused(ctx, "--allow", when="without --yes: you approve the scope with the proposal")

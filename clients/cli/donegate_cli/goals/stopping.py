@@ -3,10 +3,12 @@
 import asyncio
 import secrets
 import signal
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import NoReturn
+
+import typer
 
 from donegate.client import Client
 from donegate.core.lease import renewing
@@ -18,11 +20,11 @@ from donegate_cli.console import say
 _PAUSE_TIMEOUT = 5
 
 
-def run_until_signal(command: Coroutine[Any, Any, int]) -> int:
-    """Runs the command. SIGTERM and SIGHUP stop it gracefully, as Ctrl-C does."""
+def entry_point[**P](command: Callable[P, Awaitable[int | None]]) -> Callable[P, NoReturn]:
+    """Runs an async command and exits with its code. SIGTERM and SIGHUP stop it gracefully, like Ctrl-C."""
     received: list[int] = []
 
-    async def main() -> int:
+    async def main(*args: P.args, **kwargs: P.kwargs) -> int | None:
         task = asyncio.current_task()
         assert task
 
@@ -35,14 +37,17 @@ def run_until_signal(command: Coroutine[Any, Any, int]) -> int:
             # Under nohup, the command must outlive the terminal.
             if signal.getsignal(number) != signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
-        return await command
+        return await command(*args, **kwargs)
 
-    try:
-        return asyncio.run(main())
-    except asyncio.CancelledError:
-        if not received:
-            raise
-        return 128 + received[0]
+    def run(*args: P.args, **kwargs: P.kwargs) -> NoReturn:
+        try:
+            raise typer.Exit(asyncio.run(main(*args, **kwargs)) or 0)
+        except asyncio.CancelledError:
+            if not received:
+                raise
+            raise typer.Exit(128 + received[0]) from None
+
+    return run
 
 
 def new_lease() -> LeaseRequest:
