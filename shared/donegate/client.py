@@ -17,6 +17,7 @@ from donegate.bus.blobs import CHUNK
 from donegate.bus.connection import Bus
 from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import COMMAND, QUERY
+from donegate.core import clock
 from donegate.core.payloads import build
 from donegate.core.retry import Retry
 from donegate.errors import BadInput, Refused, Unavailable
@@ -26,6 +27,7 @@ from donegate.goal.evolve import fold
 from donegate.goal.lease import LeaseRequest
 from donegate.goal.queries import GoalPage, Setup, TextPage
 from donegate.goal.state import Goal, Status
+from donegate.goal.view import GoalView, view_of
 
 if TYPE_CHECKING:
     from donegate.rubrics.client import RubricClient
@@ -124,6 +126,13 @@ class Client:
         goal = fold(await self.events(goal_id))
         assert goal
         return goal
+
+    async def view(self, goal_id: str) -> GoalView:
+        """Returns a goal's status, next actions, changed criteria and timeline."""
+        events = await self.events(goal_id)
+        goal = fold(events)
+        assert goal
+        return view_of(goal, events, clock.now())
 
     async def events(self, goal_id: str) -> list[Event]:
         return await cursor.EventCursor(self.bus, goal_id).read()

@@ -1,8 +1,6 @@
 """`donegate.query.view`, as a plain NATS client asks for it."""
 
-from donegate.core import clock
 from donegate.criteria.criterion import Criterion
-from donegate.goal.view import view_of
 from tests.support.manifests import config_map, files
 
 
@@ -19,7 +17,7 @@ async def test_a_large_view_comes_in_pages(stack, namespace):
             await stack.client.request("donegate.query.view", {"goal_id": goal.id, "offset": offset})
         )
         offset = pages[-1]["next"]
-    expected = view_of(goal, await stack.client.events(goal.id), clock.now()).model_dump(mode="json")
+    expected = (await stack.client.view(goal.id)).model_dump(mode="json")
     assert len(pages) == 3
     for name in ("changed_criteria", "timeline"):
         assert [item for page in pages for item in page[name]] == expected[name]

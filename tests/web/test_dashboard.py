@@ -45,6 +45,7 @@ async def test_from_an_empty_page_through_a_block_to_done_and_undone(web, visit,
     await tab.press("Approve")
     await tab.sees("Blocked: verification failed")
     await tab.sees("http-metrics", within=".grid")
+    await tab.sees("wired/", within=".finding")
     await tab.looks_right("blocked")
 
     await tab.press("Reply")
