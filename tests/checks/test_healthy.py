@@ -106,7 +106,7 @@ async def test_selection_rules():
     assert state(await judged(check | {"selector": "app=other"}, *pods)) == "fail"
 
 
-async def test_a_cron_job_is_judged_by_its_latest_run_of_the_present_template():
+async def test_cron_job_health_follows_the_latest_job_of_its_current_template():
     def template(image):
         return {"template": {"spec": {"containers": [{"image": image}]}}}
 

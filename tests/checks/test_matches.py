@@ -66,12 +66,12 @@ DIFFERENT = {
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_the_servers_spelling_matches(name):
+def test_values_normalized_by_the_server_match(name):
     assert judge(*SAME[name]).state == "ok"
 
 
 @pytest.mark.parametrize("name", DIFFERENT)
-def test_a_real_difference_does_not(name):
+def test_real_difference_fails(name):
     assert judge(*DIFFERENT[name]).state == "broken"
 
 

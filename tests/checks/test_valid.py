@@ -30,7 +30,7 @@ def summary(text):
     return rule(annotations={"summary": text})
 
 
-FAULTS = [
+INVALID = [
     (rule(expr="rate(x[5m] > 3"), "valid PromQL"),
     (rule(expr="rate(x) > 3"), "expected type matrix"),
     (rule(expr="rat(x[5m])"), "unknown function"),
@@ -59,7 +59,7 @@ FAULTS = [
     (panel('$agg(rate(x{job="$job"}))'), "valid PromQL"),
     (panel('up{job="$jbo"}'), "did you mean job?"),
 ]
-LEGITIMATE = [
+VALID = [
     rule(expr=1),
     rule(expr="holt_winters(x[5m], 0.5, 0.5) # why", **{"for": "1h30m"}),
     rule(expr='up{path=~"/a/{id}|b{2}", "a.b"="c"}'),
@@ -82,14 +82,14 @@ LEGITIMATE = [
 ]
 
 
-@pytest.mark.parametrize(("subject", "words"), FAULTS, ids=[words for _, words in FAULTS])
-def test_a_fault_is_named(subject, words):
+@pytest.mark.parametrize(("subject", "words"), INVALID, ids=[words for _, words in INVALID])
+def test_invalid_content_is_reported(subject, words):
     result = valid(subject, FakeCluster())
     assert result.state == "broken"
     assert words in result.reason
 
 
-@pytest.mark.parametrize("subject", LEGITIMATE)
+@pytest.mark.parametrize("subject", VALID)
 def test_what_works_is_not_rejected(subject):
     result = valid(subject, FakeCluster())
     assert result.state == "ok", result.reason

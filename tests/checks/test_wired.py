@@ -112,7 +112,7 @@ def calls(variables):
 
 LOCKED = "securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}"
 TO_WEB = "{to: [{podSelector: {matchLabels: {app: web}}}], ports: [{port: 80}]}"
-FAULTS = [
+INVALID = [
     (policy("ingress: [{ports: [{port: 8080}]}]", "api"), "the pods' port 80"),
     (policy(f"egress: [{TO_WEB}]", "api"), "a rule for DNS"),
     (policy(f"egress: [{TO_WEB}, {{ports: [{{port: 53}}]}}]", "api"), "UDP port 53"),
@@ -207,7 +207,7 @@ FAULTS = [
     (spec("Probe", "prober: {url: 'blackbox.ns.svc:9115'}"), "Service blackbox"),
     (spec("Prometheus", "alerting: {alertmanagers: [{name: web, port: api}]}"), "port api"),
 ]
-LEGITIMATE = [
+VALID = [
     policy("ingress: [{ports: [{port: 8080}, {port: 80}]}]", "api"),
     policy(f"egress: [{TO_WEB}, {{ports: [{{port: 53, protocol: UDP}}]}}]", "api"),
     policy(f"egress: [{TO_WEB}]"),
@@ -276,7 +276,7 @@ LEGITIMATE = [
 ]
 
 
-@pytest.mark.parametrize(("subject", "words"), FAULTS, ids=[words for _, words in FAULTS])
+@pytest.mark.parametrize(("subject", "words"), INVALID, ids=[words for _, words in INVALID])
 def test_a_dangling_reference_is_named(subject, words):
     result = wired(subject, FakeCluster(*AROUND))
     assert result.state == "broken"
@@ -286,7 +286,7 @@ def test_a_dangling_reference_is_named(subject, words):
     assert has_references(subject)
 
 
-@pytest.mark.parametrize("subject", LEGITIMATE, ids=lambda subject: subject["kind"])
+@pytest.mark.parametrize("subject", VALID, ids=lambda subject: subject["kind"])
 def test_what_works_is_not_rejected(subject):
     result = wired(subject, FakeCluster(*AROUND))
     assert result.state == "ok", result.reason
@@ -305,7 +305,7 @@ def owned(item, owner):
 
 
 @pytest.mark.parametrize(("template", "state"), [("app: web", "ok"), ("app: renamed", "broken")])
-def test_only_pods_of_the_current_template_vouch(template, state):
+def test_only_pods_of_the_current_template_count(template, state):
     deployment = workload(labels=template)
     revision = owned(workload(kind="ReplicaSet", labels="app: web, pod-template-hash: h"), deployment)
     pod = owned(obj("Pod", labels={"app": "web", "role": "leader"}), revision)
@@ -350,7 +350,7 @@ def test_limit_ranges_supply_requests_and_autoscalers_must_not_compete():
     assert "also rival" in wired(scaler("web"), FakeCluster(WEB, defaults, rival)).reason
 
 
-def test_forbidden_is_unknown_but_hides_no_fault():
+def test_forbidden_is_unknown_but_hides_no_failure():
     subject = workload("envFrom: [{secretRef: {name: login}}, {configMapRef: {name: settings}}]")
     assert wired(subject, FakeCluster(*AROUND, forbidden=["Secret"])).state == "unknown"
     assert wired(subject, FakeCluster(forbidden=["Secret"])).state == "broken"

@@ -86,7 +86,7 @@ async def test_a_lost_watch_is_never_a_pass(cluster, verifier):
     assert "connection reset" in outcome.reason
 
 
-async def test_a_verdict_is_confirmed_in_case_a_watch_fell_silent(cluster, verifier, monkeypatch):
+async def test_a_verdict_is_confirmed_in_case_a_watch_stalled(cluster, verifier, monkeypatch):
     monkeypatch.setattr(verifier_module, "_FRESH_SECONDS", 0)
     cluster.put(job(done=False))
 

@@ -62,7 +62,7 @@ async def test_a_jury_is_not_shown_a_copy_of_a_secret(sandbox, namespace, copied
     ],
 )
 @pytest.mark.parametrize(("ending", "expected"), [("", "pass"), (" +", "fail")])
-async def test_queries_about_credentials_are_judged(query, ending, expected):
+async def test_queries_about_credentials_are_validated(query, ending, expected):
     rules = f"groups:\n- name: auth\n  rules:\n  - alert: Busy\n    expr: {query}{ending}\n"
     panel = {"type": "stat", "targets": [{"expr": query + ending}]}
     dashboard = json.dumps({"title": "Auth", "panels": [panel]})

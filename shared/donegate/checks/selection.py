@@ -47,7 +47,7 @@ def is_obsolete(obj: Obj) -> bool:
 
 
 def _is_being_deleted(obj: Obj) -> bool:
-    """A completed Job still counts while its TTL deletes it."""
+    """Returns whether the object is terminating. A completed Job still counts while its TTL deletes it."""
     return is_terminating(obj) and not (obj["kind"] == "Job" and is_true(obj, "Complete"))
 
 

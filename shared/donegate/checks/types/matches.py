@@ -135,7 +135,7 @@ def _fits(masked: str, text: str) -> bool:
 
 
 def _could_be_one_value(before: str, hidden: str) -> bool:
-    """A key or certificate may span lines, but the value after `password:` cannot hide an added line."""
+    """Returns whether `hidden` could be one masked value. Only a key or certificate may span lines."""
     return "\n" not in hidden or before.rpartition("\n")[2] == "" or before.endswith(("-----", '"""'))
 
 
