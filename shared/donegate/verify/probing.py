@@ -1,7 +1,8 @@
 """Sends each kind of probe to the cluster."""
 
 import asyncio
-from contextlib import aclosing, suppress
+import time
+from contextlib import aclosing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +18,9 @@ from donegate.checks.probes import (
     UrlProbe,
 )
 from donegate.checks.results import shorten
-from donegate.core.concurrency import gather_limited
+from donegate.core.concurrency import gather_limited, stop
 from donegate.core.masking.search import may_be_hidden, visible
-from donegate.k8s.kinds import SECRET
+from donegate.k8s.kinds import SECRET, SERVICE
 from donegate.verify.cel_process import CEL
 from donegate.verify.dump import Dump, Source
 
@@ -56,17 +57,28 @@ async def _refuses(probe: PortProbe, reader: Reader) -> bool | None:
 
 
 async def _is_refused(probe: PortProbe, reader: Reader) -> bool | None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_REFUSAL_SECONDS):
-            # A TLS handshake requests nothing from the server. Redis would log plain HTTP as an attack.
-            where = (probe.namespace, probe.service, probe.port)
-            status, text = await reader.proxy_get(*where, scheme="https")
+    # A TLS handshake requests nothing from the server. Redis would log plain HTTP as an attack.
+    handshake = asyncio.create_task(
+        reader.proxy_get(probe.namespace, probe.service, probe.port, scheme="https")
+    )
+    try:
+        await asyncio.wait([handshake], timeout=_REFUSAL_SECONDS)
+        if not handshake.done():
+            # The silence may be the API server's and not the pod's, so a plain read measures its delay.
+            started = time.monotonic()
+            await reader.get(SERVICE, probe.namespace, probe.service)
+            await asyncio.wait([handshake], timeout=3 * (time.monotonic() - started))
+        if not handshake.done():
+            return None
+        status, text = handshake.result()
+    finally:
+        await stop(handshake)
+    if status == 503 and "error trying to reach service" in text:
         # The port number distinguishes a refusal by the pod from one by a tunnel on the way.
-        refusal = f":{probe.target}: connect: connection refused"
-        if status == 503 and "error trying to reach service" in text:
-            return refusal in text or (None if "dial " in text else False)
-        return None if status in (429, 503) else False
-    return None
+        if f":{probe.target}: connect: connection refused" in text:
+            return True
+        return None if "dial " in text else False
+    return None if status in (429, 503) else False
 
 
 async def _search(probe: LogProbe, reader: Reader) -> LogSearch:
