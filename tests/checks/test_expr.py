@@ -64,6 +64,7 @@ async def test_a_masked_value_decides_nothing(expression, expected):
     ],
     ids=["memory", "time"],
 )
+@pytest.mark.integration
 async def test_a_costly_expression_is_stopped_and_the_next_one_runs(expression):
     assert await result(expression) == "unknown"
     assert await result("self.data.mode == 'on'") == "pass"

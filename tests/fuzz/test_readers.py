@@ -11,6 +11,8 @@ from donegate.rubrics.messages import Options
 from donegate.verify.rubric_file import read_rubric, write_rubric
 from tests.fuzz.mutations import odd_bytes, odd_documents
 
+pytestmark = pytest.mark.integration
+
 TARGET = {"kind": "Deployment", "name": "web"}
 CHECKS = [
     {"type": "healthy", "stable_for": "5s", "count": 1, **TARGET},

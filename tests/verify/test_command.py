@@ -8,6 +8,8 @@ import pytest
 
 from tests.verify.support import apply, deployment, service, thing
 
+pytestmark = pytest.mark.integration
+
 RUBRIC = """\
 objective: The settings are in place
 criteria:

@@ -5,10 +5,14 @@ import json
 import time
 from itertools import pairwise
 
+import pytest
+
 from donegate.settings.checks import CheckSettings
 from donegate.verify.dump import Dump
 from donegate.verify.verifier import Verifier
 from tests.verify.support import criteria, judged, thing
+
+pytestmark = pytest.mark.integration
 
 COSTLY = {"seed": "a" * 1_000_000, "letters": "abcdefghijklmnopqrstuvwxyz" * 3}
 CHEAP = {"seed": "a", "letters": "a"}
