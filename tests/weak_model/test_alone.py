@@ -1,4 +1,4 @@
-"""A real model that is far too small for the job. Opt in as docs/models.md describes."""
+"""A real model that is far too small for the job. Opt in as CONTRIBUTING.md describes."""
 
 import os
 

@@ -11,7 +11,7 @@ TASK = "Run nginx as the Deployment web, behind a Service named web."
 HANG = 900
 
 pytestmark = [
-    pytest.mark.skipif(not URL, reason="opt in as docs/models.md describes"),
+    pytest.mark.skipif(not URL, reason="opt in as CONTRIBUTING.md describes"),
     pytest.mark.timeout(2 * HANG + 120),
 ]
 
