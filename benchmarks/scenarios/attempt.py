@@ -54,7 +54,7 @@ async def _attempt(client, stage, timeout, logs):
 async def _judged(client, stage, timeout, logs):
     scenario, started = stage.scenario, time.monotonic()
     chart = ChartOptions(str(scenario.chart.absolute()) if scenario.chart else None)
-    materials, _ = await inputs.read(inputs.Given([], chart=chart), stage.ns.name)
+    materials, _ = await inputs.read(inputs.InputOptions([], chart=chart), stage.ns.name)
     goal_id = await client.submit(
         stage.filled(scenario.request), namespace=stage.ns.name, chart=materials.chart, keep=0
     )

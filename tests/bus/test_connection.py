@@ -27,7 +27,7 @@ async def test_a_task_is_taken_and_read_whatever_its_headers(nats, headers):
     # The server rewrites the headers of what crosses from another account.
     await publish_raw(nats.url("admin"), b"donegate.tasks", headers, b"odd")
     await (await nats.bus("submitter")).store("donegate.tasks", b"plain")
-    assert (await stored.following(await nats.bus("admin"), "TASKS", "donegate.tasks", 0)).data == b"odd"
+    assert (await stored.first_after(await nats.bus("admin"), "TASKS", "donegate.tasks", 0)).data == b"odd"
     service = await nats.service("planner")
     service.consume(INTAKE, handler)
     await nats.start(service)

@@ -43,7 +43,7 @@ async def test_a_failing_message_is_retried_with_a_delay_then_kept_as_a_dead_let
 
     async def dead_letters():
         letters = []
-        while letter := await stored.following(admin, "DEAD", "donegate.dead.>", len(letters)):
+        while letter := await stored.first_after(admin, "DEAD", "donegate.dead.>", len(letters)):
             letters.append(letter.data)
         return letters == [b"bad", b"bug"]
 

@@ -21,7 +21,7 @@ async def test_a_typed_handler_gets_its_model_and_subject(nats):
     bus, subject = await nats.bus("subscriber"), "donegate.query.list"
     as_text = {"content-type": "text/plain"}
     assert await bus.request(subject, {"number": 2}, headers=as_text) == {"subject": subject, "number": 2}
-    assert json.loads((await bus.ask(subject, b"")).data)["number"] == 1
+    assert json.loads((await bus.request_raw(subject, b"")).data)["number"] == 1
     with pytest.raises(BadInput, match=r"^number: ") as refused:
         await bus.request(subject, {"number": "hunter2"})
     assert "hunter2" not in refused.value.message

@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.checks.custom_health import custom_health
-from tests.checks.small_world import FakeCluster, obj
+from tests.checks.fake_cluster import FakeCluster, obj
 
 READY = "{type: Ready, status: 'True'}"
 

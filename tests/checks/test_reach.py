@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from donegate.checks.types.reach import reach
 from donegate.criteria.reach_type import Reach
-from tests.checks.small_world import FakeCluster, obj, workload
+from tests.checks.fake_cluster import FakeCluster, obj, workload
 
 NAME = "kubernetes.io/metadata.name"
 SPACES = {"a": {NAME: "a", "team": "x"}, "b": {NAME: "b", "team": "y"}, "c": {NAME: "c"}}

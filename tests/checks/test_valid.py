@@ -3,7 +3,7 @@ import json
 import pytest
 
 from donegate.checks.types.valid import has_content, valid
-from tests.checks.small_world import FakeCluster, obj
+from tests.checks.fake_cluster import FakeCluster, obj
 
 
 def rule(**fields):

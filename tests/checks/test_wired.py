@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.checks.types.wired import has_references, wired
-from tests.checks.small_world import FakeCluster, obj, workload
+from tests.checks.fake_cluster import FakeCluster, obj, workload
 
 PORTS = "ports: [{name: http, containerPort: 80}, {name: dns, containerPort: 53, protocol: UDP}]"
 WEB = workload(PORTS)

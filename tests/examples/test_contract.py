@@ -64,9 +64,9 @@ async def test_each_subject_answers_the_roles_that_are_listed(api, stack):
         for role, bus in buses.items():
             if role not in operation["x-roles"]:
                 with pytest.raises(Refused, match="may not use"):
-                    await bus.ask(address, b"[]")
+                    await bus.request_raw(address, b"[]")
                 continue
-            answer = json.loads((await bus.ask(address, b"[]")).data)
+            answer = json.loads((await bus.request_raw(address, b"[]")).data)
             conforms(api, f"{name}.reply", "refusal" if "error" in answer else "answer", "payload", answer)
             assert "is not a" not in json.dumps(answer)
 

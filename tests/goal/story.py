@@ -49,7 +49,7 @@ class Story:
         return self.add(event)
 
     def report(self, event):
-        return self.add(event if reports.admits(self.goal, event, self.now) else None)
+        return self.add(event if reports.accepts(self.goal, event, self.now) else None)
 
     def propose(self, *ids, scope=SHOP, agent_scope=SHOP):
         criteria = tuple(Criterion(id=id, text=f"{id} holds") for id in ids or ("a", "b"))

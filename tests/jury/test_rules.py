@@ -12,9 +12,9 @@ from donegate.bus.layout import MAX_PAYLOAD
 from donegate.criteria.outcomes import Vote
 from donegate.jury.ballot import VoteRequest
 from donegate.jury.case import Evidence, EvidenceItem
-from donegate.jury.reply import JurorReply, Opinion, counted, violations
 from donegate.jury.tally import confidence, tally, votes_needed
 from donegate_cli.calibration import score
+from donegate_grader.juror.reply import JurorReply, Opinion, adjust_for_truncation, violations
 
 WORDS = ("PASS", "KILL", "CANNOT_TELL", "INVALID", "SILENT")
 
@@ -93,7 +93,10 @@ def test_a_quote_may_differ_in_layout_and_escapes_alone():
     ],
 )
 def test_a_juror_cannot_kill_for_what_it_was_not_shown(kill, on_part):
-    assert (counted(kill, vote_request()).vote, counted(kill, vote_request(cut=True)).vote) == (
+    assert (
+        adjust_for_truncation(kill, vote_request()).vote,
+        adjust_for_truncation(kill, vote_request(cut=True)).vote,
+    ) == (
         "KILL",
         on_part,
     )
@@ -102,7 +105,10 @@ def test_a_juror_cannot_kill_for_what_it_was_not_shown(kill, on_part):
 @pytest.mark.parametrize(("saw_no_fault", "on_part"), [(False, "PASS"), (True, "CANNOT_TELL")])
 def test_a_juror_cannot_vouch_for_what_it_was_not_shown(saw_no_fault, on_part):
     given = opinion(rests_on_absence=saw_no_fault)
-    assert (counted(given, vote_request()).vote, counted(given, vote_request(cut=True)).vote) == (
+    assert (
+        adjust_for_truncation(given, vote_request()).vote,
+        adjust_for_truncation(given, vote_request(cut=True)).vote,
+    ) == (
         "PASS",
         on_part,
     )

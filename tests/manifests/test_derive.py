@@ -10,9 +10,9 @@ from donegate.k8s.kinds import Kind
 from donegate.manifests.derive import ClusterFacts, derive, gather_facts
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import read_manifests
-from donegate.manifests.references import readers_of_each
+from donegate.manifests.references import readers_by_config
 from donegate.settings.checks import CheckSettings
-from tests.checks.small_world import obj, workload
+from tests.checks.fake_cluster import obj, workload
 
 SERVICE = obj(
     "Service", "web", "spec: {selector: {app: web}, clusterIP: '', type: null}", labels={"app": "web"}
@@ -94,7 +94,7 @@ def test_readers_are_those_that_read_at_start():
     by_path = workload("volumeMounts: [{name: v, subPath: a}]", volumes, name="by-path")
     mounted = workload("volumeMounts: [{name: v}]", volumes, name="mounted")
     job = workload("envFrom: [{configMapRef: {name: settings}}]", kind="CronJob")
-    [readers] = readers_of_each([Ref.of(SETTINGS)], [READER, by_path, mounted, job]).values()
+    [readers] = readers_by_config([Ref.of(SETTINGS)], [READER, by_path, mounted, job]).values()
     assert [reader.name for reader in readers] == ["web", "by-path"]
 
 

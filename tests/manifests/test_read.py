@@ -5,10 +5,10 @@ import pytest
 
 from donegate.errors import BadInput
 from donegate.k8s.kinds import Kind
-from donegate.manifests.files import read_paths
-from donegate.manifests.order import waves
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
+from donegate_cli.input_files import read_paths
+from donegate_worker.apply.order import waves
 
 
 def doc(kind, name="a", rest="", api="v1", metadata=""):

@@ -55,7 +55,7 @@ async def test_a_service_appends_only_its_own_verdict(nats, admin, user, own):
             with pytest.raises(Refused, match="may not use"):
                 await bus.store(subject, b"{}")
     with pytest.raises(Refused, match="may not use"):
-        await bus.ask(f"{layout.COMMAND}.approve", b"{}")
+        await bus.request_raw(f"{layout.COMMAND}.approve", b"{}")
     await bus.store(f"{layout.APPEND}.{GOAL}.{own}", b"{}")
     assert await logged(admin) == ["GoalSubmitted", own]
 
@@ -69,7 +69,7 @@ async def test_a_juror_casts_only_its_own_votes(nats, admin):
         with pytest.raises(Refused, match="may not use"):
             await juror.call(operation)
     await juror.nc.publish("donegate.vote.a.1", b"{}", reply="donegate.vote.b.1")
-    await eventually(lambda: stored.following(admin, "VOTES", "donegate.vote.a.1", 0))
+    await eventually(lambda: stored.first_after(admin, "VOTES", "donegate.vote.a.1", 0))
     assert await logged(admin) == ["GoalSubmitted"]
     assert [vote.subject async for vote in stored.scan(admin, "VOTES", ">")] == ["donegate.vote.a.1"]
 
@@ -116,7 +116,7 @@ async def test_a_client_cannot_disturb_a_services_consumer(nats, admin, role):
                 await client.call(operation)
         for ack in (f"$JS.ACK.GOALS.{name}.1.1.1.1.0", f"$JS.ACK._.hash.GOALS.{name}.1.1.1.1.0"):
             with pytest.raises(Refused, match="may not use"):
-                await client.ask(ack, b"+TERM")
+                await client.request_raw(ack, b"+TERM")
         # The name may also be in the body alone.
         for form in (
             "CREATE.GOALS",

@@ -68,13 +68,13 @@ async def test_a_restore_waits_until_its_server_has_heard_who_takes_the_chunks(n
     await bus.store("$KV.RUBRICS.a", b"a rubric")
     before, saved = await contents(nats), await snapshots.take(bus, "KV_RUBRICS", snapshot)
     await bus.call("STREAM.DELETE.KV_RUBRICS")
-    ask, unheard = bus.ask, ["nobody.listens"] * 2
+    ask, unheard = bus.request_raw, ["nobody.listens"] * 2
 
     async def ask_too_early(subject, *arguments, **options):
         is_early = unheard and subject.startswith("$JS.SNAPSHOT.RESTORE.")
         return await ask(unheard.pop() if is_early else subject, *arguments, **options)
 
-    bus.ask = ask_too_early
+    bus.request_raw = ask_too_early
     await snapshots.put(bus, "KV_RUBRICS", saved["config"], saved["state"], io.BytesIO(snapshot.getvalue()))
     assert (unheard, await contents(nats)) == ([], before)
 

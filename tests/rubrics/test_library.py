@@ -135,11 +135,11 @@ async def test_a_retired_rubric_stays_away_until_it_is_promoted(first, generate,
 async def test_an_imported_draft_does_not_load_and_importing_twice_is_once(first, library):
     exported = GeneratedRubric.model_validate_json((await library.load("ops", "scale")).as_file())
     for _ in range(2):
-        listed = await library.import_(exported.noting(agent="other", status="draft"))
+        listed = await library.import_(exported.with_provenance(agent="other", status="draft"))
     assert (listed.status, listed.version) == ("draft", 1)
     assert await library.load("other", "scale") is None
     with pytest.raises(BadInput, match="reads format 1, not 2"):
-        await library.import_(exported.noting(format=2))
+        await library.import_(exported.with_provenance(format=2))
 
 
 @pytest.mark.parametrize("role", ["subscriber", "submitter"])

@@ -12,7 +12,7 @@ from donegate.checks.context import Baseline, GoalContext
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Ref
-from donegate.verify.compile import problems
+from donegate.verify.compile import validate_criteria
 from tests.verify.support import apply, criteria, deployment, service, state, verifier_of
 
 WEB = {"type": "healthy", "kind": "deploy", "name": "web"}
@@ -168,7 +168,7 @@ async def test_a_misspelt_kind_is_not_absent(sandbox, check):
     asks = {"type": "absent", "kind": "Deploymnet", "name": "web"}
     assert state(await check(asks)) == "unknown"
     async with await connect(sandbox.kubeconfig) as api:
-        [problem] = await problems(criteria(asks), Reader(api))
+        [problem] = await validate_criteria(criteria(asks), Reader(api))
     assert "Deploymnet" in problem
 
 

@@ -1,4 +1,4 @@
-from donegate.verify.parameters import names_in
+from donegate.verify.parameters import parameter_names
 
 RUBRIC = """
 # ${in_a_comment}
@@ -12,4 +12,4 @@ criteria:
 
 
 def test_only_names_that_can_be_filled_are_listed():
-    assert names_in(RUBRIC) == {"namespace", "image", "tag", "replicas"}
+    assert parameter_names(RUBRIC) == {"namespace", "image", "tag", "replicas"}

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from donegate.errors import BadInput
-from donegate.manifests.files import read_paths
+from donegate_cli.input_files import read_paths
 
 
 def in_editor(text: str) -> str:

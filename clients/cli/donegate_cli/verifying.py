@@ -14,16 +14,16 @@ from donegate.core.masking import learn, masking_scope
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, verdict
 from donegate.errors import BadInput, Unavailable
-from donegate.manifests.files import read_paths
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest, read_manifests
 from donegate.settings import Settings, load_settings
-from donegate.verify.compile import in_namespace, problems
+from donegate.verify.compile import in_namespace, validate_criteria
 from donegate.verify.dump import Dump, Source
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate.verify.verifier import Verifier
 from donegate_cli import verify_report
 from donegate_cli.console import say
+from donegate_cli.input_files import read_paths
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 3}
 # Even `--timeout 0` has to read the cluster once.
@@ -84,7 +84,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
                 return 0
             # With --wait, a missing CRD may still be installed.
             is_strict = settings.fail_early and not isinstance(source, Dump)
-            if written and is_strict and (found := await problems(written.criteria, source)):
+            if written and is_strict and (found := await validate_criteria(written.criteria, source)):
                 raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
         verifier = await stack.enter_async_context(Verifier(source, settings))
         if isinstance(source, Dump):

@@ -19,7 +19,7 @@ class Stack:
     url: Callable[[str], str]
     server: Supervisor | None
 
-    async def run_until_broken(self) -> None:
+    async def wait_for_failure(self) -> None:
         await (self.server.watch() if self.server else asyncio.Event().wait())
 
 

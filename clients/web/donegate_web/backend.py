@@ -40,5 +40,5 @@ async def _person(request: Request) -> Person:
     return cast(Person, request.state.person)
 
 
-Back = Annotated[Backend, Depends(_backend)]
+BackendDep = Annotated[Backend, Depends(_backend)]
 Caller = Annotated[Person, Depends(_person)]

@@ -25,7 +25,7 @@ _BATCH_DELAY = 0.05
 
 
 @dataclass(frozen=True, slots=True)
-class Notice:
+class FeedEvent:
     """An event, serialized once for all listeners."""
 
     sequence: int
@@ -44,10 +44,10 @@ class Notice:
 
 class EventFeed:
     def __init__(self, bus: Bus) -> None:
-        self.observers: list[Callable[[Notice], None]] = []
+        self.observers: list[Callable[[FeedEvent], None]] = []
         self._bus = bus
         # Holds every event after `_evicted`, up to `_latest`.
-        self._recent: deque[Notice] = deque()
+        self._recent: deque[FeedEvent] = deque()
         self._evicted = self._latest = self._size = 0
         self._started = asyncio.Event()
         self._changed = asyncio.Event()
@@ -71,7 +71,7 @@ class EventFeed:
             self._task.cancel()
             await asyncio.wait([self._task])
 
-    async def after(self, sequence: int) -> AsyncGenerator[list[Notice]]:
+    async def after(self, sequence: int) -> AsyncGenerator[list[FeedEvent]]:
         """Yields batches of events until the feed closes. An empty batch is a keep-alive."""
         while not self._closed:
             if sequence < self._evicted:
@@ -81,7 +81,7 @@ class EventFeed:
                         if self._closed:
                             return
                         reached = max(reached, event.sequence)
-                        yield [Notice.of(event)]
+                        yield [FeedEvent.of(event)]
                 sequence = reached
             elif sequence < self._latest:
                 batch, sequence = self._since(sequence), self._latest
@@ -93,7 +93,7 @@ class EventFeed:
                 except TimeoutError:
                     yield []
 
-    def _since(self, sequence: int) -> list[Notice]:
+    def _since(self, sequence: int) -> list[FeedEvent]:
         return list(takewhile(lambda notice: notice.sequence > sequence, reversed(self._recent)))[::-1]
 
     async def _run(self) -> None:
@@ -121,7 +121,7 @@ class EventFeed:
                         self._add(missed)
 
     def _add(self, event: ReceivedEvent) -> None:
-        notice = Notice.of(event)
+        notice = FeedEvent.of(event)
         self._recent.append(notice)
         self._latest, self._size = notice.sequence, self._size + len(notice.whole)
         while self._size > _BUFFER_BYTES:

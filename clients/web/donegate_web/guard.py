@@ -34,7 +34,7 @@ class Person:
     # With a proxy in front, nobody chooses the name that their commands are logged under.
     name_is_fixed: bool
 
-    def signature(self, claimed: str | None) -> str:
+    def logged_name(self, claimed: str | None) -> str:
         return self.name if self.name_is_fixed else claimed or self.name
 
 

@@ -14,7 +14,7 @@ from donegate.errors import Refused
 from donegate.goal.queries import GoalSummary
 from donegate.goal.state import Goal
 from donegate.goal.view.status import status_of
-from donegate_web.feed import EventFeed, Notice
+from donegate_web.feed import EventFeed, FeedEvent
 from donegate_web.replay import replay
 
 _TRACKED_EVENTS = ("GoalRegressed", "ChangesOffered")
@@ -62,7 +62,7 @@ class Inbox:
             ]
         return InboxPage(needs=tuple(found[:_MAX_ITEMS]), total=total)
 
-    def _on_event(self, notice: Notice) -> None:
+    def _on_event(self, notice: FeedEvent) -> None:
         is_tracked = notice.goal_id in self._items or notice.goal_id in self._refreshing
         if is_tracked or notice.type in _TRACKED_EVENTS:
             self._stale.add(notice.goal_id)

@@ -41,7 +41,7 @@ async def replay(bus: Bus, after: int, *types: str) -> AsyncGenerator[ReceivedEv
                 if message.metadata.sequence.consumer != delivered:
                     raise Unavailable("the bus dropped part of a replay")
                 remaining = min(remaining - 1, message.metadata.num_pending)
-                if fields := wire.genuine(message.subject, message.data):
+                if fields := wire.verified_fields(message.subject, message.data):
                     yield ReceivedEvent(message.metadata.sequence.stream, fields)
     except TimeoutError:
         raise Unavailable("the bus did not finish a replay") from None

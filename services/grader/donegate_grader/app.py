@@ -7,7 +7,7 @@ from donegate.bus.goal_runner import GoalRunner
 from donegate.bus.service import Service
 from donegate.core import clock
 from donegate.goal import pending
-from donegate.goal.assignment import RECHECK, Assignment
+from donegate.goal.assignment import RECHECK_INTERVAL, Assignment
 from donegate.goal.state import Goal
 from donegate.jury.panel import Jury
 from donegate.rubrics.store import RubricStore
@@ -25,7 +25,7 @@ def register(service: Service, settings: Settings, assignment: Assignment) -> No
 
     async def perform(goal: Goal, work: pending.PendingWork) -> float | None:
         if not assignment.includes(goal, clock.now()):
-            return RECHECK
+            return RECHECK_INTERVAL
         await grader.perform(goal, work)
         return None
 

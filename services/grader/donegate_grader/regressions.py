@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import aclosing, suppress
 
-from donegate.bus.writers import Writers
+from donegate.bus.writers import WriterIndex
 from donegate.core import clock
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
@@ -11,7 +11,7 @@ from donegate.errors import Refused, Unavailable
 from donegate.goal import events as e
 from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
-from donegate.goal.verdicts import with_sentences
+from donegate.goal.verdicts import with_criterion_text
 from donegate.verify.goal_context import context_of
 from donegate_grader.grading import Grader
 
@@ -25,7 +25,7 @@ class Watcher:
         self._grader = grader
         self._goals = grader.goals
         self._grace = grace
-        self._writers = Writers(grader.goals)
+        self._writers = WriterIndex(grader.goals)
 
     async def perform(self, goal: Goal, _: PendingWork) -> float | None:
         assert goal.completion and goal.approved
@@ -61,7 +61,7 @@ class Watcher:
                     async with asyncio.timeout_at(None if goal.grading.regression else due):
                         outcomes = await updates.get()
                 except TimeoutError:
-                    regressed = with_sentences(criteria, (outcome for _, outcome in failing.values()))
+                    regressed = with_criterion_text(criteria, (outcome for _, outcome in failing.values()))
                     goal = await self._report(goal, e.GoalRegressed(criteria=regressed))
                     continue
                 if isinstance(outcomes, Exception):
@@ -93,7 +93,7 @@ class Watcher:
         later = {
             other_id: ref
             for ref in {*goal.written, *(version.ref for version in goal.completion.objects)}
-            for other_id, at in self._writers.others(ref, goal.id).items()
+            for other_id, at in self._writers.other_goals(ref, goal.id).items()
             if at > goal.completion.at
         }
         for other_id, ref in later.items():

@@ -11,7 +11,7 @@ from donegate.bus.service import Service
 from donegate.cluster.helm.program import Binary
 from donegate.core import clock
 from donegate.goal import pending
-from donegate.goal.assignment import RECHECK, Assignment
+from donegate.goal.assignment import RECHECK_INTERVAL, Assignment
 from donegate.goal.queries import Setup
 from donegate.goal.state import Goal
 from donegate.settings import Settings
@@ -34,9 +34,9 @@ def register(service: Service, settings: Settings, helm: Binary, assignment: Ass
     GoalRunner(service, context.goals, _pending, partial(_perform, context)).consume(layout.PLANNER)
     # A temporary stack would bind a queued task to the kube context of an unrelated command.
     if not assignment.temporary:
-        service.consume(layout.INTAKE, commands.take_task)
+        service.consume(layout.INTAKE, commands.submit_queued_task)
     if settings.retention:
-        service.background(partial(storage.sweep_for_ever, context, index))
+        service.background(partial(storage.sweep_forever, context, index))
 
 
 def _pending(goal: Goal) -> pending.PendingWork | None:
@@ -48,9 +48,9 @@ def _pending(goal: Goal) -> pending.PendingWork | None:
 async def _perform(context: PlannerContext, goal: Goal, work: pending.PendingWork) -> float | None:
     if not context.assignment.includes(goal, clock.now()):
         await leases.pause_if_expired(context.goals, goal, context.assignment)
-        return RECHECK
+        return RECHECK_INTERVAL
     if work.name == "watch_lease":
-        return RECHECK
+        return RECHECK_INTERVAL
     await drafting.perform(context, goal)
     return None
 
@@ -61,5 +61,5 @@ async def _answer_query(
     answer = await queries.answer(context, index, subject, payload)
     if not isinstance(answer, Setup):
         return answer
-    user = (await targets.of_stack(context)).user if answer.cluster else None
+    user = (await targets.stack_target(context)).user if answer.cluster else None
     return answer.model_copy(update={"user": user, "temporary": context.assignment.temporary})

@@ -22,7 +22,7 @@ class PlannerContext:
         self.settings = settings
         self.goals = GoalLog(bus, "planner")
         self.private = Blobs(bus, "PRIVATE")
-        self.link = ClusterConnection(settings.kubeconfig, settings.context)
+        self.connection = ClusterConnection(settings.kubeconfig, settings.context)
         self.jury = Jury(bus, settings)
         self.model = model_for("planner", settings)
         self.worker_model = model_for("worker", settings)
@@ -30,13 +30,13 @@ class PlannerContext:
 
     @cached_property
     def helm(self) -> HelmReader:
-        return HelmReader(self._helm, self.link.api)
+        return HelmReader(self._helm, self.connection.api)
 
     @cached_property
     def verifier(self) -> Verifier:
-        return Verifier(self.link.reader, self.settings)
+        return Verifier(self.connection.reader, self.settings)
 
     async def close(self) -> None:
         if "verifier" in vars(self):
             await self.verifier.close()
-        await self.link.close()
+        await self.connection.close()

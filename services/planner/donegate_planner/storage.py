@@ -72,7 +72,7 @@ def require_kept(goal: Goal, retention: float) -> None:
         raise Refused(f"goal {goal.id} is past its retention", code="not_found")
 
 
-async def sweep_for_ever(context: PlannerContext, index: GoalIndex) -> None:
+async def sweep_forever(context: PlannerContext, index: GoalIndex) -> None:
     while True:
         await sweep(context, index)
         await asyncio.sleep(min(max(context.settings.retention / 10, 1), 3600))

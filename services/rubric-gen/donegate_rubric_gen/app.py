@@ -6,14 +6,14 @@ from donegate.llm.model import model_for
 from donegate.rubrics.messages import COMMAND, QUERY
 from donegate.rubrics.store import RubricStore
 from donegate.settings import Settings
-from donegate_rubric_gen.generation.runs import Runs
+from donegate_rubric_gen.generation.runs import RunStore
 from donegate_rubric_gen.generation.scheduler import RunScheduler
 from donegate_rubric_gen.library import Library
 
 
 def register(service: Service, settings: Settings) -> None:
     bus = service.bus
-    runs = Runs(bus, settings.lease)
+    runs = RunStore(bus, settings.lease)
     library = Library(bus, RubricStore(bus), runs, settings.rubric_window)
     jury = Jury(bus, settings)
     model = model_for("rubric-gen", settings)

@@ -10,19 +10,19 @@ from donegate.rubrics.entry import LibraryEntry
 from donegate.rubrics.messages import (
     EditRubric,
     Import,
-    Listed,
-    Loaded,
+    LoadedRubric,
     Pin,
     RubricDetails,
     RubricListing,
     RubricName,
     RubricPageQuery,
-    Versioned,
+    RubricSummary,
+    RubricVersion,
 )
 from donegate.rubrics.mining.summary import take_within
 from donegate.rubrics.rubric import GeneratedRubric
 from donegate.rubrics.store import RubricStore
-from donegate_rubric_gen.generation.runs import Runs
+from donegate_rubric_gen.generation.runs import RunStore
 from donegate_rubric_gen.mining.audit import count_window
 
 # An entry holds two rubrics, and must fit one message in base64.
@@ -34,11 +34,11 @@ _PAGE_BYTES = 500_000
 class Library:
     bus: Bus
     store: RubricStore
-    runs: Runs
+    runs: RunStore
     window: float
 
-    async def load(self, request: RubricName) -> Loaded:
-        return Loaded(rubric=await self.store.load(request.agent, request.action))
+    async def load(self, request: RubricName) -> LoadedRubric:
+        return LoadedRubric(rubric=await self.store.load(request.agent, request.action))
 
     async def list(self, request: RubricPageQuery) -> RubricListing:
         calls, total = await count_window(self.bus, self.window)
@@ -58,7 +58,7 @@ class Library:
             next_offset=request.offset + len(page) if len(page) < len(ranked) else None,
         )
 
-    async def show(self, request: Versioned) -> RubricDetails:
+    async def show(self, request: RubricVersion) -> RubricDetails:
         entry = await self.store.entry(request.agent, request.action)
         versions = await self.store.versions(request.agent, request.action)
         wanted = request.version or (entry.current and entry.current.version)
@@ -68,7 +68,7 @@ class Library:
         history = take_within((version.provenance for version in versions), _PAGE_BYTES)
         return RubricDetails(rubric=rubric, pinned=entry.pinned, versions=history)
 
-    async def promote(self, request: Versioned) -> Listed:
+    async def promote(self, request: RubricVersion) -> RubricSummary:
         earlier = (await self.show(request)).rubric if request.version else None
 
         def promoted(entry: LibraryEntry) -> LibraryEntry:
@@ -78,16 +78,18 @@ class Library:
 
         return await self._change(request, promoted)
 
-    async def edit(self, request: EditRubric) -> Listed:
+    async def edit(self, request: EditRubric) -> RubricSummary:
         base = (
-            await self.show(Versioned(agent=request.agent, action=request.action, version=request.version))
+            await self.show(
+                RubricVersion(agent=request.agent, action=request.action, version=request.version)
+            )
         ).rubric
         invariants = base.invariants if request.invariants is None else request.invariants
         new_text = request.text not in (None, base.text)
         if not new_text and invariants == base.invariants:
             raise Refused("the edit changes nothing")
         # A score is kept only for the part that did not change.
-        provenance = base.noting(
+        provenance = base.with_provenance(
             origin="edited",
             by=request.by,
             created=datetime.now(UTC),
@@ -101,18 +103,20 @@ class Library:
         rubric = _check_size(GeneratedRubric.of(text, invariants, provenance))
         return await self._change(request, lambda entry: entry.edited(request.version, rubric))
 
-    async def pin(self, request: Pin) -> Listed:
+    async def pin(self, request: Pin) -> RubricSummary:
         return await self._change(request, lambda entry: entry.pinning(request.pinned))
 
-    async def retire(self, request: RubricName) -> Listed:
+    async def retire(self, request: RubricName) -> RubricSummary:
         return await self._change(request, LibraryEntry.retiring)
 
-    async def import_(self, request: Import) -> Listed:
-        rubric = _check_size(request.rubric.noting(origin="imported", by=request.by))
+    async def import_(self, request: Import) -> RubricSummary:
+        rubric = _check_size(request.rubric.with_provenance(origin="imported", by=request.by))
         _, after = await self.store.change(rubric.agent, rubric.action, lambda entry: entry.imported(rubric))
         return _listed(after)
 
-    async def _change(self, named: RubricName, change: Callable[[LibraryEntry], LibraryEntry]) -> Listed:
+    async def _change(
+        self, named: RubricName, change: Callable[[LibraryEntry], LibraryEntry]
+    ) -> RubricSummary:
         def if_it_exists(entry: LibraryEntry) -> LibraryEntry:
             if not entry.last_version:
                 raise _not_found(entry, None)
@@ -132,10 +136,10 @@ def _not_found(entry: LibraryEntry, version: int | None) -> Refused:
     return Refused(f"there is no {what} for {entry.name}", code="not_found")
 
 
-def _listed(entry: LibraryEntry, calls: int = 0) -> Listed:
+def _listed(entry: LibraryEntry, calls: int = 0) -> RubricSummary:
     fields = {"agent": entry.agent, "action": entry.action, "calls": calls, "pinned": entry.pinned}
     if (rubric := entry.current) is None:
-        return Listed.model_validate(fields | {"status": "retired" if entry.retired else "none"})
-    shared = rubric.provenance.model_dump(include=set(Listed.model_fields))
+        return RubricSummary.model_validate(fields | {"status": "retired" if entry.retired else "none"})
+    shared = rubric.provenance.model_dump(include=set(RubricSummary.model_fields))
     own = {"invariants": len(rubric.invariants), "draft_version": entry.draft and entry.draft.version}
-    return Listed.model_validate(shared | fields | own)
+    return RubricSummary.model_validate(shared | fields | own)

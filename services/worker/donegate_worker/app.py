@@ -11,13 +11,13 @@ from donegate.cluster.helm.program import Binary
 from donegate.core import clock
 from donegate.core.objects import Target
 from donegate.goal import pending
-from donegate.goal.assignment import RECHECK, Assignment
+from donegate.goal.assignment import RECHECK_INTERVAL, Assignment
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview
 from donegate.settings import Settings
 from donegate_worker import chat, offers, preview, undo, work
 from donegate_worker.context import WorkerContext
-from donegate_worker.lease import hold_lease, wait_for_other
+from donegate_worker.lease import hold_lease, other_lease_remaining
 
 _STEPS = {
     "work": work.attempt,
@@ -44,7 +44,7 @@ def register(service: Service, settings: Settings, helm: Binary, assignment: Ass
 def _pending(assignment: Assignment, goal: Goal) -> pending.PendingWork | None:
     todo = pending.for_worker(goal)
     # The rest of a stopped run's last batch is written only if someone resumes or undoes the goal.
-    if todo and todo.name == "resolve" and assignment.predates_us(goal):
+    if todo and todo.name == "resolve" and assignment.lease_predates_start(goal):
         return None
     return todo
 
@@ -54,10 +54,10 @@ async def _perform(
 ) -> float | None:
     is_finishing_batch = todo.name == "resolve" and goal.lease is not None
     if not (is_finishing_batch or context.assignment.includes(goal, clock.now())):
-        return RECHECK
-    if delay := wait_for_other(goal, worker):
+        return RECHECK_INTERVAL
+    if delay := other_lease_remaining(goal, worker):
         return delay
-    await context.link.require_target(goal.opened.target)
+    await context.connection.require_target(goal.opened.target)
     async with hold_lease(context.goals, goal, worker, context.settings.lease) as lease:
         await context.path(lease).resolve()
         if todo.name in _STEPS and pending.for_worker(lease.goal) == todo:
@@ -67,5 +67,5 @@ async def _perform(
 
 async def _preview(context: WorkerContext, subject: Subject, payload: bytes) -> Target | Preview:
     if subject == layout.WORKER_TARGET:
-        return await context.link.target()
+        return await context.connection.target()
     return await preview.answer(context, subject, payload)

@@ -5,11 +5,11 @@ from functools import cached_property
 from donegate.bus.blobs import Blobs
 from donegate.bus.connection import Bus
 from donegate.bus.goal_log import GoalLog
-from donegate.bus.writers import Writers
+from donegate.bus.writers import WriterIndex
 from donegate.cluster.connection import ClusterConnection
 from donegate.cluster.helm.program import Binary
 from donegate.goal.assignment import Assignment
-from donegate.goal.work_order import WorkOrder, learn_order
+from donegate.goal.work_order import WorkOrder, learn_secrets
 from donegate.settings import Settings
 from donegate.verify.verifier import Verifier
 from donegate_worker.apply.helm.writer import Helm
@@ -25,31 +25,31 @@ class WorkerContext:
         self.settings = settings
         self.goals = GoalLog(bus, "worker")
         self.private = Blobs(bus, "PRIVATE")
-        self.writers = Writers(self.goals)
-        self.link = ClusterConnection(settings.kubeconfig, settings.context)
+        self.writers = WriterIndex(self.goals)
+        self.connection = ClusterConnection(settings.kubeconfig, settings.context)
         self._helm = helm
 
     @cached_property
     def writer(self) -> Writer:
-        return Writer(self.link.api)
+        return Writer(self.connection.api)
 
     @cached_property
     def helm(self) -> Helm:
-        return Helm(self._helm, self.link.api)
+        return Helm(self._helm, self.connection.api)
 
     @cached_property
     def verifier(self) -> Verifier:
-        return Verifier(self.link.reader, self.settings)
+        return Verifier(self.connection.reader, self.settings)
 
     def path(self, claim: WorkerLease) -> WritePath:
         return WritePath(claim, self.writer, self.helm, self.private)
 
     async def order(self, goal_id: str, name: str) -> WorkOrder:
         order = await self.private.load(goal_id, name, WorkOrder)
-        learn_order(order)
+        learn_secrets(order)
         return order
 
     async def close(self) -> None:
         if "verifier" in vars(self):
             await self.verifier.close()
-        await self.link.close()
+        await self.connection.close()

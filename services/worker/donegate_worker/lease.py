@@ -26,7 +26,7 @@ class WorkerLease:
     def checklist(self) -> tuple[e.ChecklistItem, ...]:
         return self.goal.work.checklist if self._checklist is None else self._checklist
 
-    def tick(self, checklist: tuple[e.ChecklistItem, ...]) -> None:
+    def set_checklist(self, checklist: tuple[e.ChecklistItem, ...]) -> None:
         """Sets the checklist. It is stored with the next report, which saves a write to disk."""
         self._checklist = None if checklist == self.goal.work.checklist else checklist
 
@@ -60,7 +60,7 @@ class WorkerLease:
         )
 
 
-def wait_for_other(goal: Goal, worker: str) -> float:
+def other_lease_remaining(goal: Goal, worker: str) -> float:
     """Returns the seconds until another worker's lease expires, or 0."""
     claim = goal.work.claim
     return max(clock.until(claim.until), 0) if claim and claim.worker != worker else 0

@@ -10,10 +10,10 @@ from donegate.core.text import listed
 from donegate.errors import DonegateError, Unavailable
 from donegate.goal import events as e
 from donegate.goal.writes import ReleaseWrite, Write, WriteRecord
-from donegate.manifests.order import wave_of
 from donegate_worker.apply import containers, guards
 from donegate_worker.apply.approval import DiffOutdated, for_approval, require_as_approved
 from donegate_worker.apply.objects import PlannedWrite
+from donegate_worker.apply.order import wave_of
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import WorkerLease
 

@@ -12,7 +12,6 @@ from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, SuppliedObject, WorkOrder
 from donegate.goal.writes import ObjectWrite, ReleaseWrite
 from donegate.k8s.kinds import NAMESPACE
-from donegate.manifests.order import waves
 from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied
 from donegate.verify.goal_context import context_of
@@ -22,13 +21,14 @@ from donegate_worker.apply.dry_run import dry_run_all
 from donegate_worker.apply.earlier_goals import with_known_reverts
 from donegate_worker.apply.guards import changes_in
 from donegate_worker.apply.helm import releases
+from donegate_worker.apply.order import waves
 from donegate_worker.apply.restarts import restarts_after
 from donegate_worker.context import WorkerContext
 
 
 async def answer(context: WorkerContext, subject: str, payload: bytes) -> Preview:
     goal = await context.goals.load(subject.rpartition(".")[2])
-    await context.link.require_target(goal.opened.target)
+    await context.connection.require_target(goal.opened.target)
     try:
         preview = await _preview(
             context, goal, await context.order(goal.id, parse(PreviewRequest, payload).order)

@@ -11,7 +11,7 @@ from donegate.goal.charts import Rendering
 from donegate.goal.events import ChecklistItem, GoalProposed
 from donegate.goal.work_order import WorkOrder
 from donegate.goal.writes import ObjectWrite, ReleaseWrite
-from donegate.verify.tracker import succeeded_earlier
+from donegate.verify.tracker import succeeded_jobs
 from donegate_worker import audit
 from donegate_worker.apply import guards, objects
 from donegate_worker.apply.approval import DiffOutdated, require_as_approved
@@ -64,7 +64,7 @@ class Applier:
     def _finished_jobs(self) -> set[Ref]:
         """Returns the Jobs that have succeeded. If a TTL has removed one, it must not run again."""
         goal = self._claim.goal
-        uids = succeeded_earlier(self._revision.criteria, goal.grading.outcomes)
+        uids = succeeded_jobs(self._revision.criteria, goal.grading.outcomes)
         return {ref for ref, write in goal.written.items() if write.uid in uids}
 
     async def _as_rendered(self, chart: ReleaseWrite) -> ReleaseWrite:
@@ -101,7 +101,9 @@ class Applier:
     def _mark(self, title: str, status: Literal["pending", "in_progress", "completed"]) -> None:
         items = {item.text: item for item in self._claim.checklist}
         if status != "pending" or title not in items:
-            self._claim.tick(tuple((items | {title: ChecklistItem(text=title, status=status)}).values()))
+            self._claim.set_checklist(
+                tuple((items | {title: ChecklistItem(text=title, status=status)}).values())
+            )
 
 
 def _title(wave: Sequence[ObjectWrite]) -> str:

@@ -67,7 +67,7 @@ class Bus:
             await bus._connect(url, service, creds, ca)
             if service is None:
                 with suppress(NoResponders):
-                    await bus.ask(f"{OUTSIDE_API}.STREAM.NAMES", b"")
+                    await bus.request_raw(f"{OUTSIDE_API}.STREAM.NAMES", b"")
                     bus.api = OUTSIDE_API
         except BaseException:
             if bus.nc.is_connected:
@@ -124,7 +124,7 @@ class Bus:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def ask(
+    async def request_raw(
         self, subject: str, data: bytes, headers: dict[str, str] | None = None, timeout: float = 5
     ) -> Msg:
         """Sends a request, and returns the raw reply."""
@@ -163,14 +163,16 @@ class Bus:
     ) -> dict[str, Any]:
         """Sends a JSON request to a service. An error reply is raised as a `DonegateError`."""
         data = json.dumps(payload, ensure_ascii=False).encode()
-        answer: dict[str, Any] = json.loads((await self.ask(subject, data, headers, timeout)).data)
+        answer: dict[str, Any] = json.loads((await self.request_raw(subject, data, headers, timeout)).data)
         if "error" in answer:
             raise _error_from_reply(answer["error"]["code"], answer["error"]["message"])
         return answer
 
     async def store(self, subject: str, data: bytes, headers: dict[str, str] | None = None) -> int:
         """Publishes a message, waits until a stream has it on disk, and returns its sequence."""
-        return int(_parse_api_reply(await self.confirm(subject, self.ask(subject, data, headers)))["seq"])
+        return int(
+            _parse_api_reply(await self.confirm(subject, self.request_raw(subject, data, headers)))["seq"]
+        )
 
     async def confirm[Result](self, subject: str, write: Awaitable[Result]) -> Result:
         """Awaits a write to a stream. If it times out, asks the server for the cause."""
@@ -195,7 +197,7 @@ class Bus:
         if self.api != INSIDE_API:
             return None
         try:
-            answer = json.loads((await self.ask(HEALTH, b"", timeout=2)).data)
+            answer = json.loads((await self.request_raw(HEALTH, b"", timeout=2)).data)
         except RequestTimeout, Refused:
             return None
         return str(answer.get("data", {}).get("error", ""))
@@ -203,7 +205,7 @@ class Bus:
     async def call(self, operation: str, payload: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Calls JetStream's API, such as `STREAM.INFO.GOALS`."""
         data = json.dumps(payload).encode() if payload else b""
-        return _parse_api_reply(await self.ask(f"{self.api}.{operation}", data, timeout=10))
+        return _parse_api_reply(await self.request_raw(f"{self.api}.{operation}", data, timeout=10))
 
     async def _on_error(self, error: Exception) -> None:
         # A server that rejects the login also disconnects. The reset must not hide the reason.

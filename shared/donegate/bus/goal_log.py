@@ -21,7 +21,7 @@ from donegate.core.retry import Retry
 from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import Event, OpeningEvent
 from donegate.goal.evolve import evolve
-from donegate.goal.reports import admits
+from donegate.goal.reports import accepts
 from donegate.goal.state import Goal
 from donegate.telemetry.goals import record_append
 
@@ -92,7 +92,7 @@ class GoalLog:
         # Reading starts one event early, whose position shows whether the next one is missing.
         start = max(after - 1, 0)
         async for message in stored.scan(self.bus, "GOALS", _subject(goal_id), start, bulk=not after):
-            if fields := wire.genuine(message.subject, message.data):
+            if fields := wire.verified_fields(message.subject, message.data):
                 if position is not None:
                     integrity.require_position(goal_id, position + 1, fields.get("position"))
                 position = fields["position"]
@@ -117,7 +117,7 @@ class GoalLog:
         """Appends a service's event, or raises EventRejected."""
         goal, admitted = await self._append(
             goal_id,
-            lambda goal: event if goal and provided(goal) and admits(goal, event, clock.now()) else None,
+            lambda goal: event if goal and provided(goal) and accepts(goal, event, clock.now()) else None,
         )
         if not admitted:
             raise EventRejected(event.type)
@@ -214,7 +214,7 @@ class GoalLog:
             self.bus, "GOALS", _subject(goal_id), entry.sequence, bulk=not previous
         ):
             # A message that is not an event is harmless if the events around it have no gap.
-            fields = wire.genuine(message.subject, message.data)
+            fields = wire.verified_fields(message.subject, message.data)
             ends_unreadable = fields is None
             if fields is None:
                 continue
@@ -244,7 +244,7 @@ class GoalLog:
         last = await stored.last(self.bus, "GOALS", _subject(goal_id))
         if last is None:
             # The server gives the same answer for a message that fails its checksum.
-            if await stored.following(self.bus, "GOALS", _subject(goal_id), 0):
+            if await stored.first_after(self.bus, "GOALS", _subject(goal_id), 0):
                 raise DamagedLog(goal_id, "its last event is unreadable")
             entry.reset()
         elif last.sequence < entry.sequence:

@@ -34,7 +34,7 @@ async def last(bus: Bus, stream: str, subject: str) -> StoredMessage | None:
     return await _from_leader(bus, stream, {"last_by_subj": subject})
 
 
-async def following(bus: Bus, stream: str, subject: str, after: int) -> StoredMessage | None:
+async def first_after(bus: Bus, stream: str, subject: str, after: int) -> StoredMessage | None:
     """Returns the first message after a sequence. It asks the stream's leader, so it is never stale."""
     return await _from_leader(bus, stream, _next_query(subject, after))
 
@@ -50,7 +50,7 @@ async def scan(
             yield message
         if len(batch) < _BATCH:
             # A replica may lag, so only the leader can say that there is no more.
-            if not (newer := await following(bus, stream, subject, after)):
+            if not (newer := await first_after(bus, stream, subject, after)):
                 return
             after, bulk = newer.sequence, STREAMS.get(stream, {}).get("allow_direct", False)
             yield newer
@@ -76,7 +76,7 @@ async def erase_one(bus: Bus, stream: str, message: StoredMessage) -> None:
         await bus.call(f"STREAM.MSG.DELETE.{stream}", {"seq": message.sequence})
     except JetStreamError:
         # Another planner may have erased it first. The server has no specific error code for that.
-        remaining = await following(bus, stream, message.subject, message.sequence - 1)
+        remaining = await first_after(bus, stream, message.subject, message.sequence - 1)
         if remaining and remaining.sequence == message.sequence:
             raise
 

@@ -34,7 +34,7 @@ async def live(bus: Bus, goal_id: str) -> AsyncIterator[asyncio.Queue[ReceivedEv
     queue: asyncio.Queue[ReceivedEvent] = asyncio.Queue(_BACKLOG)
 
     async def on_message(message: Msg) -> None:
-        if fields := wire.genuine(message.subject, message.data):
+        if fields := wire.verified_fields(message.subject, message.data):
             with suppress(asyncio.QueueFull):
                 queue.put_nowait(ReceivedEvent(int((message.headers or {})["Nats-Sequence"]), fields))
 
@@ -90,7 +90,7 @@ async def durably(bus: Bus, name: str) -> AsyncGenerator[ReceivedEvent]:
                 await asyncio.sleep(0.1)
                 continue
             async with _acking(message):
-                if fields := wire.genuine(message.subject, message.data):
+                if fields := wire.verified_fields(message.subject, message.data):
                     yield ReceivedEvent(message.metadata.sequence.stream, fields)
     finally:
         with suppress(nats.errors.Error):

@@ -32,7 +32,7 @@ async def encode(event: Event, store_whole: Callable[[bytes], Awaitable[str]]) -
     return json.dumps(fields | {"omitted": omitted, "whole": await store_whole(data)}).encode()
 
 
-def genuine(subject: str, data: bytes) -> dict[str, Any] | None:
+def verified_fields(subject: str, data: bytes) -> dict[str, Any] | None:
     """Returns an event's fields if its type and goal match the subject, which is what NATS authorizes."""
     try:
         fields = json.loads(data)

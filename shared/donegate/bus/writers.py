@@ -14,7 +14,7 @@ from donegate.goal.events import ChangeStarted, Event
 _GOALS_PER_OBJECT = 8
 
 
-class Writers:
+class WriterIndex:
     def __init__(self, goals: GoalLog) -> None:
         self._goals = goals
         self._latest: dict[str, dict[str, datetime]] = {}
@@ -27,17 +27,17 @@ class Writers:
     async def _read_new_events(self) -> None:
         subject = f"{GOAL}.*.ChangeStarted"
         async for message in stored.scan(self._goals.bus, "GOALS", subject, self._sequence, bulk=False):
-            if fields := wire.genuine(message.subject, message.data):
+            if fields := wire.verified_fields(message.subject, message.data):
                 with suppress(DamagedLog):
                     self._record(await wire.decode(fields, self._goals.parts.get))
             self._sequence = message.sequence
 
-    def others(self, ref: Ref, goal_id: str) -> dict[str, datetime]:
+    def other_goals(self, ref: Ref, goal_id: str) -> dict[str, datetime]:
         """Returns the other goals that recently wrote this object, and when."""
         return {other: at for other, at in self._latest.get(ref.key, {}).items() if other != goal_id}
 
     def _record(self, event: Event) -> None:
         assert isinstance(event, ChangeStarted)
         for change in event.changes:
-            earlier = list(self.others(change.ref, event.goal_id).items())[-_GOALS_PER_OBJECT:]
+            earlier = list(self.other_goals(change.ref, event.goal_id).items())[-_GOALS_PER_OBJECT:]
             self._latest[change.ref.key] = dict(earlier) | {event.goal_id: event.at}

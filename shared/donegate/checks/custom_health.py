@@ -60,7 +60,7 @@ def custom_health(obj: Obj, now: datetime) -> CheckResult:
     return CheckResult("unknown", f"{title}: {why}; use an expr check to define its health")
 
 
-def can_tell(status_fields: Iterable[str]) -> bool:
+def can_show_health(status_fields: Iterable[str]) -> bool:
     """Returns whether a status with these fields can show that its object is healthy."""
     return any(
         key in ("conditions", *_READY_FLAGS, *_ATTACHED) or _is_the_phase(key) for key in status_fields

@@ -15,7 +15,7 @@ from donegate.k8s.fields import controller, is_terminating
 from donegate.k8s.selectors import selects
 
 # The path of each kind's pod template. Common kinds come first, so that searches end early.
-TEMPLATES = {
+POD_TEMPLATE_PATHS = {
     ("apps/v1", "Deployment"): "spec.template",
     ("apps/v1", "StatefulSet"): "spec.template",
     ("apps/v1", "DaemonSet"): "spec.template",
@@ -29,7 +29,7 @@ TEMPLATES = {
 
 def pod_of(obj: Obj) -> FieldPath:
     """Returns a workload's pod template, or the pod itself. For other kinds it is empty."""
-    path = TEMPLATES.get((obj["apiVersion"], obj["kind"]))
+    path = POD_TEMPLATE_PATHS.get((obj["apiVersion"], obj["kind"]))
     if path is None:
         return FieldPath({})
     return FieldPath(obj).at(path) if path else FieldPath(obj)
@@ -86,7 +86,7 @@ class PodSource:
 
 def pod_sources(cluster: ClusterView, namespace: str | None, selector: Obj | None) -> Iterator[PodSource]:
     any_found = False
-    for api_version, kind in TEMPLATES:
+    for api_version, kind in POD_TEMPLATE_PATHS:
         try:
             if kind == "Pod":
                 pods = cluster.find(kind, namespace, selector, api_version)
@@ -157,7 +157,7 @@ def _is_current(pod: Obj, cluster: ClusterView) -> bool:
     if is_terminating(pod) or dig(pod, "status", "phase") == "Failed":
         return False
     named = controller(pod)
-    if (named.get("apiVersion"), named.get("kind")) not in TEMPLATES:
+    if (named.get("apiVersion"), named.get("kind")) not in POD_TEMPLATE_PATHS:
         return True
     owner = _owner(pod, cluster)
     if owner is None:

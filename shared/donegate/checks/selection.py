@@ -10,7 +10,7 @@ from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import ObjectTarget, Selection
 from donegate.k8s.fields import controller, is_terminating, is_true, labels
 from donegate.k8s.selectors import parse_selector, selects
-from donegate.k8s.write_times import edition
+from donegate.k8s.write_times import content_version
 
 TARGET_NOT_FOUND = "target/not-found"
 _NOT_ARRIVED = "the change has not been applied yet"
@@ -123,7 +123,7 @@ def _not_current(obj: Obj, context: CheckContext) -> CheckResult | None:
         return broken("target/terminating", obj, field, "unset", "it is being deleted", may_arrive=True)
     uid = obj["metadata"].get("uid", "")
     outgoing = context.goal.recorded.outgoing.get(uid)
-    if outgoing and outgoing == edition(obj):
+    if outgoing and outgoing == content_version(obj):
         return waiting("target/outdated", obj, "", "a new spec or new data", _NOT_ARRIVED)
     # Lists are consistent, but a caching proxy in front of the API server need not be.
     written = context.goal.written_versions.get(uid)

@@ -7,7 +7,7 @@ from donegate.core import clock
 from donegate.goal.state import Goal
 
 # Seconds until a service rechecks a goal that belongs to another stack.
-RECHECK = 1.0
+RECHECK_INTERVAL = 1.0
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Assignment:
     def includes(self, goal: Goal, now: datetime) -> bool:
         if goal.lease is None:
             return not self.temporary
-        return not goal.lease_expired(now) and not self.predates_us(goal)
+        return not goal.lease_expired(now) and not self.lease_predates_start(goal)
 
-    def predates_us(self, goal: Goal) -> bool:
+    def lease_predates_start(self, goal: Goal) -> bool:
         """Returns whether the last renewal was before this stack started. Its holder may be dead."""
         return goal.lease is not None and goal.lease.renewed_at < self.started_at

@@ -8,7 +8,7 @@ from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
 
 
-def admits(goal: Goal, event: e.Event, now: datetime) -> bool:
+def accepts(goal: Goal, event: e.Event, now: datetime) -> bool:
     """Returns whether the event may be appended. A verdict may not: only `verdicts.decide` makes one."""
     match event:
         case e.GoalProposed():

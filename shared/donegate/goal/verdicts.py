@@ -41,7 +41,7 @@ def decide(
     return e.GoalBlocked(code="unverifiable", reason=reason, epoch=goal.epoch, **graded)
 
 
-def with_sentences(
+def with_criterion_text(
     criteria: Iterable[Criterion], outcomes: Iterable[Outcome]
 ) -> tuple[e.GradedCriterion, ...]:
     by_id = {outcome.id: dict(outcome) for outcome in outcomes}
@@ -70,7 +70,7 @@ def _complete(
         objective=goal.approved.objective,
         cluster=goal.opened.cluster,
         namespace=goal.opened.namespace,
-        criteria=with_sentences(goal.approved.criteria, outcomes),
+        criteria=with_criterion_text(goal.approved.criteria, outcomes),
         waived=tuple(criterion for id, criterion in goal.grading.failed_criteria.items() if id not in kept),
         overrides=tuple(change for change in changes if change.owner),
         objects=tuple({version.ref: version for outcome in outcomes for version in outcome.objects}.values()),

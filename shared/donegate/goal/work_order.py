@@ -46,7 +46,7 @@ class Preview(Data):
     stored: str | None = None
 
 
-def learn_order(order: WorkOrder) -> None:
+def learn_secrets(order: WorkOrder) -> None:
     """Registers the secret values in manifests, attached files and chart values, so that they are masked."""
     for item in order.manifests:
         learn(item.obj)

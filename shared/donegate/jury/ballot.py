@@ -65,7 +65,7 @@ class StoredVote(Data):
     usages: tuple[Usage, ...] = ()
 
     @property
-    def stands(self) -> bool:
+    def is_final(self) -> bool:
         """Whether the vote is final. An INVALID or SILENT vote can be requested again."""
         return self.vote.vote not in ("INVALID", "SILENT")
 

@@ -76,7 +76,7 @@ class BallotBox:
     async def _read(self, subject: str) -> None:
         juror, id = self._voters[subject]
         while juror not in self.votes[id]:
-            message = await stored.following(self._bus, "VOTES", subject, self._read_up_to[subject])
+            message = await stored.first_after(self._bus, "VOTES", subject, self._read_up_to[subject])
             if message is None:
                 return
             self._read_up_to[subject] = message.sequence
@@ -102,7 +102,7 @@ class BallotBox:
         juror, id = self._voters[subject]
         with suppress(ValidationError):
             stored_vote = StoredVote.model_validate_json(data)
-            if juror not in self.votes[id] and (stored_vote.stands or subject in self._asked):
+            if juror not in self.votes[id] and (stored_vote.is_final or subject in self._asked):
                 self.votes[id][juror] = stored_vote.vote.model_copy(update={"juror": juror})
                 if subject in self._asked:
                     self.usages += stored_vote.usages

@@ -9,7 +9,7 @@ _SET_BY_SERVER = {"managedFields", "resourceVersion", "uid", "generation", "crea
 _BOOKKEEPING = {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
 
 
-def without_noise(obj: Obj, *, keep_status: bool = False) -> Obj:
+def without_server_fields(obj: Obj, *, keep_status: bool = False) -> Obj:
     metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in _SET_BY_SERVER}
     annotations = metadata.pop("annotations", None) or {}
     if kept := {key: value for key, value in annotations.items() if key not in _BOOKKEEPING}:
@@ -32,4 +32,4 @@ def with_encoded_data(obj: Obj) -> Obj:
 
 def content_of(obj: Obj | None) -> Obj:
     """Returns what a diff compares. It is empty for an object that does not exist."""
-    return with_encoded_data(without_noise(obj)) if obj else {}
+    return with_encoded_data(without_server_fields(obj)) if obj else {}

@@ -12,10 +12,10 @@ class Reference(NamedTuple):
     key: str | None
     optional: bool
     # The container that reads it only at startup. None for a volume, which the kubelet updates.
-    read_once_by: str | None
+    read_at_startup_by: str | None
 
 
-def uses(spec: Obj) -> Iterator[Reference]:
+def references_in(spec: Obj) -> Iterator[Reference]:
     volumes = {volume.get("name"): list(_of_volume(volume)) for volume in spec.get("volumes") or ()}
     for found in volumes.values():
         yield from found
@@ -30,7 +30,7 @@ def uses(spec: Obj) -> Iterator[Reference]:
             if mount.get("subPath") or mount.get("subPathExpr"):
                 for use in volumes.get(mount.get("name"), ()):
                     if use.kind != "PersistentVolumeClaim":
-                        yield use._replace(read_once_by=name)
+                        yield use._replace(read_at_startup_by=name)
 
 
 def _of_volume(volume: Obj) -> Iterator[Reference]:

@@ -7,7 +7,7 @@ from donegate.core.objects import Obj, dig
 _SECTIONS = ("data", "binaryData", "stringData")
 
 
-def edition(obj: Obj) -> str:
+def content_version(obj: Obj) -> str:
     """Returns a version that changes with the spec or the data, but not the status. "" if unknown."""
     if generation := dig(obj, "metadata", "generation"):
         return str(generation)

@@ -18,7 +18,7 @@ from donegate.manifests import descriptions
 from donegate.manifests.facts import ClusterFacts, gather_facts
 from donegate.manifests.place import Placed
 from donegate.manifests.projection import ProjectedCluster
-from donegate.manifests.references import RESTARTABLE, readers_of_each
+from donegate.manifests.references import RESTARTABLE, readers_by_config
 from donegate.manifests.scraping import ScrapeChecks
 
 __all__ = ["ClusterFacts", "derive", "gather_facts", "removal_criterion", "restart_criteria"]
@@ -77,7 +77,7 @@ def restart_criteria(
     changed: Iterable[Ref], workloads: Iterable[Obj], show_namespace: bool = False
 ) -> list[Criterion]:
     configs: dict[Ref, list[str]] = {}
-    for config, readers in readers_of_each(changed, workloads).items():
+    for config, readers in readers_by_config(changed, workloads).items():
         for reader in readers:
             configs.setdefault(reader, []).append(_title(config, False))
     return [

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from donegate.checks.custom_health import can_tell
-from donegate.checks.pod_sources import TEMPLATES, by_template
+from donegate.checks.custom_health import can_show_health
+from donegate.checks.pod_sources import POD_TEMPLATE_PATHS, by_template
 from donegate.core.objects import Obj, Ref, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.fields import pod_spec
-from donegate.k8s.references import uses
+from donegate.k8s.references import references_in
 from donegate.k8s.selectors import format_selector
 from donegate.manifests.facts import ClusterFacts
 from donegate.manifests.place import Placed
@@ -40,7 +40,7 @@ class ProjectedCluster:
         self._workloads: dict[str | None, list[Obj]] = {}
         for obj in objects.values():
             self._by_kind.setdefault(obj["kind"], []).append(obj)
-            if (obj["apiVersion"], obj["kind"]) in TEMPLATES:
+            if (obj["apiVersion"], obj["kind"]) in POD_TEMPLATE_PATHS:
                 self._workloads.setdefault(obj["metadata"].get("namespace"), []).append(obj)
 
     def all(self, *kinds: str) -> list[Obj]:
@@ -119,7 +119,7 @@ class ProjectedCluster:
         key = (item.kind.api_version, item.kind.kind)
         schema = self._new_schemas.get(key) or self.facts.schemas.get(key) or {}
         fields = FieldPath(schema).at("properties.status.properties").mapping
-        return item.ref.group not in _ISTIO_GROUPS and (not fields or can_tell(fields))
+        return item.ref.group not in _ISTIO_GROUPS and (not fields or can_show_health(fields))
 
     @cached_property
     def _new_schemas(self) -> dict[tuple[str, str], Obj]:
@@ -137,7 +137,7 @@ class ProjectedCluster:
             for namespace, workloads in self._workloads.items()
             for workload in workloads
             if workload["kind"] != "CronJob" and not self.may_be_zero(workload)
-            for use in uses(pod_spec(workload))
+            for use in references_in(pod_spec(workload))
             if use.kind == "PersistentVolumeClaim"
         }
 

@@ -13,11 +13,11 @@ from donegate.rubrics.messages import (
     QUERY,
     Generate,
     GenerationReport,
-    Listed,
-    Loaded,
+    LoadedRubric,
     Options,
     RubricDetails,
     RubricListing,
+    RubricSummary,
 )
 from donegate.rubrics.mining.clustering import Clustering
 from donegate.rubrics.mining.summary import AuditSummary, RowCluster, take_within
@@ -41,7 +41,7 @@ class RubricClient:
 
     async def load(self, agent: str, action: str) -> GeneratedRubric | None:
         """Return the active version, if any. A draft is never returned."""
-        return (await self._ask(Loaded, f"{QUERY}.load", agent=agent, action=action)).rubric
+        return (await self._ask(LoadedRubric, f"{QUERY}.load", agent=agent, action=action)).rubric
 
     async def list(self) -> RubricListing:
         page = await self._ask(RubricListing, f"{QUERY}.list")
@@ -55,9 +55,11 @@ class RubricClient:
         """Return a version and its history. The default is the active version, or else the newest."""
         return await self._ask(RubricDetails, f"{QUERY}.show", agent=agent, action=action, version=version)
 
-    async def promote(self, agent: str, action: str, version: int | None = None) -> Listed:
+    async def promote(self, agent: str, action: str, version: int | None = None) -> RubricSummary:
         """Make a version active: the draft by default, or an earlier one to roll back."""
-        return await self._ask(Listed, f"{COMMAND}.promote", agent=agent, action=action, version=version)
+        return await self._ask(
+            RubricSummary, f"{COMMAND}.promote", agent=agent, action=action, version=version
+        )
 
     async def edit(
         self,
@@ -68,10 +70,10 @@ class RubricClient:
         text: str | None = None,
         invariants: tuple[Invariant, ...] | None = None,
         by: str = "approver",
-    ) -> Listed:
+    ) -> RubricSummary:
         rules = None if invariants is None else [rule.model_dump(mode="json") for rule in invariants]
         return await self._ask(
-            Listed,
+            RubricSummary,
             f"{COMMAND}.edit",
             agent=agent,
             action=action,
@@ -81,20 +83,22 @@ class RubricClient:
             by=by,
         )
 
-    async def pin(self, agent: str, action: str, pinned: bool = True) -> Listed:
-        return await self._ask(Listed, f"{COMMAND}.pin", agent=agent, action=action, pinned=pinned)
+    async def pin(self, agent: str, action: str, pinned: bool = True) -> RubricSummary:
+        return await self._ask(RubricSummary, f"{COMMAND}.pin", agent=agent, action=action, pinned=pinned)
 
-    async def retire(self, agent: str, action: str) -> Listed:
-        return await self._ask(Listed, f"{COMMAND}.retire", agent=agent, action=action)
+    async def retire(self, agent: str, action: str) -> RubricSummary:
+        return await self._ask(RubricSummary, f"{COMMAND}.retire", agent=agent, action=action)
 
-    async def import_(self, rubric: GeneratedRubric, by: str = "approver") -> Listed:
-        return await self._ask(Listed, f"{COMMAND}.import", rubric=rubric.model_dump(mode="json"), by=by)
+    async def import_(self, rubric: GeneratedRubric, by: str = "approver") -> RubricSummary:
+        return await self._ask(
+            RubricSummary, f"{COMMAND}.import", rubric=rubric.model_dump(mode="json"), by=by
+        )
 
     async def generate(
         self, file: str | Path | None = None, *, agent: str | None = None, **options: Any
     ) -> GenerationReport:
         """Generate rubrics from the audit stream or a local file. `options` are the fields of `Options`."""
-        wanted = checked_options(**options)
+        wanted = parse_options(**options)
         if file is None:
             return await self._generate(Generate(**wanted.model_dump()))
         census, clusters = await asyncio.to_thread(summarise, file, agent, wanted)
@@ -126,7 +130,7 @@ class RubricClient:
         return reply.model_validate(await self._request(subject, payload))
 
 
-def checked_options(**options: Any) -> Options:
+def parse_options(**options: Any) -> Options:
     return build(Options, options)
 
 

@@ -56,7 +56,7 @@ class LibraryEntry(Data):
     def promoted(self, rubric: GeneratedRubric) -> Self:
         self._refuse_if_pinned()
         draft = None if self.status_of(rubric.version) == "draft" else self.draft
-        return self._replace(active=rubric.noting(status="active"), draft=draft, retired=False)
+        return self._replace(active=rubric.with_provenance(status="active"), draft=draft, retired=False)
 
     def edited(self, base: int, rubric: GeneratedRubric) -> Self:
         """Add an edit of version `base`, with the same status: active or draft."""
@@ -84,7 +84,9 @@ class LibraryEntry(Data):
         if present and _content(present) == _content(rubric):
             return self
         version = self.last_version + 1
-        return self._replace(**{status: rubric.noting(version=version, status=status)}, last_version=version)
+        return self._replace(
+            **{status: rubric.with_provenance(version=version, status=status)}, last_version=version
+        )
 
     def _replace(self, **fields: Any) -> Self:
         return self.model_copy(update=fields)

@@ -41,7 +41,7 @@ class Invariant(Data):
     format: Format | None = None
     tool: str | None = Field(None, description="Only for calls of this tool")
     given: tuple[str, ...] = Field((), description="Only for calls with one of these arguments")
-    support: int = Field(0, description="The successful calls that showed it")
+    support: int = Field(0, description="How many successful calls support it")
 
     @property
     def key(self) -> tuple[object, ...]:

@@ -21,7 +21,7 @@ class RubricName(Data):
     action: str = Field(min_length=1, max_length=1000)
 
 
-class Versioned(RubricName):
+class RubricVersion(RubricName):
     version: int | None = None
 
 
@@ -46,21 +46,21 @@ class RubricPageQuery(Data):
 
 
 class Options(Data):
-    """Null takes the service's setting."""
+    """Options of a generation run. Null uses the service's setting."""
 
     window: Seconds | None = None
     min_samples: int | None = Field(None, ge=1)
     max_clusters: int | None = Field(None, ge=1, le=1000)
     dry_run: bool = False
-    force: bool = Field(False, description="Also clusters that have not drifted")
+    force: bool = Field(False, description="Also regenerate rubrics that have not drifted")
 
 
 class Generate(Options):
     census: AuditSummary | None = Field(
-        None, description="Of a file that the client read; null reads the bus"
+        None, description="The summary of the client's file; null reads the audit stream"
     )
     clusters: tuple[RowCluster, ...] = ()
-    spent: tuple[Usage, ...] = Field((), description="By earlier requests for the same file")
+    spent: tuple[Usage, ...] = Field((), description="Usage of earlier requests for this file")
 
 
 class Result(ToolUsage):
@@ -78,7 +78,7 @@ class GenerationReport(Data):
     stopped: str | None = Field(None, description="Why the run called no more models")
 
 
-class Listed(RubricName):
+class RubricSummary(RubricName):
     status: Status | Literal["none"] = "none"
     version: int | None = None
     draft_version: int | None = None
@@ -93,7 +93,9 @@ class Listed(RubricName):
 
 
 class RubricListing(Data):
-    rubrics: tuple[Listed, ...] = Field((), description="The most used first, with work that has no rubric")
+    rubrics: tuple[RubricSummary, ...] = Field(
+        (), description="The most used first, including actions without a rubric"
+    )
     calls: int = 0
     covered_calls: int = 0
     coverage: float | None = Field(None, description="The share of recent calls that has an active rubric")
@@ -106,7 +108,7 @@ class RubricDetails(Data):
     versions: tuple[Provenance, ...] = Field(description="The newest first")
 
 
-class Loaded(Data):
+class LoadedRubric(Data):
     rubric: GeneratedRubric | None
 
 

@@ -20,7 +20,7 @@ Status = Literal["draft", "active", "superseded", "retired"]
 
 
 class Score(Data):
-    """How a rubric did on trial."""
+    """A rubric's results on known good and bad calls."""
 
     good: int = 0
     good_passed: int = Field(0, description="For invariants, which never pass a call: not killed")
@@ -46,7 +46,7 @@ class Provenance(Data):
     source: str = Field("", description="The file or the window that the rows came from")
     successes: int = 0
     failures: int = 0
-    response_fields: tuple[str, ...] = Field((), description="What the responses had in common")
+    response_fields: tuple[str, ...] = Field((), description="Fields that every response had")
     model: str | None = None
     invariant_score: Score | None = None
     jury_score: Score | None = None
@@ -106,7 +106,7 @@ class GeneratedRubric(Data):
         """The criteria for a jury. Empty without a text, since invariants cannot justify a PASS."""
         return () if self.provenance.invariants_only else self.criteria
 
-    def noting(self, **provenance: Any) -> Self:
+    def with_provenance(self, **provenance: Any) -> Self:
         return self.model_copy(update={"provenance": self.provenance.model_copy(update=provenance)})
 
     def as_file(self) -> str:

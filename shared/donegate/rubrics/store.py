@@ -40,7 +40,8 @@ class RubricStore:
             entry = parse(LibraryEntry, value)
             found |= {rubric.version: rubric for rubric in (entry.active, entry.draft) if rubric}
         return [
-            found[version].noting(status=entry.status_of(version)) for version in sorted(found, reverse=True)
+            found[version].with_provenance(status=entry.status_of(version))
+            for version in sorted(found, reverse=True)
         ]
 
     async def change(

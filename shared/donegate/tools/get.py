@@ -10,7 +10,7 @@ from donegate.cluster.errors import ApiError, NotFound, UnknownKind
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Obj, Ref
 from donegate.core.yaml import dump
-from donegate.k8s.clean import without_noise
+from donegate.k8s.clean import without_server_fields
 from donegate.k8s.kinds import Kind
 from donegate.llm.schema import compact_json
 from donegate.tools.results import Arguments, paged
@@ -79,7 +79,7 @@ async def get_or_raise(reader: Reader, kind: Kind, namespace: str | None, name: 
 
 
 def as_yaml(obj: Obj) -> str:
-    return dump(_without_defaults(without_noise(obj, keep_status=True))).rstrip("\n")
+    return dump(_without_defaults(without_server_fields(obj, keep_status=True))).rstrip("\n")
 
 
 def _without_defaults(value: Any) -> Any:

@@ -32,7 +32,7 @@ def in_namespace(criteria: Sequence[Criterion], namespace: str) -> list[Criterio
     ]
 
 
-async def problems(criteria: Sequence[Criterion], reader: Source) -> list[str]:
+async def validate_criteria(criteria: Sequence[Criterion], reader: Source) -> list[str]:
     """Returns every error in the criteria. An unknown kind is fine if a criterion requires its CRD."""
     repeated = [name for name, count in Counter(criterion.id for criterion in criteria).items() if count > 1]
     found = [f"{name}: more than one criterion has this id" for name in repeated]

@@ -17,7 +17,7 @@ _PARAMETER = re.compile(r"(\$?)\$\{([A-Za-z_]\w*)\}")
 _VERBATIM = ("parameters", "invariants", "provenance")
 
 
-def names_in(text: str) -> set[str]:
+def parameter_names(text: str) -> set[str]:
     """Returns the parameter names that a rubric file uses, except in comments and as $${NAME}."""
     rubrics = (FieldPath(document.value).mapping for document in parse(text, "the rubric"))
     return set(_names([value for rubric in rubrics for key, value in rubric.items() if key not in _VERBATIM]))

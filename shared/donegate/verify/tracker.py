@@ -63,7 +63,7 @@ class Tracker(LiveValue[CheckResult]):
         self.result, self.outcome = result, _outcome(self.criterion.id, result, versions)
         if result.state == "ok" or objects:
             self._last_pass = self.outcome if result.state == "ok" else None
-        self._session.goal.succeeded |= succeeded_earlier([self.criterion], [self.outcome])
+        self._session.goal.succeeded |= succeeded_jobs([self.criterion], [self.outcome])
         self.wake_at(result.recheck_at)
 
     @property
@@ -102,7 +102,7 @@ class Tracker(LiveValue[CheckResult]):
         return self.changed_at + (settings.arrival_grace if may_arrive else settings.broken_grace)
 
 
-def succeeded_earlier(criteria: Iterable[Criterion], outcomes: Iterable[Outcome]) -> set[str]:
+def succeeded_jobs(criteria: Iterable[Criterion], outcomes: Iterable[Outcome]) -> set[str]:
     """Returns the uids of the Jobs that these outcomes show to have succeeded."""
     proving = {c.id for c in criteria if c.check and CHECK_TYPES[c.check.type].proves_job_success}
     passes = (outcome for outcome in outcomes if outcome.outcome == "pass" and outcome.id in proving)

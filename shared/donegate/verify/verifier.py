@@ -16,7 +16,7 @@ from donegate.verify.dump import Source
 from donegate.verify.feeds import Feeds
 from donegate.verify.secret_loader import SecretLoader
 from donegate.verify.session import READ_TIMEOUT, Session
-from donegate.verify.tracker import Tracker, succeeded_earlier
+from donegate.verify.tracker import Tracker, succeeded_jobs
 
 _NO_GOAL = GoalContext()
 # Before a verdict, whatever was last read longer ago than this is read again.
@@ -118,7 +118,7 @@ class Verifier:
 def _track(session: Session) -> list[Tracker]:
     goal = session.goal
     earlier = {outcome.id: outcome for outcome in goal.recorded.earlier}
-    goal.succeeded |= succeeded_earlier(goal.criteria, goal.recorded.earlier)
+    goal.succeeded |= succeeded_jobs(goal.criteria, goal.recorded.earlier)
     return [Tracker(session, criterion, earlier.get(criterion.id)) for criterion in goal.criteria]
 
 

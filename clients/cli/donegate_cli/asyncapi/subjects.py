@@ -82,12 +82,16 @@ SUBJECTS = [
     BusSubject(
         f"{r.QUERY}.list", "Rubrics, with their coverage and scores", r.RubricPageQuery, r.RubricListing
     ),
-    BusSubject(f"{r.QUERY}.show", "One rubric, with its versions", r.Versioned, r.RubricDetails),
-    BusSubject(f"{r.QUERY}.load", "The active rubric, if there is one", r.RubricName, r.Loaded),
+    BusSubject(f"{r.QUERY}.show", "One rubric, with its versions", r.RubricVersion, r.RubricDetails),
+    BusSubject(f"{r.QUERY}.load", "The active rubric, if there is one", r.RubricName, r.LoadedRubric),
     BusSubject(f"{r.COMMAND}.generate", "Write rubrics from audit rows", r.Generate, r.GenerationReport),
-    BusSubject(f"{r.COMMAND}.promote", "Make a version the active one", r.Versioned, r.Listed),
-    BusSubject(f"{r.COMMAND}.edit", "Change a rubric's sentence or invariants", r.EditRubric, r.Listed),
-    BusSubject(f"{r.COMMAND}.pin", "Keep generation from replacing a rubric, or let it", r.Pin, r.Listed),
-    BusSubject(f"{r.COMMAND}.retire", "Take a rubric out of use", r.RubricName, r.Listed),
-    BusSubject(f"{r.COMMAND}.import", "Add a rubric from elsewhere", r.Import, r.Listed),
+    BusSubject(f"{r.COMMAND}.promote", "Make a version the active one", r.RubricVersion, r.RubricSummary),
+    BusSubject(
+        f"{r.COMMAND}.edit", "Change a rubric's sentence or invariants", r.EditRubric, r.RubricSummary
+    ),
+    BusSubject(
+        f"{r.COMMAND}.pin", "Keep generation from replacing a rubric, or let it", r.Pin, r.RubricSummary
+    ),
+    BusSubject(f"{r.COMMAND}.retire", "Take a rubric out of use", r.RubricName, r.RubricSummary),
+    BusSubject(f"{r.COMMAND}.import", "Add a rubric from elsewhere", r.Import, r.RubricSummary),
 ]

@@ -45,7 +45,7 @@ async def drop(bus: Bus, letter: DeadLetter) -> None:
 
 
 async def _message(bus: Bus, id: int) -> stored.StoredMessage:
-    message = await stored.following(bus, "DEAD", f"{DEAD}.>", id - 1) if id > 0 else None
+    message = await stored.first_after(bus, "DEAD", f"{DEAD}.>", id - 1) if id > 0 else None
     if message is None or message.sequence != id:
         raise Refused(f"there is no dead letter {id}", code="not_found")
     return message

@@ -44,7 +44,7 @@ async def put(
     while chunk := source.read(_CHUNK):
         if problem := await _send(bus, subject, chunk):
             raise Unavailable(f"the bus rejected {stream}: {problem.decode(errors='replace')}")
-    answer = json.loads((await bus.ask(subject, b"", timeout=_REBUILD_TIMEOUT)).data)
+    answer = json.loads((await bus.request_raw(subject, b"", timeout=_REBUILD_TIMEOUT)).data)
     if "error" in answer:
         raise JetStreamError(answer["error"])
 
@@ -53,6 +53,8 @@ async def _send(bus: Bus, subject: str, chunk: bytes) -> bytes:
     # In a cluster, the subject can reach us before our server knows who subscribes to it.
     retry = Retry(attempts=50, delay=0.1)
     try:
-        return (await retry.call(lambda: bus.ask(subject, chunk, timeout=_CHUNK_TIMEOUT), NoResponders)).data
+        return (
+            await retry.call(lambda: bus.request_raw(subject, chunk, timeout=_CHUNK_TIMEOUT), NoResponders)
+        ).data
     except NoResponders:
         raise Unavailable(f"the bus stopped listening on {subject}: restore again, with --replace") from None

@@ -98,7 +98,7 @@ class BusInspector:
                 async with asyncio.timeout(15):
                     self.setup = await Client(bus, "doctor").setup()
             else:
-                await bus.ask(f"{RUBRIC_QUERY}.load", b"{}")
+                await bus.request_raw(f"{RUBRIC_QUERY}.load", b"{}")
         except RequestTimeout, TimeoutError:
             return False
         except Refused:

@@ -10,7 +10,7 @@ from typing import Any, Self, get_args
 from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.charts import Chart, ReuseFlag
-from donegate.manifests.files import read_paths
+from donegate_cli.input_files import read_paths
 
 _SET_FLAGS = ("set-string", "set-json", "set-literal")
 _FLAGS = ("values", "release", "repo", "version", "set-file", *_SET_FLAGS, *get_args(ReuseFlag))

@@ -97,7 +97,7 @@ async def reject(ctx: typer.Context, feedback: str) -> int:
 async def reply_or_amend(ctx: typer.Context, text: str, *, amend: bool) -> int:
     options = RunOptions.of(ctx)
     async with _leased_session(ctx) as (client, goal):
-        materials, _ = await inputs.read(inputs.Given.of(ctx.params), None)
+        materials, _ = await inputs.read(inputs.InputOptions.of(ctx.params), None)
         if amend:
             await client.amend(goal.id, text, allow=options.allow, **dict(materials))
         else:

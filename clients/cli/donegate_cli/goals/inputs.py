@@ -9,14 +9,14 @@ from donegate.core.payloads import build
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.commands import Materials
-from donegate.manifests.files import read_paths
-from donegate.verify.parameters import names_in
+from donegate.verify.parameters import parameter_names
 from donegate.verify.rubric_file import Rubric, read_rubric
 from donegate_cli.goals.charts import ChartOptions, read_chart
+from donegate_cli.input_files import read_paths
 
 
 @dataclass(frozen=True)
-class Given:
+class InputOptions:
     files: list[str]
     rubric: str | None = None
     parameters: list[str] = field(default_factory=list)
@@ -52,18 +52,18 @@ def _rubric_file(path: str) -> tuple[str, str]:
     return read_paths([path]).popitem()
 
 
-def _rubric_and_chart_values(sources: Given, namespace: str | None) -> tuple[Rubric | None, list[str]]:
+def _rubric_and_chart_values(sources: InputOptions, namespace: str | None) -> tuple[Rubric | None, list[str]]:
     """Splits --set: the rubric takes the parameters that it uses, and a chart takes the rest."""
     if not sources.rubric:
         return None, sources.parameters
     name, text = _rubric_file(sources.rubric)
-    names = names_in(text)
+    names = parameter_names(text)
     others = [one for one in sources.parameters if sources.chart.name and one.partition("=")[0] not in names]
     parameters = parse_assignments("--set", [one for one in sources.parameters if one not in others])
     return read_rubric(text, name, namespace=namespace, default_namespace=None, parameters=parameters), others
 
 
-async def read(sources: Given, namespace: str | None) -> tuple[Materials, Rubric | None]:
+async def read(sources: InputOptions, namespace: str | None) -> tuple[Materials, Rubric | None]:
     rubric, for_chart = _rubric_and_chart_values(sources, namespace)
     workspace = {}
     if sources.workspace:

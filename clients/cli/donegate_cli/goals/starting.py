@@ -16,7 +16,7 @@ from donegate_cli.session import writing_session
 
 @entry_point
 async def run(ctx: typer.Context, task: str, namespace: str | None, timeout: str, keep: str | None) -> int:
-    options, cluster, sources = RunOptions.of(ctx), cluster_options(ctx), inputs.Given.of(ctx.params)
+    options, cluster, sources = RunOptions.of(ctx), cluster_options(ctx), inputs.InputOptions.of(ctx.params)
     if not (task.strip() or sources.files or sources.rubric or sources.chart.name):
         raise BadInput("give a task, manifests with -f, a chart with --chart, or a rubric with --rubric")
     fields: dict[str, Any] = {
@@ -43,7 +43,7 @@ async def run(ctx: typer.Context, task: str, namespace: str | None, timeout: str
 @entry_point
 async def chat(ctx: typer.Context, message: str, namespace: str | None) -> int:
     cluster = cluster_options(ctx)
-    materials, _ = await inputs.read(inputs.Given.of(ctx.params), namespace)
+    materials, _ = await inputs.read(inputs.InputOptions.of(ctx.params), namespace)
     async with writing_session(cluster) as (client, target):
         client.lease = new_lease()
         first = await ask(">") if can_ask() and not message else message

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from textwrap import fill
 
-from donegate.rubrics.messages import Listed, RubricDetails
+from donegate.rubrics.messages import RubricDetails, RubricSummary
 from donegate.rubrics.rubric import Provenance, Score
 from donegate_cli.console import out, plain, say
 from donegate_cli.rubrics import with_library
@@ -27,7 +27,7 @@ def list_rubrics(as_json: bool) -> None:
         out.print(f"\nCoverage: {listing.coverage:.1%} of recent calls ({counts}) have an active rubric")
 
 
-def _row(listed: Listed) -> list[object]:
+def _row(listed: RubricSummary) -> list[object]:
     score = listed.jury_score or listed.invariant_score or Score()
     notes = {
         "pinned": listed.pinned,

@@ -7,17 +7,17 @@ import typer
 
 from donegate.core.yaml import dump
 from donegate.errors import BadInput
-from donegate.manifests.files import read_paths
 from donegate.rubrics.client import RubricClient
-from donegate.rubrics.messages import Listed
+from donegate.rubrics.messages import RubricSummary
 from donegate.rubrics.rubric import DESCRIPTION, GeneratedRubric
 from donegate_cli.console import say
 from donegate_cli.editor import in_editor
+from donegate_cli.input_files import read_paths
 from donegate_cli.rubrics import with_library
 from donegate_cli.rubrics.files import read_rubric, report
 
 
-def change(command: Callable[[RubricClient], Awaitable[Listed]]) -> None:
+def change(command: Callable[[RubricClient], Awaitable[RubricSummary]]) -> None:
     report(with_library("approver", command))
 
 

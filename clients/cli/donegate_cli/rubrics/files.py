@@ -8,12 +8,12 @@ from pydantic import ValidationError
 from donegate.core.payloads import format_validation_errors
 from donegate.core.yaml import parse
 from donegate.errors import BadInput
-from donegate.manifests.files import read_paths
 from donegate.rubrics.client import RubricClient
-from donegate.rubrics.messages import Listed
+from donegate.rubrics.messages import RubricSummary
 from donegate.rubrics.names import digest, file_name
 from donegate.rubrics.rubric import GeneratedRubric
 from donegate_cli.console import say
+from donegate_cli.input_files import read_paths
 from donegate_cli.rubrics import with_library
 
 
@@ -62,7 +62,7 @@ def read_rubric(source: str, text: str, base: GeneratedRubric | None = None) -> 
         raise BadInput(f"{source}:{line}: {format_validation_errors(error)}") from None
 
 
-def report(listed: Listed) -> None:
+def report(listed: RubricSummary) -> None:
     state = f"version {listed.version} is {listed.status}" if listed.version else listed.status
     if listed.draft_version not in (None, listed.version):
         state += f", and version {listed.draft_version} is a draft"

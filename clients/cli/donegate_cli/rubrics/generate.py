@@ -5,7 +5,7 @@ from typing import Any
 
 from donegate.core.text import counted
 from donegate.goal.usage import Usage, total_cost
-from donegate.rubrics.client import checked_options, summarise
+from donegate.rubrics.client import parse_options, summarise
 from donegate.rubrics.messages import GenerationReport
 from donegate.settings import load_settings
 from donegate_cli.console import say
@@ -15,7 +15,7 @@ from donegate_cli.table import print_table
 
 
 def generate(source: str | None, agent: str | None, as_json: bool, **given: Any) -> None:
-    options = checked_options(**given)
+    options = parse_options(**given)
     if source is None:
         report = with_library("approver", lambda library: library.generate(**given))
     else:

@@ -34,7 +34,7 @@ async def _up(settings: Settings, sandbox: bool) -> None:
         announce(home.StackInfo(temporary=False, sandbox=sandbox))
         example = "donegate run --sandbox -f FILE" if sandbox else "donegate run -f FILE"
         say("pass", f"Ready. Try `{example}` in another terminal; Ctrl-C stops everything.")
-        await running.run_until_broken()
+        await running.wait_for_failure()
 
 
 def _print_setup(setup: Setup) -> None:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, create_model
 from donegate.core.objects import Data
 from donegate.errors import BadInput
 from donegate.goal import commands as c
-from donegate_web.backend import Back, Caller
+from donegate_web.backend import BackendDep, Caller
 from donegate_web.guard import Person
 
 router = APIRouter(tags=["Commands"])
@@ -42,7 +42,7 @@ async def _fields(body: CommandBody, person: Person) -> dict[str, Any]:
         body.model_dump_json()
     except ValueError:
         raise BadInput("the request holds text that is not valid Unicode") from None
-    fields = dict(body) | {"by": person.signature(body.by)}
+    fields = dict(body) | {"by": person.logged_name(body.by)}
     if (text := fields.pop("rubric", None)) is None:
         return fields
     if fields["criteria"]:
@@ -63,15 +63,17 @@ SubmitBody = _body_of(c.Submit)
 
 
 @router.post("/goals", status_code=201, summary=c.Submit.summarize())
-async def submit(back: Back, person: Caller, body: SubmitBody, response: Response) -> c.CommandAccepted:  # type: ignore[valid-type]
+async def submit(back: BackendDep, person: Caller, body: SubmitBody, response: Response) -> c.CommandAccepted:  # type: ignore[valid-type]
     accepted = c.CommandAccepted(**await back.client.send(c.Submit, **await _fields(body, person)))
     response.headers["Location"] = f"/api/goals/{accepted.goal_id}"
     return accepted
 
 
 @router.post("/goals/{goal_id}/delete", status_code=204, summary=c.Delete.summarize())
-async def delete(back: Back, person: Caller, goal_id: c.GoalId, body: SenderBody = SenderBody()) -> None:  # noqa: B008
-    await back.client.delete(goal_id, by=person.signature(body.by))
+async def delete(
+    back: BackendDep, person: Caller, goal_id: c.GoalId, body: SenderBody = SenderBody()
+) -> None:
+    await back.client.delete(goal_id, by=person.logged_name(body.by))
 
 
 def _add_route(name: str, command: type[c.Command]) -> None:
@@ -80,7 +82,9 @@ def _add_route(name: str, command: type[c.Command]) -> None:
     default = ... if any(field.is_required() for field in model.model_fields.values()) else model()
 
     @router.post(f"/goals/{{goal_id}}/{name}", name=name, summary=command.summarize())
-    async def send(back: Back, person: Caller, goal_id: c.GoalId, body: model = default) -> c.CommandAccepted:  # type: ignore[valid-type]
+    async def send(
+        back: BackendDep, person: Caller, goal_id: c.GoalId, body: model = default
+    ) -> c.CommandAccepted:  # type: ignore[valid-type]
         fields = await _fields(body, person)
         return c.CommandAccepted(**await back.client.send(command, goal_id=goal_id, **fields))
 

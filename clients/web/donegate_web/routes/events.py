@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from donegate.errors import DonegateError
 from donegate.goal.commands import GoalId
-from donegate_web.backend import Back
+from donegate_web.backend import BackendDep
 from donegate_web.replay import last_sequence
 from donegate_web.routes.queries import as_published
 
@@ -28,7 +28,7 @@ class EventStream(StreamingResponse):
 
 @router.get("/events", response_class=EventStream, summary="Every goal's events, from now on")
 async def stream_events(
-    back: Back,
+    back: BackendDep,
     last_event_id: LastEventId = None,
     brief: Annotated[bool, Query(description="Only goal_id, type and position")] = False,
 ) -> EventStream:
@@ -50,7 +50,9 @@ async def stream_events(
 @router.get(
     "/goals/{goal_id}/events", response_class=EventStream, summary="One goal's events, from its first"
 )
-async def stream_goal_events(back: Back, goal_id: GoalId, last_event_id: LastEventId = None) -> EventStream:
+async def stream_goal_events(
+    back: BackendDep, goal_id: GoalId, last_event_id: LastEventId = None
+) -> EventStream:
     start = await back.feed.start()
     await back.logs.of(goal_id)  # Raises for an unknown goal, while a 404 can still be sent.
     position = last_event_id or 0

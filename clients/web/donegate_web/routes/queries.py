@@ -11,7 +11,7 @@ from donegate.goal.commands import GoalId
 from donegate.goal.events import Event, GoalProposed
 from donegate.goal.queries import GoalPage, GoalReport, ListQuery, Setup, latest_diff, report
 from donegate.goal.view.criteria import editable_criteria
-from donegate_web.backend import Back, Caller
+from donegate_web.backend import BackendDep, Caller
 from donegate_web.goal_page import DashboardView, dashboard_view
 from donegate_web.guard import Person
 from donegate_web.inbox import InboxPage
@@ -25,12 +25,12 @@ async def me(person: Caller) -> Person:
 
 
 @router.get("/setup", summary="The cluster, the models and the jurors")
-async def setup(back: Back) -> Setup:
+async def setup(back: BackendDep) -> Setup:
     return await back.client.setup()
 
 
 @router.get("/inbox", response_model=InboxPage, summary="What needs a person now")
-async def inbox(back: Back) -> Response:
+async def inbox(back: BackendDep) -> Response:
     return await back.shared("inbox", back.inbox.page)
 
 
@@ -39,18 +39,18 @@ class _ListParameters(ListQuery, extra="ignore"):
 
 
 @router.get("/goals", response_model=GoalPage, summary="A page of goals, newest first")
-async def list_goals(back: Back, query: Annotated[_ListParameters, Query()]) -> Response:
+async def list_goals(back: BackendDep, query: Annotated[_ListParameters, Query()]) -> Response:
     paging = query.model_dump(exclude={"status"})
     return await back.shared(query, lambda: back.client.goals(*query.status, **paging))
 
 
 @router.get("/goals/{goal_id}", summary="A goal, as `donegate show --json` prints it")
-async def get_goal(back: Back, goal_id: GoalId) -> GoalReport:
+async def get_goal(back: BackendDep, goal_id: GoalId) -> GoalReport:
     return report((await back.logs.of(goal_id)).goal)
 
 
 @router.get("/goals/{goal_id}/view", response_model=DashboardView, summary="Status, actions and timeline")
-async def get_view(back: Back, goal_id: GoalId) -> Response:
+async def get_view(back: BackendDep, goal_id: GoalId) -> Response:
     async def load() -> DashboardView:
         return dashboard_view(await back.logs.of(goal_id))
 
@@ -58,7 +58,7 @@ async def get_view(back: Back, goal_id: GoalId) -> Response:
 
 
 @router.get("/goals/{goal_id}/revisions/{revision}", summary="A proposal: criteria, scope and changes")
-async def get_revision(back: Back, goal_id: GoalId, revision: int) -> GoalProposed:
+async def get_revision(back: BackendDep, goal_id: GoalId, revision: int) -> GoalProposed:
     for event in (await back.logs.of(goal_id)).events:
         if isinstance(event, GoalProposed) and event.revision == revision:
             return event
@@ -70,7 +70,7 @@ async def get_revision(back: Back, goal_id: GoalId, revision: int) -> GoalPropos
     response_class=PlainTextResponse,
     summary="Its criteria as a rubric file, to edit",
 )
-async def get_revision_as_rubric(back: Back, goal_id: GoalId, revision: int) -> str:
+async def get_revision_as_rubric(back: BackendDep, goal_id: GoalId, revision: int) -> str:
     proposal = await get_revision(back, goal_id, revision)
     namespace = (await back.logs.of(goal_id)).goal.opened.namespace
 
@@ -84,18 +84,18 @@ async def get_revision_as_rubric(back: Back, goal_id: GoalId, revision: int) -> 
 
 
 @router.get("/goals/{goal_id}/diff", response_class=PlainTextResponse, summary="The latest diff")
-async def get_diff(back: Back, goal_id: GoalId) -> str:
+async def get_diff(back: BackendDep, goal_id: GoalId) -> str:
     return latest_diff((await back.logs.of(goal_id)).goal)
 
 
 @router.get("/goals/{goal_id}/manifests", response_class=PlainTextResponse, summary="What was applied")
-async def get_manifests(back: Back, goal_id: GoalId) -> str:
+async def get_manifests(back: BackendDep, goal_id: GoalId) -> str:
     return await back.client.manifests(goal_id)
 
 
 @router.get("/goals/{goal_id}/log", summary="Its events, after a position")
 async def get_log(
-    back: Back,
+    back: BackendDep,
     goal_id: GoalId,
     after: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,

@@ -10,9 +10,9 @@ from donegate.criteria.outcomes import Vote
 from donegate.errors import DonegateError
 from donegate.goal.usage import Usage
 from donegate.jury.ballot import Ballot, StoredVote, VoteRequest, vote_subject
-from donegate.jury.reply import JurorReply, Opinion, counted, violations
 from donegate.llm.errors import ContextFull, InvalidReply
 from donegate.llm.model import Model
+from donegate_grader.juror.reply import JurorReply, Opinion, adjust_for_truncation, violations
 
 _MIN_EVIDENCE_SIZE = 4000
 
@@ -56,4 +56,4 @@ async def _opinions(model: Model, request: VoteRequest) -> tuple[list[Opinion], 
             raise
         shortened = request.evidence.within(request.evidence.size // 2)
         return await _opinions(model, request.model_copy(update={"evidence": shortened}))
-    return [counted(opinion, request) for opinion in reply.votes], usages
+    return [adjust_for_truncation(opinion, request) for opinion in reply.votes], usages

@@ -25,7 +25,7 @@ async def answer(bus: Bus, subject: Subject, payload: bytes) -> dict[str, Any]:
         return {"error": _PULL_ONLY}
     operation = f"{bus.api}.CONSUMER{subject.removeprefix(GATE)}"
     # Serialized again, so that the server sees exactly what was checked, even if a key was repeated.
-    reply: dict[str, Any] = json.loads((await bus.ask(operation, json.dumps(request).encode())).data)
+    reply: dict[str, Any] = json.loads((await bus.request_raw(operation, json.dumps(request).encode())).data)
     return reply
 
 

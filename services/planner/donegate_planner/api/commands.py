@@ -58,7 +58,7 @@ class Commands:
                 goal = await self._handle(command)
         return {"goal_id": goal.id, "status": goal.status}
 
-    async def take_task(self, command: c.Submit) -> None:
+    async def submit_queued_task(self, command: c.Submit) -> None:
         await self._submit(command)
 
     async def _submit(self, command: c.Submit) -> Goal:
@@ -118,7 +118,7 @@ class Commands:
         with telemetry.span(name, {"donegate.goal.id": goal.id}, parent=goal.opened.trace, kind="SERVER"):
             require_kept(goal, context.settings.retention)
             if not command.stops_work:
-                require_same_target(goal.opened.target, await targets.of_stack(context))
+                require_same_target(goal.opened.target, await targets.stack_target(context))
             if isinstance(command, c.Reject) or (type(command) is c.Amend and command.text.strip()):
                 require_model("planner", context.settings)
             stored_as = None

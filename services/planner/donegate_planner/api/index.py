@@ -97,7 +97,7 @@ class GoalIndex:
         )
         self.entries[goal_id] = entry
         self._sequence, self._messages = message.sequence, self._messages + 1
-        fields = wire.genuine(message.subject, message.data) or {}
+        fields = wire.verified_fields(message.subject, message.data) or {}
         if earlier.damage or fields.get("position") != entry.messages:
             self._unchecked.add(goal_id)
         try:

@@ -19,7 +19,7 @@ from donegate.goal.evolve import fold
 from donegate.goal.state import Goal
 from donegate.goal.view import view_of
 from donegate.goal.writes import ObjectWrite, WriteRecord
-from donegate.k8s.clean import without_noise
+from donegate.k8s.clean import without_server_fields
 from donegate_planner.api.index import GoalIndex
 from donegate_planner.context import PlannerContext
 
@@ -123,9 +123,9 @@ async def _manifests(context: PlannerContext, goal: Goal) -> str:
             elif write.action == "delete":
                 documents[write.ref.key] = f"# deleted {write.ref}\n"
             elif write.action != "patch":
-                documents[write.ref.key] = dump(learn_and_mask(without_noise(write.body)))
+                documents[write.ref.key] = dump(learn_and_mask(without_server_fields(write.body)))
             elif not write.restart:
-                documents[write.ref.key] = dump(learn_and_mask(without_noise(write.after or {})))
+                documents[write.ref.key] = dump(learn_and_mask(without_server_fields(write.after or {})))
     return mask_text("---\n".join(documents.values()))
 
 
@@ -137,8 +137,8 @@ async def _setup(context: PlannerContext) -> q.Setup:
     about: dict[str, Any] = {"models": models, "jurors": context.jury.names}
     try:
         return q.Setup(
-            cluster=await context.link.identity(),
-            default_namespace=context.link.api.default_namespace,
+            cluster=await context.connection.identity(),
+            default_namespace=context.connection.api.default_namespace,
             **about,
         )
     except DonegateError as error:

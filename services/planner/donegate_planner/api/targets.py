@@ -14,10 +14,10 @@ _WORKER_TIMEOUT = 3
 _TEMPORARY_WORKER_TIMEOUT = 20
 
 
-async def of_stack(context: PlannerContext) -> Target:
+async def stack_target(context: PlannerContext) -> Target:
     """Returns the stack's target. The user is unknown unless a worker on the same cluster answers."""
-    cluster, worker = await asyncio.gather(context.link.identity(), _of_worker(context))
-    namespace = context.link.api.default_namespace
+    cluster, worker = await asyncio.gather(context.connection.identity(), _of_worker(context))
+    namespace = context.connection.api.default_namespace
     if worker and worker.same_as(Target(cluster=cluster, user=worker.user)):
         return Target(cluster=cluster, user=worker.user, namespace=namespace)
     return Target(cluster=cluster, namespace=namespace)
@@ -25,7 +25,7 @@ async def of_stack(context: PlannerContext) -> Target:
 
 async def for_new_goal(context: PlannerContext, requested: Target | None) -> Target:
     """Returns the requested target if it is the stack's. A client with no kube context requests none."""
-    ours = await of_stack(context)
+    ours = await stack_target(context)
     if requested is None:
         return ours
     require_same_target(requested, ours)

@@ -18,7 +18,7 @@ from donegate.llm.prompts import load_prompts
 from donegate.manifests.supplied import archive_of
 from donegate.rubrics.store import RubricStore
 from donegate.tools.read import read_tools
-from donegate.verify.compile import in_namespace, problems
+from donegate.verify.compile import in_namespace, validate_criteria
 from donegate_planner.context import PlannerContext
 from donegate_planner.planning.derived import UNHARMED
 from donegate_planner.planning.request import PlanRequest
@@ -84,7 +84,7 @@ class PlannerAgent:
     def _tools(self) -> list[Tool]:
         order = self.request.order
         tools = read_tools(
-            self.context.link.reader,
+            self.context.connection.reader,
             self.goal.opened.namespace,
             files=order.files | (order.chart.values if order.chart else {}),
             workspace=order.workspace,
@@ -103,9 +103,9 @@ class PlannerAgent:
     async def _propose(self, draft: Draft) -> Stop:
         """Validates a draft. Its problems go back to the model, never to the person."""
         criteria = in_namespace(draft.criteria, self.goal.opened.namespace)
-        found = [*await problems(criteria, self.context.link.reader), *self._omissions(draft)]
+        found = [*await validate_criteria(criteria, self.context.connection.reader), *self._omissions(draft)]
         for changed in draft.changes:
-            await self.context.link.reader.kind(changed.kind)  # Raises for an unknown kind.
+            await self.context.connection.reader.kind(changed.kind)  # Raises for an unknown kind.
         if found:
             raise BadInput("\n".join(found))
         return Stop("proposed", draft.model_copy(update={"criteria": criteria}))

@@ -37,7 +37,7 @@ async def preview_of(context: PlannerContext, goal: Goal, order: WorkOrder, stor
 async def criteria_of(
     context: PlannerContext, goal: Goal, order: WorkOrder, preview: Preview
 ) -> list[Criterion]:
-    reader, namespace = context.link.reader, goal.opened.namespace
+    reader, namespace = context.connection.reader, goal.opened.namespace
     placed = await place_supplied(order.manifests, reader.kind, goal.opened)
     of_chart = [Manifest(item.obj, item.source) for item in preview.rendered]
     beside = [Manifest(item.obj, item.source) for item in placed]

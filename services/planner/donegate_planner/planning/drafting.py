@@ -14,7 +14,7 @@ from donegate_planner.planning.revision import RevisionBuilder
 
 
 async def perform(context: PlannerContext, goal: Goal) -> None:
-    await context.link.require(goal.opened.cluster)
+    await context.connection.require(goal.opened.cluster)
     await context.goals.report(goal.id, await _response(context, goal))
 
 

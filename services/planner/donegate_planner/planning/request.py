@@ -15,7 +15,7 @@ from donegate.goal import events as e
 from donegate.goal.commands import Materials
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
-from donegate.goal.work_order import Submission, SuppliedObject, WorkOrder, learn_order
+from donegate.goal.work_order import Submission, SuppliedObject, WorkOrder, learn_secrets
 from donegate.k8s.kinds import NAMESPACE
 from donegate.manifests.read import read_manifests
 from donegate.manifests.supplied import place_supplied
@@ -59,7 +59,7 @@ async def gather(context: PlannerContext, goal: Goal) -> PlanRequest:
             )
         was_refused = isinstance(event, e.GoalBlocked) and event.code == "bad_input"
         _add_text(request, event)
-    await asyncio.to_thread(learn_order, request.order)
+    await asyncio.to_thread(learn_secrets, request.order)
     return request
 
 
@@ -131,7 +131,7 @@ async def _is_misplaced(
     context: PlannerContext, goal: Goal, item: SuppliedObject, supplied: list[SuppliedObject]
 ) -> bool:
     """Returns whether the object's kind or namespace is one that this goal cannot use."""
-    reader = context.link.reader
+    reader = context.connection.reader
     crds = [other for other in supplied if other.obj["kind"] == "CustomResourceDefinition"]
     new_namespaces = {Ref.of(other.obj).name for other in supplied if other.obj["kind"] == "Namespace"}
     try:

@@ -15,7 +15,7 @@ from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, WorkOrder
 from donegate.manifests.supplied import place_supplied
-from donegate.verify.compile import problems
+from donegate.verify.compile import validate_criteria
 from donegate.verify.goal_context import context_of
 from donegate_planner.context import PlannerContext
 from donegate_planner.planning import criteria_review, derived, descriptions, side_effects
@@ -34,7 +34,7 @@ class RevisionBuilder:
 
     async def proposal(self) -> GoalProposed:
         context, goal, request, base = self.context, self.goal, self.request, self.goal.latest
-        effects = await side_effects.of_draft(context.link.reader, self.draft, goal.opened.namespace)
+        effects = await side_effects.of_draft(context.connection.reader, self.draft, goal.opened.namespace)
         order = await self._work_order(effects)
         with_key = order.model_copy(update={"digest_key": secrets.token_hex(16)})
         stored_as = await context.private.save(goal.id, with_key)
@@ -78,7 +78,7 @@ class RevisionBuilder:
             return order
         only_to_read = () if self.draft.apply_attached else self.request.new_files
         manifests = [item for item in order.manifests if item.file not in only_to_read]
-        placed = await place_supplied(manifests, self.context.link.reader.kind, self.goal.opened)
+        placed = await place_supplied(manifests, self.context.connection.reader.kind, self.goal.opened)
         altered = {ref.key for ref in effects.refs}
         # A new file that corrects an applied object says what the person wants, so it is applied as written.
         written = {ref.key for ref in self.goal.written}
@@ -104,7 +104,9 @@ class RevisionBuilder:
         if not criteria:
             raise BadInput("there would be no criteria, so nothing could ever be verified")
         # A model's criteria were compiled while it could still correct them.
-        if self.request.criteria and (found := await problems(criteria, self.context.link.reader)):
+        if self.request.criteria and (
+            found := await validate_criteria(criteria, self.context.connection.reader)
+        ):
             raise BadInput("\n".join(found))
         return criteria
 

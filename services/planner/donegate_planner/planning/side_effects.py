@@ -13,7 +13,7 @@ from donegate.criteria.criterion import Criterion
 from donegate.goal.scope import PreviewedChange
 from donegate.k8s.ownership import owner_of
 from donegate.manifests.derive import restart_criteria
-from donegate.manifests.references import workloads_near
+from donegate.manifests.references import list_workloads
 from donegate_planner.planning.agent import Draft
 
 
@@ -45,7 +45,7 @@ async def of_draft(reader: Reader, draft: Draft | None, namespace: str) -> SideE
     absent = [one.check for one in draft.criteria if isinstance(one.check, Absent)]
     deleted = {((await reader.kind(check.kind, check.api_version)).kind, check.name) for check in absent}
     configs = [Ref.of(obj) for obj in live if obj["kind"] in ("ConfigMap", "Secret") and _stays(obj, deleted)]
-    workloads = [obj for obj in await workloads_near(configs, reader) if _stays(obj, deleted)]
+    workloads = [obj for obj in await list_workloads(configs, reader) if _stays(obj, deleted)]
     return SideEffects(refs, owners, restart_criteria(configs, workloads))
 
 

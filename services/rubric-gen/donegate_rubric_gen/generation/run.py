@@ -115,7 +115,7 @@ class Generation:
         self._usage += usage
         # Invariants that failed their own trial must not become active with a text that passes.
         invariants = () if base.provenance.objections else base.invariants
-        rubric = GeneratedRubric.of(text, invariants, base.provenance).noting(
+        rubric = GeneratedRubric.of(text, invariants, base.provenance).with_provenance(
             model=self.model.name, usage=usage
         )
         return await self._run_trial(rubric, cluster), ""
@@ -123,13 +123,15 @@ class Generation:
     async def _run_trial(self, rubric: GeneratedRubric, cluster: RowCluster) -> GeneratedRubric:
         self._stopped = self._limit_reached()
         if not self.jury or self._stopped:
-            return rubric.noting(objections=(f"not tried: {self._stopped or 'no juror is configured'}",))
+            return rubric.with_provenance(
+                objections=(f"not tried: {self._stopped or 'no juror is configured'}",)
+            )
         trial = await try_text(self.jury, rubric.criteria, cluster, self.settings.rubric_trial_rows)
         self._usage += trial.usage
         if trial.score.undecided == trial.score.good + trial.score.bad:
             self._stopped = "the jury does not answer"
         usage = merged(rubric.provenance.usage + trial.usage)
-        return rubric.noting(jury_score=trial.score, objections=trial.objections, usage=usage)
+        return rubric.with_provenance(jury_score=trial.score, objections=trial.objections, usage=usage)
 
     def _limit_reached(self) -> str | None:
         spent, settings = Spent().plus(self._usage), self.settings

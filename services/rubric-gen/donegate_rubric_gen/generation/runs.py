@@ -24,7 +24,7 @@ class _FileSummary(Data):
     census: AuditSummary
 
 
-class Runs:
+class RunStore:
     def __init__(self, bus: Bus, lease: float) -> None:
         self._bucket = Bucket(bus, "RUBRIC_RUNS")
         self._lease = lease

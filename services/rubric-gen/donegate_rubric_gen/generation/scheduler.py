@@ -11,7 +11,7 @@ from donegate.llm.model import Model
 from donegate.rubrics.messages import Generate, GenerationReport
 from donegate.settings import Settings
 from donegate_rubric_gen.generation.run import Generation
-from donegate_rubric_gen.generation.runs import Runs
+from donegate_rubric_gen.generation.runs import RunStore
 from donegate_rubric_gen.mining.audit import cluster_window
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ _STARTUP_DELAY = 600
 class RunScheduler:
     bus: Bus
     settings: Settings
-    runs: Runs
+    runs: RunStore
     model: Model | None
     jury: Jury | None
 

@@ -51,7 +51,7 @@ async def count_window(bus: Bus, window: float) -> tuple[Counter[tuple[str, str]
 async def _first_since(bus: Bus, subject: str, since: datetime) -> tuple[stored.StoredMessage, int] | None:
     """Returns the first message since that time, and the number of messages since then."""
     query = {"start_time": since.isoformat(), "next_by_subj": subject, "batch": 1}
-    message = await bus.ask(f"{bus.api}.DIRECT.GET.{_STREAM}", json.dumps(query).encode())
+    message = await bus.request_raw(f"{bus.api}.DIRECT.GET.{_STREAM}", json.dumps(query).encode())
     headers = message.headers or {}
     if "Status" in headers:
         return None

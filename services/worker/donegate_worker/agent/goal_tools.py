@@ -10,8 +10,8 @@ from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.events import ChecklistItem, ChecklistUpdated
 from donegate.llm.loop import Stop, Tool
-from donegate.tools.outcomes import shortfalls
 from donegate.verify.goal_context import context_of
+from donegate_worker.agent.outcomes import format_unmet
 from donegate_worker.agent.write_tools import ObjectName, WriteTools
 from donegate_worker.apply.guards import ApprovalRequired
 from donegate_worker.context import WorkerContext
@@ -60,17 +60,17 @@ class GoalTools:
         [outcome] = await self.context.verifier.settle(
             [criterion], context_of(goal), goal.opened.timeout, None
         )
-        return outcome.reason if outcome.outcome == "pass" else shortfalls([outcome])
+        return outcome.reason if outcome.outcome == "pass" else format_unmet([outcome])
 
     async def check(self, _: NoArguments) -> str:
         goal = self.claim.goal
         criteria = (
             [criterion for criterion in goal.approved.criteria if criterion.check] if goal.approved else []
         )
-        return shortfalls(await self.context.verifier.once(criteria, context_of(goal)))
+        return format_unmet(await self.context.verifier.once(criteria, context_of(goal)))
 
     async def checklist(self, call: Checklist) -> str:
-        self.claim.tick(tuple(call.items))
+        self.claim.set_checklist(tuple(call.items))
         await self.claim.report(ChecklistUpdated())
         return "Noted."
 

@@ -8,7 +8,7 @@ from donegate.goal import events as e
 from donegate.goal.state import Goal
 from donegate.goal.work_order import WorkOrder
 from donegate.llm.prompts import load_prompts
-from donegate.tools.outcomes import shortfalls
+from donegate_worker.agent.outcomes import format_unmet
 
 PROMPTS = load_prompts("donegate_worker.agent")
 
@@ -36,7 +36,7 @@ def _message_for(goal: Goal, order: WorkOrder, event: e.Event, *, first: bool) -
         case e.GoalProposed():
             return "\n".join([*([] if first else [PROMPTS["revised"]]), *_revision(goal, order, event)])
         case e.DeficiencyReported():
-            return f"{PROMPTS['deficiency']}\n{shortfalls(event.outcomes)}"
+            return f"{PROMPTS['deficiency']}\n{format_unmet(event.outcomes)}"
         case e.OfferConcluded():
             return f"The person confirmed. {event.summary}"
         case e.ChatOpened():

@@ -69,7 +69,7 @@ async def continue_chat(context: WorkerContext, claim: WorkerLease) -> Exit:
 
 def _read_tools(context: WorkerContext, claim: WorkerLease, order: WorkOrder) -> list[Tool]:
     return read_tools(
-        context.link.reader,
+        context.connection.reader,
         claim.goal.opened.namespace,
         files=order.files | (order.chart.values if order.chart else {}),
         workspace=order.workspace,

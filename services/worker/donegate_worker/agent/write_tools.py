@@ -16,10 +16,10 @@ from donegate.errors import BadInput
 from donegate.goal.charts import Chart
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
 from donegate.llm.loop import Stop, Tool
-from donegate.manifests.order import waves
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
 from donegate_worker.apply.objects import apply_write, restart_write
+from donegate_worker.apply.order import waves
 from donegate_worker.context import WorkerContext
 
 # Given waves of writes.

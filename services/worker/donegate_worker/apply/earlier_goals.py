@@ -25,7 +25,7 @@ async def with_known_reverts(
 
     async def replanned(one: PlannedWrite) -> PlannedWrite:
         if write := ambiguous.get(one.write.ref):
-            for other_id in context.writers.others(write.ref, goal.id):
+            for other_id in context.writers.other_goals(write.ref, goal.id):
                 other = await context.goals.find_undamaged(other_id)
                 if other and not other.offers.undone and other.opened.cluster.same_as(goal.opened.cluster):
                     return await plan(context.writer, write.model_copy(update={"applied_before": True}))

@@ -5,7 +5,7 @@ import json
 from copy import deepcopy
 
 from donegate.core.objects import Obj, dig
-from donegate.k8s.clean import without_noise
+from donegate.k8s.clean import without_server_fields
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 # Filled in by the scheduler and the volume binder; replicas are compared apart.
@@ -14,7 +14,7 @@ _BINDER_MARKS = ("pv.kubernetes.io/", "volume.kubernetes.io/", "volume.beta.kube
 
 
 def fingerprint(obj: Obj, salt: str) -> str:
-    content = without_noise(obj)
+    content = without_server_fields(obj)
     metadata = content.pop("metadata")
     notes = {
         key: value

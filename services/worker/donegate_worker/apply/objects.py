@@ -14,7 +14,7 @@ from donegate.goal.scope import PreviewedChange
 from donegate.goal.writes import ObjectWrite, Write
 from donegate.k8s.clean import with_encoded_data
 from donegate.k8s.ownership import owner_of
-from donegate.k8s.write_times import edition
+from donegate.k8s.write_times import content_version
 from donegate_worker.apply import reverts
 from donegate_worker.apply.allocations import without_allocations
 from donegate_worker.apply.diff import object_diff
@@ -70,7 +70,9 @@ def describe_change(
         reverts=tuple(reverted),
         lost_claims=scaled_away_claims(before, after),
         diff="".join(f"# Reverts {name}\n" for name in reverted) + diff,
-        edition=edition(before) if before and (reconfigures or _alters(before, after, "spec")) else "",
+        edition=content_version(before)
+        if before and (reconfigures or _alters(before, after, "spec"))
+        else "",
         **marks,
     )
     return (change,)

@@ -28,7 +28,7 @@ async def require_sole_writer(context: WorkerContext, goal: Goal, changes: Seque
     others = {
         other_id: ref
         for ref in existing
-        for other_id, at in writers.others(ref, goal.id).items()
+        for other_id, at in writers.other_goals(ref, goal.id).items()
         if not (replied and replied > at)
     }
     for other_id, ref in others.items():

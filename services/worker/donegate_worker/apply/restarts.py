@@ -6,7 +6,7 @@ from functools import partial
 from donegate.core.concurrency import gather_limited
 from donegate.core.objects import Obj, Ref, dig
 from donegate.goal.scope import Change
-from donegate.manifests.references import readers_of_each, workloads_near
+from donegate.manifests.references import list_workloads, readers_by_config
 from donegate_worker.apply.objects import PlannedWrite, plan, restart_write
 from donegate_worker.apply.writer import Writer
 
@@ -24,12 +24,12 @@ async def restarts_after(
         if one.reconfigures or (one.ref in earlier and one.verb == "update")
     }
     rolled = {one.ref: at for at, one in enumerate(changes) if one.rolls}
-    workloads = await workloads_near(configs, writer)
+    workloads = await list_workloads(configs, writer)
     # Pods that wait for a config to exist start with it by themselves.
     idle = {Ref.of(obj) for obj in workloads if not _has_ready_pods(obj)}
     stale = [ref for ref in due if ref not in rolled] + [
         ref
-        for config, readers in readers_of_each(configs, workloads).items()
+        for config, readers in readers_by_config(configs, workloads).items()
         for ref in readers
         if rolled.get(ref, -1) < configs[config]
         and not (ref in idle and changes[configs[config]].verb == "create")

@@ -14,7 +14,7 @@ from donegate.core.masking import contains_mask, learn
 from donegate.core.objects import MASK, Obj, Ref, dig
 from donegate.core.retry import Retry
 from donegate.errors import Refused, Unavailable
-from donegate.k8s.clean import content_of, with_encoded_data, without_noise
+from donegate.k8s.clean import content_of, with_encoded_data, without_server_fields
 from donegate.k8s.kinds import CRD, Kind
 from donegate_worker.apply.managed_fields import (
     MANAGER,
@@ -72,7 +72,7 @@ class Writer:
     async def apply(self, kind: Kind, obj: Obj, *, before: Obj | None, dry_run: bool = False) -> Obj:
         """Server-side apply. `before` is the object as `get` returned it; None only creates."""
         _require_unmasked(obj, obj)
-        wanted = with_encoded_data(without_noise(obj, keep_status=not kind.has_status))
+        wanted = with_encoded_data(without_server_fields(obj, keep_status=not kind.has_status))
         if before:
             wanted = with_live_replicas(before, wanted)
         if before and (owners := takeover(before, wanted)):

@@ -12,7 +12,7 @@ from donegate.checks.types.healthy.revisions import pods_of
 from donegate.core.objects import Obj, dig
 from donegate.criteria.check_types import Restarted
 from donegate.k8s.fields import containers, created, parse_time
-from donegate.k8s.references import uses
+from donegate.k8s.references import references_in
 from donegate.k8s.write_times import data_writes
 
 
@@ -28,17 +28,19 @@ def restarted(obj: Obj, context: CheckContext) -> CheckResult:
 
 def _has_latest_config(pod: Obj, context: CheckContext) -> CheckResult:
     states = {status["name"]: status.get("state") or {} for _, status in containers(pod)}
-    for use in uses(pod["spec"]):
-        source = use.read_once_by and context.get(use.kind, pod["metadata"].get("namespace"), use.name, "v1")
+    for use in references_in(pod["spec"]):
+        source = use.read_at_startup_by and context.get(
+            use.kind, pod["metadata"].get("namespace"), use.name, "v1"
+        )
         if not source:
             continue
-        state = states.get(use.read_once_by, {})
+        state = states.get(use.read_at_startup_by, {})
         started = parse_time(dig(state, "running", "startedAt") or dig(state, "terminated", "startedAt"))
         changed = _changed(source, use.key)
         if started < changed:
             written = f"{named(source)} was last written at {changed:%F %T}"
             found = f"started at {started:%F %T}, before {written}: restart it"
-            field = f"spec.containers[{use.read_once_by}]"
+            field = f"spec.containers[{use.read_at_startup_by}]"
             return broken("restarted/stale-config", pod, field, "a later start", found, may_arrive=True)
     return ok(pod, "runs its latest settings")
 

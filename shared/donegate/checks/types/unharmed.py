@@ -16,7 +16,7 @@ from donegate.checks.types.wired import wired
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Unharmed
 from donegate.k8s.fields import controller, is_terminating, is_true, labels, pod_spec
-from donegate.k8s.references import uses
+from donegate.k8s.references import references_in
 
 # The `view` ClusterRole covers these kinds. Other kinds are checked only if the worker wrote them.
 _INVENTORY = {
@@ -74,7 +74,7 @@ def _run(check: Callable[..., CheckResult], *arguments: object) -> CheckResult:
 
 def _dependencies(obj: Obj, context: CheckContext) -> Iterator[str]:
     namespace, spec = obj["metadata"]["namespace"], pod_spec(obj)
-    yield from (f"/{use.kind}/{namespace}/{use.name}" for use in uses(spec))
+    yield from (f"/{use.kind}/{namespace}/{use.name}" for use in references_in(spec))
     if spec:
         yield f"/ServiceAccount/{namespace}/{spec.get('serviceAccountName', 'default')}"
     if obj["kind"] == "Service":
@@ -164,7 +164,7 @@ def _uses_new_config(obj: Obj, context: CheckContext) -> CheckResult | None:
     if obj["kind"] not in workloads.KINDS:
         return None
     namespace = obj["metadata"]["namespace"]
-    read = (use for use in uses(pod_spec(obj)) if use.read_once_by)
+    read = (use for use in references_in(pod_spec(obj)) if use.read_at_startup_by)
     refs = {Ref(api_version="v1", kind=use.kind, namespace=namespace, name=use.name) for use in read}
     return restarted(obj, context) if refs & context.goal.recorded.reconfigured else None
 

@@ -38,7 +38,7 @@ class ChartSource(Data):
 
 
 @dataclass(frozen=True)
-class Rendered:
+class RenderedObject:
     """One rendered object of a release. It has a namespace only if the chart sets one."""
 
     obj: Obj

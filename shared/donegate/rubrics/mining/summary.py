@@ -25,8 +25,8 @@ class RowCluster(ToolUsage):
     """The calls of one agent for one action."""
 
     invariants: tuple[Invariant, ...] = Field((), max_length=MAX_INVARIANTS)
-    observed: tuple[Invariant, ...] = Field((), description="All that held, however weak the evidence")
-    score: Score = Field(Score(), description="Of the invariants")
+    observed: tuple[Invariant, ...] = Field((), description="Every rule that held, even with little evidence")
+    score: Score = Field(Score(), description="The invariants' trial score")
     provisional: bool = False
     response_fields: tuple[str, ...] = ()
     samples: tuple[AuditRow, ...] = Field((), description="Good calls to write from")
@@ -36,7 +36,7 @@ class RowCluster(ToolUsage):
 
 
 class AuditSummary(Data):
-    """What was read."""
+    """Counts of the audit rows that were read."""
 
     source: str
     rows: int = 0

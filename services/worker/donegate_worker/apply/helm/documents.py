@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from donegate.cluster.helm.chart import Rendered
+from donegate.cluster.helm.chart import RenderedObject
 from donegate.core.masking import learn
 from donegate.core.objects import dig
 from donegate.core.yaml import parse
@@ -25,7 +25,7 @@ def documents_in(text: str) -> Iterator[tuple[str, str]]:
             yield source, document
 
 
-def rendered_in(text: str) -> list[Rendered]:
+def rendered_in(text: str) -> list[RenderedObject]:
     """Objects and hooks, but not tests. They are not masked."""
     rendered = []
     for source, part in documents_in(text):
@@ -34,5 +34,5 @@ def rendered_in(text: str) -> list[Rendered]:
                 if not (dig(obj, "apiVersion") and dig(obj, "kind") and dig(obj, "metadata")):
                     raise BadInput(f"{source} renders something without apiVersion, kind or metadata")
                 learn(obj)
-                rendered.append(Rendered(obj, source))
+                rendered.append(RenderedObject(obj, source))
     return [item for item in rendered if not item.hooks or not all(h.startswith("test") for h in item.hooks)]

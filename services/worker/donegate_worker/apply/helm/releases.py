@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from donegate.cluster.errors import Conflict
-from donegate.cluster.helm.chart import Rendered, Revision
+from donegate.cluster.helm.chart import RenderedObject, Revision
 from donegate.cluster.helm.program import Flags
 from donegate.core.concurrency import gather_limited
 from donegate.errors import Refused
@@ -37,7 +37,7 @@ async def plan(
     coming = wanted if write.was_installed else crds + wanted
     definitions = [*beside, *(Manifest(item.obj, item.source) for item in coming)]
 
-    async def placed(items: list[Rendered]) -> dict[str, Placed]:
+    async def placed(items: list[RenderedObject]) -> dict[str, Placed]:
         return await _placed(writer, write.namespace, items, definitions)
 
     old, new = await placed(current), await placed([item for item in wanted if not item.hooks])
@@ -106,7 +106,7 @@ async def _prepared(helm: Helm, write: ReleaseWrite, history: list[Revision]) ->
     return write.model_copy(update=state)
 
 
-async def _current(helm: Helm, write: ReleaseWrite) -> list[Rendered]:
+async def _current(helm: Helm, write: ReleaseWrite) -> list[RenderedObject]:
     """Returns the objects that Helm compares with: the deployed revision for an upgrade, else the latest."""
     if not write.was_installed:
         return []
@@ -114,7 +114,7 @@ async def _current(helm: Helm, write: ReleaseWrite) -> list[Rendered]:
     return await helm.objects(write.release, write.namespace, revision)
 
 
-async def _wanted(helm: Helm, write: ReleaseWrite) -> list[Rendered]:
+async def _wanted(helm: Helm, write: ReleaseWrite) -> list[RenderedObject]:
     if write.rendering:
         return rendered_in(write.rendering.manifests)
     if write.action == "uninstall":
@@ -151,13 +151,13 @@ def _release_change(write: ReleaseWrite, notes: str) -> PreviewedChange:
 
 
 async def _placed(
-    writer: Writer, namespace: str, rendered: list[Rendered], definitions: Sequence[Manifest]
+    writer: Writer, namespace: str, rendered: list[RenderedObject], definitions: Sequence[Manifest]
 ) -> dict[str, Placed]:
     manifests = [Manifest(_named(item).obj, item.source) for item in rendered]
     return {item.ref.key: item for item in await place(manifests, writer.kind, None, namespace, definitions)}
 
 
-def _named(item: Rendered) -> Rendered:
+def _named(item: RenderedObject) -> RenderedObject:
     """Uses `generateName` as the name of a hook that has none."""
     metadata = item.obj["metadata"]
     name = metadata.get("name") or metadata.get("generateName", "")

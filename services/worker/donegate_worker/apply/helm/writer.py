@@ -4,7 +4,7 @@ import json
 from base64 import urlsafe_b64encode
 from collections import Counter
 
-from donegate.cluster.helm.chart import Rendered, Revision
+from donegate.cluster.helm.chart import RenderedObject, Revision
 from donegate.cluster.helm.program import Flags, HelmFailed
 from donegate.cluster.helm.reader import ARCHIVE, HelmReader
 from donegate.core.masking import mask_values
@@ -33,11 +33,11 @@ class Helm(HelmReader):
             raise
         return [Revision(revision=row["revision"], status=row["status"]) for row in json.loads(rows)]
 
-    async def objects(self, name: str, namespace: str, revision: int) -> list[Rendered]:
+    async def objects(self, name: str, namespace: str, revision: int) -> list[RenderedObject]:
         flags: Flags = {"namespace": namespace, "revision": revision}
         return rendered_in(await self._helm.run("get manifest", [name], flags))
 
-    async def hooks(self, name: str, namespace: str, revision: int) -> list[Rendered]:
+    async def hooks(self, name: str, namespace: str, revision: int) -> list[RenderedObject]:
         flags: Flags = {"namespace": namespace, "revision": revision}
         return rendered_in(await self._helm.run("get hooks", [name], flags))
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from donegate.checks.context import CheckContext
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import condition, controller, is_terminating, is_true, parse_time
-from donegate.k8s.references import uses
+from donegate.k8s.references import references_in
 
 
 def events_about(obj: Obj, context: CheckContext) -> list[Obj]:
@@ -53,7 +53,11 @@ def has_consumer(claim: Obj, context: CheckContext) -> bool:
 
 
 def _claims_in_use(context: CheckContext, namespace: str) -> set[str]:
-    used = (use for pod in context.find("Pod", namespace, None, "v1") for use in uses(pod.get("spec") or {}))
+    used = (
+        use
+        for pod in context.find("Pod", namespace, None, "v1")
+        for use in references_in(pod.get("spec") or {})
+    )
     return {use.name for use in used if use.kind == "PersistentVolumeClaim"}
 
 

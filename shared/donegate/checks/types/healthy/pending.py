@@ -11,7 +11,7 @@ from donegate.checks.types.healthy.namespace_state import any_pod_terminating, e
 from donegate.checks.types.healthy.storage import claim
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import condition, containers, parse_time, reason_text
-from donegate.k8s.references import Reference, uses
+from donegate.k8s.references import Reference, references_in
 
 # The Cluster Autoscaler scans every 10 s, and Karpenter batches for as long.
 _AUTOSCALER_REACTS = timedelta(seconds=25)
@@ -23,7 +23,7 @@ _SCALE_UP_EVENTS = {"TriggeredScaleUp", "Nominated"}
 def cannot_start(pod: Obj, context: CheckContext) -> CheckResult | None:
     # These reads only find the cause sooner. If they fail, the pod is still reported as not ready.
     with suppress(Unreadable):
-        needed = dict.fromkeys(use for use in uses(pod.get("spec") or {}) if not use.optional)
+        needed = dict.fromkeys(use for use in references_in(pod.get("spec") or {}) if not use.optional)
         results = gather(needed, lambda use: _missing_reference(pod, use, context))
         if any(results):
             return min(filter(None, results), key=lambda result: result.state != "broken")
@@ -43,7 +43,7 @@ def _create_error(pod: Obj, field: str, state: Obj, context: CheckContext) -> Ch
         return problem
     # The missing object may have been created since the kubelet last tried.
     with suppress(Unreadable):
-        for use in uses(pod["spec"]):
+        for use in references_in(pod["spec"]):
             found = context.get(use.kind, pod["metadata"].get("namespace"), use.name, "v1")
             if found and use.name in message:
                 return waiting(rule, pod, field, "running", f"will be retried: {reason_text(state)}")

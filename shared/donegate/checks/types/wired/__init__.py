@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from donegate.checks.check_type import CheckType
 from donegate.checks.cluster_view import ClusterView, Unreadable
-from donegate.checks.pod_sources import TEMPLATES
+from donegate.checks.pod_sources import POD_TEMPLATE_PATHS
 from donegate.checks.results import CheckResult
 from donegate.checks.scan import Scan
 from donegate.checks.selection import for_each_object
@@ -87,7 +87,7 @@ def has_references(obj: Obj) -> bool:
 
 
 def _inspector_for(scan: Scan) -> Callable[[Scan], None] | None:
-    if (scan.ref.api_version, scan.ref.kind) in TEMPLATES:
+    if (scan.ref.api_version, scan.ref.kind) in POD_TEMPLATE_PATHS:
         return workloads.workload
     return _INSPECTORS.get(scan.ref.group, {}).get(scan.ref.kind)
 

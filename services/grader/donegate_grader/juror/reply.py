@@ -37,7 +37,7 @@ def violations(reply: JurorReply, request: VoteRequest) -> list[str]:
     return problems[:10]
 
 
-def counted(opinion: Opinion, request: VoteRequest) -> Opinion:
+def adjust_for_truncation(opinion: Opinion, request: VoteRequest) -> Opinion:
     """Turn a vote into CANNOT_TELL if the evidence that was left out could change it."""
     reasons = mask_text(opinion.reasons)[:_LONGEST_REASON]
     vote, omitted = opinion.vote, request.evidence.omitted

@@ -8,7 +8,7 @@ _SHOWN = 25
 _FINDINGS = 5
 
 
-def shortfalls(outcomes: Sequence[Outcome]) -> str:
+def format_unmet(outcomes: Sequence[Outcome]) -> str:
     unmet = [outcome for outcome in outcomes if outcome.outcome != "pass" and outcome.reason != AWAITS_JURY]
     lines = [line for outcome in unmet[:_SHOWN] for line in _lines(outcome)]
     if len(unmet) > _SHOWN:
