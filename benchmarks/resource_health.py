@@ -10,7 +10,6 @@ they have been refined on every fold of the public data: only new vendors give a
 import argparse
 import json
 import zlib
-from datetime import UTC, datetime
 from pathlib import Path
 
 from donegate.checks.custom_health import custom_health
@@ -29,8 +28,7 @@ def fold(row):
 
 
 def passes(rows):
-    now = datetime.now(UTC)
-    passed = sum(custom_health(row["object"], now).state == "ok" for row in rows)
+    passed = sum(custom_health(row["object"]).state == "ok" for row in rows)
     share = passed / len(rows) if rows else 0
     return share, f"{passed:3}/{len(rows):<3} {share:6.1%}"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from donegate.checks.custom_health import custom_health
-from tests.checks.fake_cluster import FakeCluster, obj
+from tests.checks.fake_cluster import obj
 
 READY = "{type: Ready, status: 'True'}"
 
@@ -39,20 +39,15 @@ READY = "{type: Ready, status: 'True'}"
 )
 def test_general_rules(status, state):
     widget = obj("Widget", body=f"spec: {{replicas: 2}}, status: {{{status}}}", generation=2)
-    assert custom_health(widget, FakeCluster.now).state == state
+    assert custom_health(widget).state == state
 
 
 def test_the_controllers_message_is_the_cause():
     widget = obj("Widget", body="status: {conditions: [{type: Ready, status: 'False', message: no quota}]}")
-    assert custom_health(widget, FakeCluster.now).findings[0].cause == "no quota"
+    assert custom_health(widget).findings[0].cause == "no quota"
 
 
 def test_what_is_being_deleted_or_suspended_does_not_pass():
     status = f"status: {{conditions: [{READY}]}}"
-    assert (
-        custom_health(obj("Widget", body=status, deletionTimestamp="x"), FakeCluster.now).state == "waiting"
-    )
-    assert (
-        custom_health(obj("Widget", body=f"spec: {{suspend: true}}, {status}"), FakeCluster.now).state
-        == "unknown"
-    )
+    assert custom_health(obj("Widget", body=status, deletionTimestamp="x")).state == "waiting"
+    assert custom_health(obj("Widget", body=f"spec: {{suspend: true}}, {status}")).state == "unknown"

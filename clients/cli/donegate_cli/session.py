@@ -36,7 +36,7 @@ async def session(role: str = "approver", *, services: tuple[str, ...]) -> Async
 
 @asynccontextmanager
 async def writing_session(
-    cluster: ClusterOptions, *, lasting_for: str | None = None, names_a_goal: bool = False
+    cluster: ClusterOptions, *, needs_running_stack: str | None = None, has_goal_argument: bool = False
 ) -> AsyncIterator[tuple[Client, Target | None]]:
     """Connects to a stack with the caller's cluster and user. A target of None means the stack's own.
 
@@ -47,7 +47,9 @@ async def writing_session(
     settings = load_settings(context=cluster.context)
     if cluster.sandbox:
         settings = targeting.on_sandbox(settings)
-    own = _TemporaryStack(settings, SERVICES, sandbox=cluster.sandbox, lasting_for=lasting_for)
+    own = _TemporaryStack(
+        settings, SERVICES, sandbox=cluster.sandbox, needs_running_stack=needs_running_stack
+    )
     async with AsyncExitStack() as exits:
         client, running = await _connect(own, "approver", exits)
         if running and cluster.sandbox and not (running.sandbox or settings.nats_url):
@@ -56,7 +58,7 @@ async def writing_session(
                 "Stop it, or set DONEGATE_HOME to run a second stack."
             )
         # Naming a goal implies --sandbox, since a sandbox stack refuses all other goals.
-        implies_sandbox = running and running.sandbox and names_a_goal and not settings.context
+        implies_sandbox = running and running.sandbox and has_goal_argument and not settings.context
         target = None
         if running and not implies_sandbox:
             target = await targeting.require_same_target(client, settings, running)
@@ -71,7 +73,7 @@ class _TemporaryStack:
     settings: Settings
     services: tuple[str, ...]
     sandbox: bool = False
-    lasting_for: str | None = None
+    needs_running_stack: str | None = None
     has_goal: bool = field(default=False, init=False)
 
     @property
@@ -79,9 +81,9 @@ class _TemporaryStack:
         return home.StackInfo(temporary=True, sandbox=self.sandbox)
 
     def reject_lasting_options(self) -> None:
-        if self.lasting_for:
+        if self.needs_running_stack:
             raise BadInput(
-                f"{self.lasting_for} needs a stack that keeps running: start one with `donegate up`"
+                f"{self.needs_running_stack} needs a stack that keeps running: start one with `donegate up`"
             )
 
     async def start(self, exits: AsyncExitStack) -> None:

@@ -38,10 +38,10 @@ NATS = Package(
 )
 HELM = Package(
     "kubernetes-helm",
-    ">=3,<5",
+    ">=3.14,<5",
     "Put Helm 3.14 or newer on PATH (https://helm.sh/docs/intro/install/).",
     ("version", "--short"),
-    oldest=(3, 0),
+    oldest=(3, 14),
     newest_major=4,
 )
 KUBECTL = Package(

@@ -5,7 +5,6 @@ A pass needs one signal of health and none against it. With no signal, the resul
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from operator import attrgetter
 from typing import Literal
@@ -36,7 +35,7 @@ class _Signal:
     cause: str = ""
 
 
-def custom_health(obj: Obj, now: datetime) -> CheckResult:
+def custom_health(obj: Obj) -> CheckResult:
     root = FieldPath(obj)
     title = f"{obj.get('kind')} {root.at('metadata.name').text}"
     # A status that describes an earlier spec is ignored.

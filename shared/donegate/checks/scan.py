@@ -34,7 +34,7 @@ class Scan:
 
     def not_found(self, rule: str, at: FieldPath, what: str, hint: str = "", wait: bool = False) -> None:
         """Reports a field that refers to something that does not exist."""
-        self._add(rule, at, what, f"not found{hint}", f"{what} not found{hint}", wait)
+        self._add(rule, at, what, f"none{hint}", f"{what} not found{hint}", wait)
 
     def _add(self, rule: str, at: FieldPath, wanted: str, found: str, message: str, wait: bool) -> None:
         finding = Finding(rule=rule, object=str(self.ref), field=at.path, wanted=wanted, found=found)

@@ -28,12 +28,15 @@ from donegate_cli.unused_options import reject_unused
 @asynccontextmanager
 async def _leased_session(ctx: typer.Context) -> AsyncIterator[tuple[Client, Goal]]:
     """Connects, checks the cluster and user, and holds the goal's lease. Use it before any write."""
-    lasting_for = "--detach" if ctx.params.get("detach") else None
+    needs_running_stack = "--detach" if ctx.params.get("detach") else None
     cluster = cluster_options(ctx)
-    async with writing_session(cluster, lasting_for=lasting_for, names_a_goal=True) as (client, _):
+    async with writing_session(cluster, needs_running_stack=needs_running_stack, has_goal_argument=True) as (
+        client,
+        _,
+    ):
         goal = await find(client, ctx.params["goal"])
         await require_goals_target(client, goal)
-        client.lease = None if lasting_for else new_lease()
+        client.lease = None if needs_running_stack else new_lease()
         async with holding_lease(client, goal.id):
             yield client, goal
 

@@ -25,15 +25,15 @@ async def run(ctx: typer.Context, task: str, namespace: str | None, timeout: str
         "timeout": duration.option("--timeout", timeout),
         "allow": options.allow,
     }
-    lasting_for = "--keep" if fields["keep"] else None
+    needs_running_stack = "--keep" if fields["keep"] else None
     if options.detach:
-        lasting_for = "--detach"
+        needs_running_stack = "--detach"
     materials, rubric = await inputs.read(sources, namespace)
     # With files, a rubric's objective only describes them. Alone, it is the task.
     if rubric and not (task or materials.files or materials.chart):
         task = rubric.objective
     fields["namespace"] = namespace or (rubric.namespace if rubric else None)
-    async with writing_session(cluster, lasting_for=lasting_for) as (client, target):
+    async with writing_session(cluster, needs_running_stack=needs_running_stack) as (client, target):
         client.lease = None if options.detach else new_lease()
         goal_id = await client.submit(task, target=target, **dict(materials), **fields)
         async with holding_lease(client, goal_id):

@@ -60,20 +60,24 @@ async def _fields(body: CommandBody, person: Person) -> dict[str, Any]:
 
 
 SubmitBody = _body_of(c.Submit)
+_NO_BODY = SenderBody()
 
 
 @router.post("/goals", status_code=201, summary=c.Submit.summarize())
-async def submit(back: BackendDep, person: Caller, body: SubmitBody, response: Response) -> c.CommandAccepted:  # type: ignore[valid-type]
-    accepted = c.CommandAccepted(**await back.client.send(c.Submit, **await _fields(body, person)))
+async def submit(
+    backend: BackendDep,
+    person: Caller,
+    body: SubmitBody,  # type: ignore[valid-type]
+    response: Response,
+) -> c.CommandAccepted:
+    accepted = c.CommandAccepted(**await backend.client.send(c.Submit, **await _fields(body, person)))
     response.headers["Location"] = f"/api/goals/{accepted.goal_id}"
     return accepted
 
 
 @router.post("/goals/{goal_id}/delete", status_code=204, summary=c.Delete.summarize())
-async def delete(
-    back: BackendDep, person: Caller, goal_id: c.GoalId, body: SenderBody = SenderBody()
-) -> None:
-    await back.client.delete(goal_id, by=person.logged_name(body.by))
+async def delete(backend: BackendDep, person: Caller, goal_id: c.GoalId, body: SenderBody = _NO_BODY) -> None:
+    await backend.client.delete(goal_id, by=person.logged_name(body.by))
 
 
 def _add_route(name: str, command: type[c.Command]) -> None:
@@ -83,10 +87,13 @@ def _add_route(name: str, command: type[c.Command]) -> None:
 
     @router.post(f"/goals/{{goal_id}}/{name}", name=name, summary=command.summarize())
     async def send(
-        back: BackendDep, person: Caller, goal_id: c.GoalId, body: model = default
-    ) -> c.CommandAccepted:  # type: ignore[valid-type]
+        backend: BackendDep,
+        person: Caller,
+        goal_id: c.GoalId,
+        body: model = default,  # type: ignore[valid-type]
+    ) -> c.CommandAccepted:
         fields = await _fields(body, person)
-        return c.CommandAccepted(**await back.client.send(command, goal_id=goal_id, **fields))
+        return c.CommandAccepted(**await backend.client.send(command, goal_id=goal_id, **fields))
 
 
 for _name, _command in c.COMMANDS.items():

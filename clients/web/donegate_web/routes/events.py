@@ -28,19 +28,19 @@ class EventStream(StreamingResponse):
 
 @router.get("/events", response_class=EventStream, summary="Every goal's events, from now on")
 async def stream_events(
-    back: BackendDep,
+    backend: BackendDep,
     last_event_id: LastEventId = None,
     brief: Annotated[bool, Query(description="Only goal_id, type and position")] = False,
 ) -> EventStream:
-    start = await back.feed.start()
+    start = await backend.feed.start()
     if last_event_id is not None:
         # An id from a store that has since been replaced would otherwise silence the stream.
-        start = min(last_event_id, await last_sequence(back.client.bus))
+        start = min(last_event_id, await last_sequence(backend.client.bus))
 
     async def frames() -> AsyncGenerator[str]:
         # An id without data lets a reader resume even if it is cut off before the first event.
         yield f"id: {start}\n\n"
-        async with aclosing(back.feed.after(start)) as batches:
+        async with aclosing(backend.feed.after(start)) as batches:
             async for batch in batches:
                 yield "".join(_frame(one.sequence, one.brief if brief else one.whole) for one in batch)
 
@@ -51,21 +51,21 @@ async def stream_events(
     "/goals/{goal_id}/events", response_class=EventStream, summary="One goal's events, from its first"
 )
 async def stream_goal_events(
-    back: BackendDep, goal_id: GoalId, last_event_id: LastEventId = None
+    backend: BackendDep, goal_id: GoalId, last_event_id: LastEventId = None
 ) -> EventStream:
-    start = await back.feed.start()
-    await back.logs.of(goal_id)  # Raises for an unknown goal, while a 404 can still be sent.
+    start = await backend.feed.start()
+    await backend.logs.of(goal_id)  # Raises for an unknown goal, while a 404 can still be sent.
     position = last_event_id or 0
 
     async def new_frames() -> str:
         nonlocal position
-        events = (await back.logs.of(goal_id)).events[position:]
+        events = (await backend.logs.of(goal_id)).events[position:]
         position += len(events)
         return "".join(_frame(event.position, json.dumps(as_published(event))) for event in events)
 
     async def frames() -> AsyncGenerator[str]:
         yield await new_frames()
-        async with aclosing(back.feed.after(start)) as batches:
+        async with aclosing(backend.feed.after(start)) as batches:
             async for batch in batches:
                 yield await new_frames() if any(notice.goal_id == goal_id for notice in batch) else ""
 

@@ -25,13 +25,13 @@ async def me(person: Caller) -> Person:
 
 
 @router.get("/setup", summary="The cluster, the models and the jurors")
-async def setup(back: BackendDep) -> Setup:
-    return await back.client.setup()
+async def setup(backend: BackendDep) -> Setup:
+    return await backend.client.setup()
 
 
 @router.get("/inbox", response_model=InboxPage, summary="What needs a person now")
-async def inbox(back: BackendDep) -> Response:
-    return await back.shared("inbox", back.inbox.page)
+async def inbox(backend: BackendDep) -> Response:
+    return await backend.shared("inbox", backend.inbox.page)
 
 
 class _ListParameters(ListQuery, extra="ignore"):
@@ -39,27 +39,27 @@ class _ListParameters(ListQuery, extra="ignore"):
 
 
 @router.get("/goals", response_model=GoalPage, summary="A page of goals, newest first")
-async def list_goals(back: BackendDep, query: Annotated[_ListParameters, Query()]) -> Response:
+async def list_goals(backend: BackendDep, query: Annotated[_ListParameters, Query()]) -> Response:
     paging = query.model_dump(exclude={"status"})
-    return await back.shared(query, lambda: back.client.goals(*query.status, **paging))
+    return await backend.shared(query, lambda: backend.client.goals(*query.status, **paging))
 
 
 @router.get("/goals/{goal_id}", summary="A goal, as `donegate show --json` prints it")
-async def get_goal(back: BackendDep, goal_id: GoalId) -> GoalReport:
-    return report((await back.logs.of(goal_id)).goal)
+async def get_goal(backend: BackendDep, goal_id: GoalId) -> GoalReport:
+    return report((await backend.logs.of(goal_id)).goal)
 
 
 @router.get("/goals/{goal_id}/view", response_model=DashboardView, summary="Status, actions and timeline")
-async def get_view(back: BackendDep, goal_id: GoalId) -> Response:
+async def get_view(backend: BackendDep, goal_id: GoalId) -> Response:
     async def load() -> DashboardView:
-        return dashboard_view(await back.logs.of(goal_id))
+        return dashboard_view(await backend.logs.of(goal_id))
 
-    return await back.shared(("view", goal_id), load)
+    return await backend.shared(("view", goal_id), load)
 
 
 @router.get("/goals/{goal_id}/revisions/{revision}", summary="A proposal: criteria, scope and changes")
-async def get_revision(back: BackendDep, goal_id: GoalId, revision: int) -> GoalProposed:
-    for event in (await back.logs.of(goal_id)).events:
+async def get_revision(backend: BackendDep, goal_id: GoalId, revision: int) -> GoalProposed:
+    for event in (await backend.logs.of(goal_id)).events:
         if isinstance(event, GoalProposed) and event.revision == revision:
             return event
     raise Refused(f"goal {goal_id} has no revision {revision}", code="not_found")
@@ -70,9 +70,9 @@ async def get_revision(back: BackendDep, goal_id: GoalId, revision: int) -> Goal
     response_class=PlainTextResponse,
     summary="Its criteria as a rubric file, to edit",
 )
-async def get_revision_as_rubric(back: BackendDep, goal_id: GoalId, revision: int) -> str:
-    proposal = await get_revision(back, goal_id, revision)
-    namespace = (await back.logs.of(goal_id)).goal.opened.namespace
+async def get_revision_as_rubric(backend: BackendDep, goal_id: GoalId, revision: int) -> str:
+    proposal = await get_revision(backend, goal_id, revision)
+    namespace = (await backend.logs.of(goal_id)).goal.opened.namespace
 
     def write() -> str:
         from donegate.verify.rubric_file import Rubric, write_rubric
@@ -84,23 +84,23 @@ async def get_revision_as_rubric(back: BackendDep, goal_id: GoalId, revision: in
 
 
 @router.get("/goals/{goal_id}/diff", response_class=PlainTextResponse, summary="The latest diff")
-async def get_diff(back: BackendDep, goal_id: GoalId) -> str:
-    return latest_diff((await back.logs.of(goal_id)).goal)
+async def get_diff(backend: BackendDep, goal_id: GoalId) -> str:
+    return latest_diff((await backend.logs.of(goal_id)).goal)
 
 
 @router.get("/goals/{goal_id}/manifests", response_class=PlainTextResponse, summary="What was applied")
-async def get_manifests(back: BackendDep, goal_id: GoalId) -> str:
-    return await back.client.manifests(goal_id)
+async def get_manifests(backend: BackendDep, goal_id: GoalId) -> str:
+    return await backend.client.manifests(goal_id)
 
 
 @router.get("/goals/{goal_id}/log", summary="Its events, after a position")
 async def get_log(
-    back: BackendDep,
+    backend: BackendDep,
     goal_id: GoalId,
     after: Annotated[int, Query(ge=0)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
 ) -> list[dict[str, Any]]:
-    return [as_published(event) for event in (await back.logs.of(goal_id)).events[after : after + limit]]
+    return [as_published(event) for event in (await backend.logs.of(goal_id)).events[after : after + limit]]
 
 
 def as_published(event: Event) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def healthy(obj: Obj, context: CheckContext, stable_for: float | None = None) ->
         return _WITH_PODS[key](obj, context, stable_for)
     if key in _WITHOUT_PODS:
         return _WITHOUT_PODS[key](obj, context)
-    return custom_health(obj, context.now)
+    return custom_health(obj)
 
 
 def _by_custom_rule(obj: Obj, rule: HealthRule, context: CheckContext) -> CheckResult:
