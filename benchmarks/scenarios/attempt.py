@@ -13,7 +13,6 @@ from benchmarks.scenarios.scenario import Stage
 from donegate.client import Client
 from donegate.settings import load_settings
 from donegate_cli.goals import inputs
-from donegate_cli.goals.charts import ChartOptions
 from donegate_local.stack import stack
 
 _APPROVALS = 2
@@ -53,8 +52,8 @@ async def _attempt(client, stage, timeout, logs):
 
 async def _judged(client, stage, timeout, logs):
     scenario, started = stage.scenario, time.monotonic()
-    chart = ChartOptions(str(scenario.chart.absolute()) if scenario.chart else None)
-    materials, _ = await inputs.read(inputs.InputOptions([], chart=chart), stage.ns.name)
+    chart = str(scenario.chart.absolute()) if scenario.chart else None
+    materials, _ = await inputs.read({"chart": chart}, stage.ns.name)
     goal_id = await client.submit(
         stage.filled(scenario.request), namespace=stage.ns.name, chart=materials.chart, keep=0
     )

@@ -5,7 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from donegate.core.yaml import MAX_SIZE
@@ -18,12 +19,27 @@ _KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _RENDER_SECONDS = 120
 
 
-def read_paths(paths: list[str]) -> dict[str, str]:
+def parse_assignments(flag: str, assignments: Sequence[str]) -> dict[str, str]:
+    if wrong := [text for text in assignments if "=" not in text or text.startswith("=")]:
+        raise BadInput(f"{flag} takes NAME=VALUE, not {wrong[0]!r}")
+    return dict(text.split("=", 1) for text in assignments)
+
+
+@contextmanager
+def file_errors(name: str | None = None) -> Iterator[None]:
+    """Reports a file that cannot be read or written as bad input. `name` replaces the file's path."""
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"{name or error.filename}: {error.strerror}") from None
+
+
+def read_paths(paths: Sequence[str]) -> dict[str, str]:
     """Return each text by the name that errors use for it. A file given twice is read once."""
     texts: dict[str, str] = {}
     seen: set[str] = set()
     bytes_left = MAX_SIZE
-    try:
+    with file_errors():
         for path in (found for given in paths for found in _expand(given)):
             if (real := os.path.realpath(path)) in seen:
                 continue
@@ -35,8 +51,6 @@ def read_paths(paths: list[str]) -> dict[str, str]:
             if len(seen) > MAX_FILES:
                 raise BadInput(f"{name}: the input has more than the limit of {MAX_FILES:,} files")
             texts[name] = _decode(name, data)
-    except OSError as error:
-        raise BadInput(f"{error.filename}: {error.strerror}") from None
     return texts
 
 

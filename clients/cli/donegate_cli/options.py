@@ -10,6 +10,7 @@ Namespace = Annotated[
     Option("--namespace", "-n", metavar="NAME", help="The namespace. That of the kube context by default."),
 ]
 Context = Annotated[str | None, Option(help="The kube context. The current one by default.")]
+Sandbox = Annotated[bool, Option("--sandbox", help="Work on the sandbox, not on your kube context.")]
 Files = Annotated[
     list[str] | None,
     Option("--filename", "-f", metavar="PATH", help="A file, a folder, or - for standard input. Repeatable."),

@@ -1,9 +1,12 @@
 """Connects a command to the running stack, or starts a temporary stack for it."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+
+import typer
 
 from donegate import telemetry
 from donegate.bus.accounts import SERVICES
@@ -12,18 +15,38 @@ from donegate.client import Client
 from donegate.core.concurrency import stop
 from donegate.core.objects import Target
 from donegate.errors import BadInput, Refused
+from donegate.goal.lease import LeaseRequest
 from donegate.settings import Settings, load_settings
 from donegate.telemetry import logs
+from donegate_cli.console import say
 from donegate_cli.serving.address import local_url
+from donegate_cli.unused_options import reject_unused
 from donegate_local import home
 
 _TAKEOVER_DELAY = 0.5
 
 
-@dataclass(frozen=True)
-class ClusterOptions:
-    context: str | None = None
-    sandbox: bool = False
+def cluster_settings(ctx: typer.Context) -> Settings:
+    """Loads the settings of a command that has --context and --sandbox."""
+    from donegate_cli.targeting import on_sandbox
+
+    if not ctx.params["sandbox"]:
+        return load_settings(context=ctx.params["context"])
+    reject_unused(ctx, "--context", when="with --sandbox, which has its own cluster")
+    return on_sandbox(load_settings())
+
+
+async def start_sandbox(settings: Settings, exits: AsyncExitStack) -> None:
+    from donegate_local.sandbox import sandbox
+
+    say("step", "Starting a sandbox cluster")
+    box = await exits.enter_async_context(sandbox(home.sandbox_folder(settings.home)))
+    if not box.runs_containers:
+        say(
+            "note",
+            "Its control plane is real, but containers do not run: a stand-in node reports pods as running.",
+        )
+    say("note", f"For kubectl: export KUBECONFIG={box.kubeconfig}")
 
 
 @asynccontextmanager
@@ -36,33 +59,32 @@ async def session(role: str = "approver", *, services: tuple[str, ...]) -> Async
 
 @asynccontextmanager
 async def writing_session(
-    cluster: ClusterOptions, *, needs_running_stack: str | None = None, has_goal_argument: bool = False
+    ctx: typer.Context, needs_running_stack: str | None = None
 ) -> AsyncIterator[tuple[Client, Target | None]]:
     """Connects to a stack with the caller's cluster and user. A target of None means the stack's own.
 
-    `lasting_for` names an option that needs the stack to outlive the command.
+    `needs_running_stack` names an option, other than --detach, that needs the stack to outlive the command.
     """
     from donegate_cli import targeting
 
-    settings = load_settings(context=cluster.context)
-    if cluster.sandbox:
-        settings = targeting.on_sandbox(settings)
-    own = _TemporaryStack(
-        settings, SERVICES, sandbox=cluster.sandbox, needs_running_stack=needs_running_stack
-    )
+    settings, sandbox, detach = cluster_settings(ctx), ctx.params["sandbox"], ctx.params.get("detach")
+    own = _TemporaryStack(settings, SERVICES, sandbox, "--detach" if detach else needs_running_stack)
     async with AsyncExitStack() as exits:
         client, running = await _connect(own, "approver", exits)
-        if running and cluster.sandbox and not (running.sandbox or settings.nats_url):
+        if running and sandbox and not (running.sandbox or settings.nats_url):
             raise BadInput(
                 "the running stack does not work on the sandbox. "
                 "Stop it, or set DONEGATE_HOME to run a second stack."
             )
         # Naming a goal implies --sandbox, since a sandbox stack refuses all other goals.
-        implies_sandbox = running and running.sandbox and has_goal_argument and not settings.context
+        implies_sandbox = running and running.sandbox and "goal" in ctx.params and not settings.context
         target = None
         if running and not implies_sandbox:
             target = await targeting.require_same_target(client, settings, running)
         own.has_goal = True
+        # Half of a worker's lease: a goal stops before another worker could take it over from a killed one.
+        if not detach:
+            client.lease = LeaseRequest(holder=secrets.token_hex(8), seconds=settings.lease / 2)
         yield client, target
 
 
@@ -93,8 +115,6 @@ class _TemporaryStack:
         logs.configure(self.settings.log_level or "ERROR", as_json=False)
         exits.enter_context(telemetry.start("donegate"))
         if self.sandbox:
-            from donegate_cli.serving.sandbox import start_sandbox
-
             await start_sandbox(self.settings, exits)
         await exits.enter_async_context(stack(self.settings, self.services, temporary=True))
 

@@ -11,10 +11,10 @@ from rich.text import Text
 
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Result
-from donegate.errors import BadInput
 from donegate.verify.rubric_file import Rubric
 from donegate_cli.console import marked, out, plain
 from donegate_cli.findings import outcome_lines
+from donegate_cli.input_files import file_errors
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,8 @@ def write_junit(report: VerifyReport, path: str) -> None:
             tag = "failure" if outcome.outcome == "fail" else "error"
             SubElement(case, tag, message=_xml(outcome.reason)).text = details
     indent(root)
-    try:
+    with file_errors(f"--junit {path}"):
         ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
-    except OSError as error:
-        raise BadInput(f"--junit {path}: {error.strerror}") from None
 
 
 def _xml(text: str) -> str:

@@ -23,7 +23,7 @@ from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate.verify.verifier import Verifier
 from donegate_cli import verify_report
 from donegate_cli.console import say
-from donegate_cli.input_files import read_paths
+from donegate_cli.input_files import parse_assignments, read_paths
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 3}
 # Even `--timeout 0` has to read the cluster once.
@@ -116,12 +116,7 @@ async def _read_timeout(seconds: float) -> AsyncIterator[None]:
 def _read_rubric(request: VerifyOptions) -> Rubric | None:
     if request.rubric is None:
         return None
-    parameters = {}
-    for assignment in request.assignments:
-        name, equals, value = assignment.partition("=")
-        if not name or not equals:
-            raise BadInput(f"--set takes NAME=VALUE, not {assignment!r}")
-        parameters[name] = value
+    parameters = parse_assignments("--set", request.assignments)
     if Path(request.rubric).is_dir():
         raise BadInput(f"{request.rubric} is a folder, not a rubric; for manifests, use -f {request.rubric}")
     [(source, text)] = read_paths([request.rubric]).items()

@@ -18,6 +18,7 @@ from donegate.settings import load_settings
 from donegate_cli.bus import backup_file
 from donegate_cli.bus.admin import admin
 from donegate_cli.console import say
+from donegate_cli.input_files import file_errors
 from donegate_planner.api.index import GoalIndex
 
 
@@ -28,7 +29,7 @@ def back_up(file: str) -> None:
             await _report_damaged_logs(bus)
             return counts
 
-    with _file_errors(file), _open_target(file) as target:
+    with file_errors(file), _open_target(file) as target:
         counts = asyncio.run(save(target))
     say("pass", f"Saved {_summary(counts)}. The backup holds submitted Secrets: store it as a secret.")
 
@@ -45,7 +46,7 @@ def restore(file: str, replace: bool) -> None:
             await _report_damaged_logs(bus)
             return counts
 
-    with _file_errors(file), _open_source(file) as source:
+    with file_errors(file), _open_source(file) as source:
         counts = asyncio.run(load(source))
     say("pass", f"Restored {_summary(counts)}. Open goals continue when the services start.")
 
@@ -63,14 +64,6 @@ async def _report_damaged_logs(bus: Bus) -> None:
 
 def _summary(counts: backup_file.Counts) -> str:
     return f"{counts['GOALS']:,} goal events, and {sum(counts.values()):,} messages in total"
-
-
-@contextmanager
-def _file_errors(file: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise BadInput(f"{file}: {error.strerror}") from None
 
 
 @contextmanager

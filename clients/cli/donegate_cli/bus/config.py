@@ -13,6 +13,7 @@ from donegate.jury.panel import configured_panel
 from donegate.k8s.quantity import quantity
 from donegate.settings import Settings, load_settings
 from donegate_cli.console import say
+from donegate_cli.input_files import file_errors
 from donegate_local.private import write_private
 
 _HOST_AND_PORT = re.compile(r"([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}")
@@ -24,7 +25,7 @@ def write(folder: Path, address: str, disk: str, given: Path | None, **options: 
     addresses = [one.strip() for one in address.split(",")]
     _check(server, addresses, settings.nats_replicas)
     names = users(configured_panel(settings))
-    try:
+    with file_errors():
         passwords = {
             name: _read_password(given / name) if given else _read_or_generate(folder / "passwords" / name)
             for name in [*names, *([ROUTE_USER] if server.routes else [])]
@@ -37,8 +38,6 @@ def write(folder: Path, address: str, disk: str, given: Path | None, **options: 
         for name in names:
             url = ",".join(f"{scheme}://{name}:{passwords[name]}@{one}" for one in addresses)
             _save(folder / "users" / name / "donegate.toml", f'nats_url = "{url}"\n')
-    except OSError as error:
-        raise BadInput(f"{error.filename}: {error.strerror}") from None
     say("pass", f"Wrote {folder / 'server' / 'nats.conf'}, and the settings of {len(names)} users.")
 
 

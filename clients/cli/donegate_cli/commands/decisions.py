@@ -6,7 +6,6 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
-from donegate_cli.goals.options import Sandbox
 
 app = typer.Typer()
 
@@ -26,7 +25,7 @@ def approve(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Approve a goal's proposal, and follow the work."""
     from donegate_cli.goals import decisions
@@ -45,7 +44,7 @@ def edit(
     allow: o.Allow = None,
     yes: o.Yes = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Add, remove or change a proposal's criteria. This gives a new revision to approve."""
     from donegate_cli.goals import decisions
@@ -61,7 +60,7 @@ def reject(
     allow: o.Allow = None,
     yes: o.Yes = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Reject a proposal. The planner drafts a new one from your feedback."""
     from donegate_cli.goals import decisions
@@ -82,7 +81,7 @@ def amend(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Change what a goal asks for. Work stops until you approve or dismiss the new revision.
 
@@ -119,7 +118,7 @@ def reply(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Answer a blocked goal.
 
@@ -165,7 +164,7 @@ def resume(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Resume a paused goal, and follow the work."""
     from donegate_cli.goals import decisions
@@ -186,7 +185,7 @@ def undo(
     ] = None,
     yes: o.Yes = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Revert a goal's changes, after showing the diff. Later changes by others are kept."""
     from donegate_cli.goals import decisions

@@ -6,7 +6,6 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
-from donegate_cli.goals.options import Sandbox
 from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
@@ -50,7 +49,7 @@ def run(
     detach: o.Detach = False,
     as_json: o.Json = False,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Run a task: propose criteria, wait for your approval, then work until they pass.
 
@@ -75,7 +74,7 @@ def chat(
     namespace: o.Namespace = None,
     workspace: o.Workspace = None,
     context: o.Context = None,
-    sandbox: Sandbox = False,
+    sandbox: o.Sandbox = False,
 ) -> None:
     """Chat with the agent. You confirm each write, and nothing is verified."""
     from donegate_cli.goals import starting

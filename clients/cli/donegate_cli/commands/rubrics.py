@@ -56,16 +56,7 @@ def generate(
 
     from donegate_cli.rubrics.generate import generate
 
-    generate(
-        source,
-        agent,
-        as_json,
-        window=window,
-        min_samples=min_samples,
-        max_clusters=max_clusters,
-        dry_run=dry_run,
-        force=force,
-    )
+    generate(**ctx.params)
 
 
 @rubrics.command("list")

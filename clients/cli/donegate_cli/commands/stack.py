@@ -6,7 +6,6 @@ import typer
 from typer import Argument, Option
 
 from donegate_cli import options as o
-from donegate_cli.goals.options import cluster_options
 from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
@@ -26,7 +25,7 @@ def up(
     """Run the bus, the services and the dashboard on this machine, until Ctrl-C."""
     from donegate_cli.serving.up import run
 
-    run(cluster_options(ctx))
+    run(ctx)
 
 
 @app.command()

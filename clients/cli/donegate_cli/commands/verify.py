@@ -1,6 +1,6 @@
 """The `verify` command."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -23,7 +23,7 @@ def verify(
     wait: Annotated[
         bool, Option("--wait", help="Wait for the whole timeout instead of failing early.")
     ] = False,
-    settings: Annotated[
+    assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fill in ${NAME}. Repeatable.")
     ] = None,
     dump: Annotated[
@@ -57,17 +57,5 @@ def verify(
 
     from donegate_cli.verifying import VerifyOptions, run
 
-    request = VerifyOptions(
-        rubric=rubric,
-        files=files or [],
-        namespace=namespace,
-        timeout=timeout,
-        wait=wait,
-        assignments=settings or [],
-        dump=dump,
-        print_rubric=print_rubric,
-        as_json=as_json,
-        junit=junit,
-        context=context,
-    )
-    raise typer.Exit(run(request))
+    given: dict[str, Any] = ctx.params | {"files": files or [], "assignments": assignments or []}
+    raise typer.Exit(run(VerifyOptions(**given)))

@@ -3,9 +3,8 @@
 import re
 from base64 import urlsafe_b64encode
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, get_args
 
 from donegate.core.payloads import build
 from donegate.errors import BadInput
@@ -17,22 +16,11 @@ _FLAGS = ("values", "release", "repo", "version", "set-file", *_SET_FLAGS, *get_
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 
 
-@dataclass(frozen=True)
-class ChartOptions:
-    name: str | None = None
-    # The options that were given with it, by their names on the command line.
-    flags: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        given = {flag: options.get(flag.replace("-", "_")) for flag in _FLAGS}
-        return cls(options.get("chart"), {flag: value for flag, value in given.items() if value})
-
-
-async def read_chart(options: ChartOptions, assignments: Sequence[str]) -> Chart | None:
+async def read_chart(options: Mapping[str, Any], assignments: Sequence[str]) -> Chart | None:
     """Fetches the chart on this machine, which has the user's Helm logins. `assignments` are from --set."""
-    flags: dict[str, Any] = options.flags | ({"set": assignments} if assignments else {})
-    if options.name is None:
+    given = {flag: options.get(flag.replace("-", "_")) for flag in _FLAGS} | {"set": assignments}
+    flags: dict[str, Any] = {flag: value for flag, value in given.items() if value}
+    if options.get("chart") is None:
         if flags:
             flag = next(iter(flags))
             needed = "--chart or --rubric" if flag == "set" else "--chart"
@@ -47,7 +35,7 @@ async def read_chart(options: ChartOptions, assignments: Sequence[str]) -> Chart
         "set_files": _set_files(flags.get("set-file", ())),
         "reuse": reuse[0] if reuse else None,
     }
-    packed = await _fetch(options.name, flags.get("repo"), flags.get("version"))
+    packed = await _fetch(options["chart"], flags.get("repo"), flags.get("version"))
     return build(Chart, packed | values | {"release": flags.get("release", packed["name"])})
 
 

@@ -16,10 +16,9 @@ from donegate_cli.goals import formatting, inputs, review
 from donegate_cli.goals.follower import GoalFollower, RunOptions
 from donegate_cli.goals.lookup import find
 from donegate_cli.goals.narrator import show
-from donegate_cli.goals.options import cluster_options
 from donegate_cli.goals.prompts import can_ask
 from donegate_cli.goals.status import final_message
-from donegate_cli.goals.stopping import entry_point, holding_lease, new_lease
+from donegate_cli.goals.stopping import entry_point, holding_lease
 from donegate_cli.session import session, writing_session
 from donegate_cli.targeting import require_goals_target
 from donegate_cli.unused_options import reject_unused
@@ -28,15 +27,9 @@ from donegate_cli.unused_options import reject_unused
 @asynccontextmanager
 async def _leased_session(ctx: typer.Context) -> AsyncIterator[tuple[Client, Goal]]:
     """Connects, checks the cluster and user, and holds the goal's lease. Use it before any write."""
-    needs_running_stack = "--detach" if ctx.params.get("detach") else None
-    cluster = cluster_options(ctx)
-    async with writing_session(cluster, needs_running_stack=needs_running_stack, has_goal_argument=True) as (
-        client,
-        _,
-    ):
+    async with writing_session(ctx) as (client, _):
         goal = await find(client, ctx.params["goal"])
         await require_goals_target(client, goal)
-        client.lease = None if needs_running_stack else new_lease()
         async with holding_lease(client, goal.id):
             yield client, goal
 
@@ -100,7 +93,7 @@ async def reject(ctx: typer.Context, feedback: str) -> int:
 async def reply_or_amend(ctx: typer.Context, text: str, *, amend: bool) -> int:
     options = RunOptions.of(ctx)
     async with _leased_session(ctx) as (client, goal):
-        materials, _ = await inputs.read(inputs.InputOptions.of(ctx.params), None)
+        materials, _ = await inputs.read(ctx.params, None)
         if amend:
             await client.amend(goal.id, text, allow=options.allow, **dict(materials))
         else:

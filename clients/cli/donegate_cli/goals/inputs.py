@@ -1,9 +1,8 @@
 """Reads the files, rubric, workspace and chart that the command line names."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from donegate.core.payloads import build
 from donegate.criteria.criterion import Criterion
@@ -11,34 +10,8 @@ from donegate.errors import BadInput
 from donegate.goal.commands import Materials
 from donegate.verify.parameters import parameter_names
 from donegate.verify.rubric_file import Rubric, read_rubric
-from donegate_cli.goals.charts import ChartOptions, read_chart
-from donegate_cli.input_files import read_paths
-
-
-@dataclass(frozen=True)
-class InputOptions:
-    files: list[str]
-    rubric: str | None = None
-    parameters: list[str] = field(default_factory=list)
-    workspace: str | None = None
-    chart: ChartOptions = field(default_factory=ChartOptions)
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """Takes a command's parsed options. Any of them may be absent."""
-        return cls(
-            files=list(options.get("files") or ()),
-            rubric=options.get("rubric"),
-            parameters=list(options.get("parameters") or ()),
-            workspace=options.get("workspace"),
-            chart=ChartOptions.of(options),
-        )
-
-
-def parse_assignments(flag: str, assignments: list[str]) -> dict[str, str]:
-    if wrong := [text for text in assignments if "=" not in text]:
-        raise BadInput(f"{flag} takes NAME=VALUE, not {wrong[0]!r}")
-    return dict(text.split("=", 1) for text in assignments)
+from donegate_cli.goals.charts import read_chart
+from donegate_cli.input_files import parse_assignments, read_paths
 
 
 def read_criteria(path: str) -> tuple[Criterion, ...]:
@@ -52,28 +25,32 @@ def _rubric_file(path: str) -> tuple[str, str]:
     return read_paths([path]).popitem()
 
 
-def _rubric_and_chart_values(sources: InputOptions, namespace: str | None) -> tuple[Rubric | None, list[str]]:
+def _rubric_and_chart_values(
+    options: Mapping[str, Any], namespace: str | None
+) -> tuple[Rubric | None, Sequence[str]]:
     """Splits --set: the rubric takes the parameters that it uses, and a chart takes the rest."""
-    if not sources.rubric:
-        return None, sources.parameters
-    name, text = _rubric_file(sources.rubric)
+    given = options.get("parameters") or ()
+    if not options.get("rubric"):
+        return None, given
+    name, text = _rubric_file(options["rubric"])
     names = parameter_names(text)
-    others = [one for one in sources.parameters if sources.chart.name and one.partition("=")[0] not in names]
-    parameters = parse_assignments("--set", [one for one in sources.parameters if one not in others])
+    others = [one for one in given if options.get("chart") and one.partition("=")[0] not in names]
+    parameters = parse_assignments("--set", [one for one in given if one not in others])
     return read_rubric(text, name, namespace=namespace, default_namespace=None, parameters=parameters), others
 
 
-async def read(sources: InputOptions, namespace: str | None) -> tuple[Materials, Rubric | None]:
-    rubric, for_chart = _rubric_and_chart_values(sources, namespace)
+async def read(options: Mapping[str, Any], namespace: str | None) -> tuple[Materials, Rubric | None]:
+    """Takes a command's parsed options. Any of them may be absent."""
+    rubric, for_chart = _rubric_and_chart_values(options, namespace)
     workspace = {}
-    if sources.workspace:
+    if folder := options.get("workspace"):
         from donegate.tools.workspace import snapshot_workspace
 
-        workspace = snapshot_workspace(sources.workspace)
+        workspace = snapshot_workspace(folder)
     fields = {
-        "files": read_paths(sources.files) if sources.files else {},
+        "files": read_paths(options.get("files") or ()),
         "workspace": workspace,
-        "chart": await read_chart(sources.chart, for_chart),
+        "chart": await read_chart(options, for_chart),
         "criteria": rubric.criteria if rubric else None,
     }
     return build(Materials, fields), rubric

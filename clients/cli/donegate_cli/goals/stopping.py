@@ -1,7 +1,6 @@
 """Stops a goal when its command stops: with a pause if possible, or else when its lease expires."""
 
 import asyncio
-import secrets
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
@@ -13,8 +12,7 @@ import typer
 from donegate.client import Client
 from donegate.core.lease import renewing
 from donegate.errors import DonegateError
-from donegate.goal.lease import RENEWALS, LeaseRequest
-from donegate.settings import load_settings
+from donegate.goal.lease import RENEWALS
 from donegate_cli.console import say
 
 _PAUSE_TIMEOUT = 5
@@ -48,11 +46,6 @@ def entry_point[**P](command: Callable[P, Awaitable[int | None]]) -> Callable[P,
             raise typer.Exit(128 + received[0]) from None
 
     return run
-
-
-def new_lease() -> LeaseRequest:
-    # Half of a worker's lease: a goal stops before another worker could take it over from a killed one.
-    return LeaseRequest(holder=secrets.token_hex(8), seconds=load_settings().lease / 2)
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from donegate.rubrics.messages import RubricSummary
 from donegate.rubrics.names import digest, file_name
 from donegate.rubrics.rubric import GeneratedRubric
 from donegate_cli.console import say
-from donegate_cli.input_files import read_paths
+from donegate_cli.input_files import file_errors, read_paths
 from donegate_cli.rubrics import with_library
 
 
@@ -29,13 +29,11 @@ def export(folder: Path, agent: str | None) -> None:
         if name.lower() in files:
             name = f"{name.removesuffix('.json')}.{digest(name)[:8]}.json"
         files[name.lower()] = name, rubric
-    try:
+    with file_errors():
         folder.mkdir(parents=True, exist_ok=True)
         for name, rubric in files.values():
             (folder / name).write_text(rubric.as_file(), encoding="utf-8")
             print(folder / name)
-    except OSError as error:
-        raise BadInput(f"{error.filename}: {error.strerror}") from None
     if not files:
         say("note", "no rubrics to export")
 

@@ -2,31 +2,29 @@
 
 from contextlib import AsyncExitStack
 
+import typer
+
 from donegate.client import Client
 from donegate.goal.queries import Setup
-from donegate.settings import Settings, load_settings
+from donegate.settings import Settings
 from donegate_cli.console import say
 from donegate_cli.serving.lifetime import serve_until_stopped
-from donegate_cli.session import ClusterOptions
-from donegate_cli.targeting import on_sandbox
+from donegate_cli.session import cluster_settings, start_sandbox
 from donegate_local import home
 from donegate_local.stack import stack
 from donegate_web.server import serving
 
 
-def run(cluster: ClusterOptions) -> None:
-    settings = load_settings(context=cluster.context)
-    serve_until_stopped(_up(settings, cluster.sandbox), "donegate", settings.log_level or "WARNING")
+def run(ctx: typer.Context) -> None:
+    settings = cluster_settings(ctx)
+    serve_until_stopped(_up(settings, ctx.params["sandbox"]), "donegate", settings.log_level or "WARNING")
 
 
 async def _up(settings: Settings, sandbox: bool) -> None:
     async with AsyncExitStack() as exits:
         announce = await exits.enter_async_context(home.lock(settings.home))
         if sandbox:
-            from donegate_cli.serving.sandbox import start_sandbox
-
             await start_sandbox(settings, exits)
-            settings = on_sandbox(settings)
         running = await exits.enter_async_context(stack(settings))
         client = await Client.connect(running.url("web"), creds=settings.nats_creds, ca=settings.nats_ca)
         _print_setup(await (await exits.enter_async_context(client)).setup())
