@@ -13,8 +13,8 @@ from donegate.goal.usage import Usage, merged, total_cost
 from donegate.jury.candidates import VERDICTS, Evaluation, Verdict
 from donegate.jury.tally import tally
 from donegate.rubrics.rows import BadRow
-from donegate_cli.console import out, say
-from donegate_cli.evaluate import evaluations, price, read_requests
+from donegate_cli.console import out, price, say
+from donegate_cli.evaluate import evaluations, read_requests
 
 _LABELS: dict[str, Verdict] = {
     "pass": "PASS",
@@ -55,36 +55,29 @@ def score(confusion: Confusion) -> JurorScore:
     )
 
 
-class Calibration:
-    def __init__(self) -> None:
-        self.panel = Confusion()
-        self.jurors: dict[str, Confusion] = defaultdict(Counter)
-
-    def add(self, label: Verdict, evaluation: Evaluation) -> None:
-        self.panel[label, evaluation.verdict] += 1
-        for juror in dict.fromkeys(vote.juror for vote in evaluation.jurors):
-            # What this juror would have decided alone.
-            alone = [
-                tally(vote.criterion, [juror], [vote]) for vote in evaluation.jurors if vote.juror == juror
-            ]
-            self.jurors[juror][label, VERDICTS[verdict(evaluation.criteria, alone)]] += 1
+def _verdict_alone(juror: str, evaluation: Evaluation) -> Verdict:
+    outcomes = [tally(vote.criterion, [juror], [vote]) for vote in evaluation.jurors if vote.juror == juror]
+    return VERDICTS[verdict(evaluation.criteria, outcomes)]
 
 
 async def calibrate_file(source: str, criteria: list[str], agent: str | None, as_json: bool) -> None:
     # Every label is read before any model is called.
     cases = [(line, _case(source, line, request)) for line, request in read_requests(source, criteria, agent)]
     say("step", f"asking every juror about {len(cases)} cases")
-    calibration, usages, undecided = Calibration(), tuple[Usage, ...](), ""
+    of_panel, of_jurors = Confusion(), defaultdict[str, Confusion](Counter)
+    usages, undecided = tuple[Usage, ...](), ""
     async for _, request, answer in evaluations(cases):
         if isinstance(answer, BadRow):
             raise BadInput(f"{source}: {answer}")
-        calibration.add(request["label"], answer)
+        of_panel[request["label"], answer.verdict] += 1
+        for juror in dict.fromkeys(vote.juror for vote in answer.jurors):
+            of_jurors[juror][request["label"], _verdict_alone(juror, answer)] += 1
         usages = merged((*usages, *answer.usages))
         undecided = answer.reason if answer.verdict == "UNKNOWN" else undecided
-    panel = score(calibration.panel)
-    if panel.undecided == panel.cases and not calibration.jurors:
+    panel = score(of_panel)
+    if panel.undecided == panel.cases and not of_jurors:
         raise Unavailable(f"no case was judged: {undecided}")
-    jurors = {name: score(confusion) for name, confusion in calibration.jurors.items()}
+    jurors = {name: score(confusion) for name, confusion in of_jurors.items()}
     if as_json:
         scores = {name: one.model_dump() for name, one in jurors.items()}
         print(json.dumps({"panel": panel.model_dump(), "jurors": scores, "cost": total_cost(usages)}))

@@ -32,3 +32,7 @@ def marked(mark: str, text: str, indent: int = 0) -> Text:
 
 def say(mark: str, text: str, indent: int = 0) -> None:
     err.print(marked(mark, text, indent))
+
+
+def price(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:.4f}"

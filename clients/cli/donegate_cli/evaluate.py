@@ -15,7 +15,7 @@ from donegate.rubrics.records import UnreadableRecord, read_records
 from donegate.rubrics.rows import BadRow
 from donegate.rubrics.transcripts import unfold
 from donegate.settings import load_settings
-from donegate_cli.console import marked, out, say
+from donegate_cli.console import marked, out, price, say
 from donegate_cli.session import session
 
 Requests = Iterable[tuple[int, Obj | BadRow]]
@@ -120,7 +120,3 @@ def _print(line: int, request: Obj, answer: Evaluation | BadRow) -> None:
         votes.append(f"{prefix}{one.juror} {one.vote}: {one.reasons}")
     for detail in (*(votes or [answer.reason]), *answer.notes):
         out.print(marked("note", detail, indent=2))
-
-
-def price(cost: float | None) -> str:
-    return "cost unknown" if cost is None else f"${cost:.4f}"

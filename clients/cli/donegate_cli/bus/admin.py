@@ -5,13 +5,14 @@ from contextlib import asynccontextmanager
 
 from donegate.bus.connection import INSIDE_API, Bus
 from donegate.errors import Refused
-from donegate.settings import Settings
+from donegate.settings import load_settings
 from donegate_cli.session import session
 
 
 @asynccontextmanager
-async def admin(settings: Settings, *services: str) -> AsyncIterator[Bus]:
+async def admin(*services: str) -> AsyncIterator[Bus]:
     """Yields the connection. If the local bus is not running, starts it with `services` for the block."""
+    settings = load_settings()
     if not settings.nats_url:
         async with session("admin", services=services) as client:
             yield client.bus

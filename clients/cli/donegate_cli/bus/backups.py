@@ -4,8 +4,9 @@ import asyncio
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO
@@ -23,32 +24,28 @@ from donegate_planner.api.index import GoalIndex
 
 
 def back_up(file: str) -> None:
-    async def save(target: IO[bytes]) -> backup_file.Counts:
-        async with admin(load_settings()) as bus:
-            counts = await backup_file.back_up(bus, target)
-            await _report_damaged_logs(bus)
-            return counts
-
     with file_errors(file), _open_target(file) as target:
-        counts = asyncio.run(save(target))
-    say("pass", f"Saved {_summary(counts)}. The backup holds submitted Secrets: store it as a secret.")
+        summary = asyncio.run(_copy(lambda bus: backup_file.back_up(bus, target)))
+    say("pass", f"Saved {summary}. The backup holds submitted Secrets: store it as a secret.")
 
 
 def restore(file: str, replace: bool) -> None:
     settings = load_settings()
-    jurors, lease, replicas = configured_panel(settings), settings.lease, settings.nats_replicas
-
-    async def load(source: IO[bytes]) -> backup_file.Counts:
-        async with admin(settings) as bus:
-            counts = await backup_file.restore(
-                bus, source, jurors, lease=lease, replicas=replicas, replace=replace
-            )
-            await _report_damaged_logs(bus)
-            return counts
-
+    jurors = configured_panel(settings)
+    load = partial(
+        backup_file.restore, lease=settings.lease, replicas=settings.nats_replicas, replace=replace
+    )
     with file_errors(file), _open_source(file) as source:
-        counts = asyncio.run(load(source))
-    say("pass", f"Restored {_summary(counts)}. Open goals continue when the services start.")
+        summary = asyncio.run(_copy(lambda bus: load(bus, source, jurors)))
+    say("pass", f"Restored {summary}. Open goals continue when the services start.")
+
+
+async def _copy(copy: Callable[[Bus], Awaitable[backup_file.Counts]]) -> str:
+    """Runs a backup or a restore as the admin user, and says how much it copied."""
+    async with admin() as bus:
+        counts = await copy(bus)
+        await _report_damaged_logs(bus)
+    return f"{counts['GOALS']:,} goal events, and {sum(counts.values()):,} messages in total"
 
 
 async def _report_damaged_logs(bus: Bus) -> None:
@@ -62,10 +59,6 @@ async def _report_damaged_logs(bus: Bus) -> None:
         say("unknown", f"The log of goal {goal_id} is damaged, and was copied as it is.")
 
 
-def _summary(counts: backup_file.Counts) -> str:
-    return f"{counts['GOALS']:,} goal events, and {sum(counts.values()):,} messages in total"
-
-
 @contextmanager
 def _open_target(file: str) -> Iterator[IO[bytes]]:
     """Opens a private temporary file, which replaces the target only when it is complete."""
@@ -77,14 +70,14 @@ def _open_target(file: str) -> Iterator[IO[bytes]]:
     path = Path(file)
     if path.exists() and not path.is_file():
         raise BadInput(f"{file} is not a file; - is standard output")
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as partial:
+    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as temporary:
         try:
-            yield partial
-            partial.flush()
-            os.fsync(partial.fileno())
-            Path(partial.name).replace(path)
+            yield temporary
+            temporary.flush()
+            os.fsync(temporary.fileno())
+            Path(temporary.name).replace(path)
         finally:
-            Path(partial.name).unlink(missing_ok=True)
+            Path(temporary.name).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ def provision(wait: str) -> None:
     jurors, replicas = configured_panel(settings), settings.nats_replicas
 
     async def attempt() -> None:
-        async with admin(settings) as bus:
+        async with admin() as bus:
             await provisioning.provision(bus, jurors, lease=settings.lease, replicas=replicas)
 
     asyncio.run(_retry(attempt, duration.option("--wait", wait)))

@@ -119,7 +119,7 @@ def restore(
 @dead.command("list")
 def list_(as_json: Json = False) -> None:
     """List dead letters with their reasons. Payloads are never shown: they may hold Secrets."""
-    from donegate_cli.bus.dead import list_letters
+    from donegate_cli.bus.dead_letters import list_letters
 
     list_letters(as_json)
 
@@ -127,14 +127,14 @@ def list_(as_json: Json = False) -> None:
 @dead.command()
 def replay(ids: Letters) -> None:
     """Publish a task again, or retry a blocked goal."""
-    from donegate_cli.bus.dead import replay
+    from donegate_cli.bus.dead_letters import remove
 
-    replay(ids)
+    remove(ids, replay=True)
 
 
 @dead.command()
 def drop(ids: Letters) -> None:
     """Delete dead letters. A blocked goal stays blocked."""
-    from donegate_cli.bus.dead import drop
+    from donegate_cli.bus.dead_letters import remove
 
-    drop(ids)
+    remove(ids, replay=False)

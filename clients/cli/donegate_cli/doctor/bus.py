@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urlsplit
 
 from donegate.bus import layout
@@ -72,8 +73,7 @@ class BusInspector:
             )
             self.jurors = dict(zip(names, pulling, strict=True))
             yield self._storage(await _call_jetstream(bus, "INFO"))
-            async for finding in _logs(bus):
-                yield finding
+            yield await _logs(bus)
 
     async def _service(self, bus: Bus, name: str) -> Diagnosis:
         id = f"bus.{name}"
@@ -137,26 +137,21 @@ def _unhealthy(problem: str, *, is_local: bool) -> Diagnosis:
     return Diagnosis("bus.health", "fail", f"The disk filled up, and NATS stores nothing: {problem}", fix)
 
 
-async def _logs(bus: Bus) -> Diagnoses:
+async def _logs(bus: Bus) -> Diagnosis:
+    result = partial(Diagnosis, "bus.logs")
     try:
         async with asyncio.timeout(_LOG_READ_TIMEOUT):
             damaged = await GoalIndex(GoalLog(bus, "doctor")).damaged()
     except Refused:
-        yield Diagnosis("bus.logs", "skip", "These credentials cannot check the goal logs", AS_ADMIN)
+        return result("skip", "These credentials cannot check the goal logs", AS_ADMIN)
     except TimeoutError:
-        yield Diagnosis(
-            "bus.logs", "skip", f"The goal logs could not all be read in {_LOG_READ_TIMEOUT} seconds"
-        )
+        return result("skip", f"The goal logs could not all be read in {_LOG_READ_TIMEOUT} seconds")
     except JetStreamError as error:
-        yield Diagnosis("bus.logs", "skip", f"The goal logs were not checked: {error}")
-    else:
-        if damaged:
-            fix = "`donegate show GOAL` says how. Restore a backup, or run `donegate delete GOAL`."
-            yield Diagnosis(
-                "bus.logs", "fail", f"These goals have a damaged log: {join_unique(damaged)}", fix
-            )
-        else:
-            yield Diagnosis("bus.logs", "pass", "No goal log is damaged")
+        return result("skip", f"The goal logs were not checked: {error}")
+    if damaged:
+        fix = "`donegate show GOAL` says how. Restore a backup, or run `donegate delete GOAL`."
+        return result("fail", f"These goals have a damaged log: {join_unique(damaged)}", fix)
+    return result("pass", "No goal log is damaged")
 
 
 def _service_in(url: str) -> str | None:
@@ -186,21 +181,15 @@ async def _layout(bus: Bus) -> Diagnoses:
     parts = streams | consumers
     missing = [name for name, info in parts.items() if info == {}]
     altered = [name for name, info in streams.items() if info and _is_altered(info["config"], _STREAMS[name])]
+    result = partial(Diagnosis, "bus.streams")
     if missing or altered:
-        faults = [
-            f"{label}: {join_unique(names)}"
-            for label, names in (("missing", missing), ("altered", altered))
-            if names
-        ]
-        yield Diagnosis("bus.streams", "fail", f"Streams and consumers are {'; '.join(faults)}", PROVISION)
+        faults = {"missing": missing, "altered": altered}
+        text = "; ".join(f"{label}: {join_unique(names)}" for label, names in faults.items() if names)
+        yield result("fail", f"Streams and consumers are {text}", PROVISION)
     elif None in parts.values():
-        yield Diagnosis(
-            "bus.streams", "skip", "These credentials cannot see every stream and consumer", AS_ADMIN
-        )
+        yield result("skip", "These credentials cannot see every stream and consumer", AS_ADMIN)
     else:
-        yield Diagnosis(
-            "bus.streams", "pass", f"{len(streams)} streams and {len(consumers)} consumers are in place"
-        )
+        yield result("pass", f"{len(streams)} streams and {len(consumers)} consumers are in place")
     if count := (streams["DEAD"] or {}).get("state", {}).get("messages"):
         fix = "Read why with `donegate bus dead list`, then `replay` or `drop` each."
         yield Diagnosis("bus.dead", "warn", f"Dead letters: {count}", fix)

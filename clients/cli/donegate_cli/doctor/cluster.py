@@ -112,23 +112,17 @@ async def _is_absent(api: Api, namespace: str) -> bool:
         return False
 
 
+async def _lacks(api: Api, wanted: list[Permission]) -> str:
+    return format_permissions(await missing_permissions(api, wanted))
+
+
 async def _writes(api: Api, who: str, namespace: str) -> Diagnosis:
     verbs = f"{_READ} create patch delete"
     fix = f"Grant that in a Role, or bind the account to the ClusterRole edit in {namespace}."
-    if lacks := await missing_permissions(api, permissions(verbs, _COMMON, namespace)):
-        return Diagnosis(
-            "worker.writes",
-            "fail",
-            f"{who} cannot work in {namespace}: it lacks {format_permissions(lacks)}",
-            fix,
-        )
-    if lacks := await missing_permissions(api, permissions(verbs, _WRITTEN, namespace)):
-        return Diagnosis(
-            "worker.writes",
-            "warn",
-            f"{who} can write in {namespace}, but lacks {format_permissions(lacks)}",
-            fix,
-        )
+    if lacks := await _lacks(api, permissions(verbs, _COMMON, namespace)):
+        return Diagnosis("worker.writes", "fail", f"{who} cannot work in {namespace}: it lacks {lacks}", fix)
+    if lacks := await _lacks(api, permissions(verbs, _WRITTEN, namespace)):
+        return Diagnosis("worker.writes", "warn", f"{who} can write in {namespace}, but lacks {lacks}", fix)
     return Diagnosis("worker.writes", "pass", f"{who} can write in {namespace}")
 
 
@@ -145,20 +139,12 @@ def _optional_reads(namespace: str) -> list[Permission]:
 
 async def _reads(api: Api, who: str, namespace: str) -> Diagnosis:
     fix = "Grant that to the grader's account. A check that cannot read is unknown, and blocks its goal."
-    if lacks := await missing_permissions(api, permissions(_READ, _HEALTH, namespace)):
+    if lacks := await _lacks(api, permissions(_READ, _HEALTH, namespace)):
         return Diagnosis(
-            "grader.reads",
-            "fail",
-            f"{who} cannot judge health in {namespace}: it lacks {format_permissions(lacks)}",
-            fix,
+            "grader.reads", "fail", f"{who} cannot judge health in {namespace}: it lacks {lacks}", fix
         )
-    if lacks := await missing_permissions(api, _optional_reads(namespace)):
-        return Diagnosis(
-            "grader.reads",
-            "warn",
-            f"{who} can judge health, but some checks need {format_permissions(lacks)}",
-            fix,
-        )
+    if lacks := await _lacks(api, _optional_reads(namespace)):
+        return Diagnosis("grader.reads", "warn", f"{who} can judge health, but some checks need {lacks}", fix)
     return Diagnosis("grader.reads", "pass", f"{who} can read what checks need in {namespace}")
 
 

@@ -12,7 +12,7 @@ from donegate.goal.scope import PreviewedChange, diff_of
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage
 from donegate.goal.view.criteria import ReviewRow, review_rows
-from donegate_cli.console import marked, plain
+from donegate_cli.console import marked, plain, price
 from donegate_cli.findings import outcome_lines
 
 # Beyond these lengths, passed criteria are only counted, and new objects are only named.
@@ -117,6 +117,5 @@ def outcomes(criteria: Sequence[Criterion], found: Iterable[Outcome]) -> Iterato
 
 def usage_lines(usages: Sequence[Usage]) -> Iterator[str]:
     for usage in usages:
-        price = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
         calls = counted(usage.calls, "call")
-        yield f"{usage.role} ({usage.model}): {calls}, {usage.tokens:,} tokens, {price}"
+        yield f"{usage.role} ({usage.model}): {calls}, {usage.tokens:,} tokens, {price(usage.cost)}"

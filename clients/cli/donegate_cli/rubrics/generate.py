@@ -8,8 +8,7 @@ from donegate.goal.usage import Usage, total_cost
 from donegate.rubrics.client import parse_options, summarise
 from donegate.rubrics.messages import GenerationReport
 from donegate.settings import load_settings
-from donegate_cli.console import say
-from donegate_cli.evaluate import price
+from donegate_cli.console import price, say
 from donegate_cli.rubrics import with_library
 from donegate_cli.table import print_table
 
