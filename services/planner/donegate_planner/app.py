@@ -2,21 +2,17 @@
 
 from functools import partial
 
-from pydantic import BaseModel
-
 from donegate.bus import layout
 from donegate.bus.goal_runner import GoalRunner
-from donegate.bus.routing import Subject
 from donegate.bus.service import Service
 from donegate.cluster.helm.program import Binary
 from donegate.core import clock
 from donegate.goal import pending
 from donegate.goal.assignment import RECHECK_INTERVAL, Assignment
-from donegate.goal.queries import Setup
 from donegate.goal.state import Goal
 from donegate.settings import Settings
 from donegate_planner import leases, storage
-from donegate_planner.api import client_consumers, queries, targets
+from donegate_planner.api import client_consumers, queries
 from donegate_planner.api.commands import Commands
 from donegate_planner.api.index import GoalIndex
 from donegate_planner.context import PlannerContext
@@ -29,7 +25,7 @@ def register(service: Service, settings: Settings, helm: Binary, assignment: Ass
     commands, index = Commands(context), GoalIndex(context.goals)
 
     service.answer(f"{layout.COMMAND}.*", commands.answer)
-    service.answer(f"{layout.QUERY}.*", partial(_answer_query, context, index))
+    service.answer(f"{layout.QUERY}.*", partial(queries.answer, context, index))
     service.answer(f"{layout.GATE}.>", partial(client_consumers.answer, service.bus))
     GoalRunner(service, context.goals, _pending, partial(_perform, context)).consume(layout.PLANNER)
     # A temporary stack would bind a queued task to the kube context of an unrelated command.
@@ -53,13 +49,3 @@ async def _perform(context: PlannerContext, goal: Goal, work: pending.PendingWor
         return RECHECK_INTERVAL
     await drafting.perform(context, goal)
     return None
-
-
-async def _answer_query(
-    context: PlannerContext, index: GoalIndex, subject: Subject, payload: bytes
-) -> BaseModel:
-    answer = await queries.answer(context, index, subject, payload)
-    if not isinstance(answer, Setup):
-        return answer
-    user = (await targets.stack_target(context)).user if answer.cluster else None
-    return answer.model_copy(update={"user": user, "temporary": context.assignment.temporary})

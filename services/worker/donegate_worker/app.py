@@ -15,14 +15,15 @@ from donegate.goal.assignment import RECHECK_INTERVAL, Assignment
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview
 from donegate.settings import Settings
-from donegate_worker import chat, offers, preview, undo, work
+from donegate_worker import chat, offers, preview, work
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import hold_lease, other_lease_remaining
+from donegate_worker.undo.offer import offer_undo
 
 _STEPS = {
     "work": work.attempt,
     "chat": chat.answer,
-    "offer_undo": undo.offer_undo,
+    "offer_undo": offer_undo,
     "carry_out": offers.carry_out,
 }
 

@@ -17,8 +17,7 @@ from donegate.manifests.supplied import place_supplied
 from donegate.verify.goal_context import context_of
 from donegate_worker.apply import objects
 from donegate_worker.apply.approval import for_approval
-from donegate_worker.apply.dry_run import dry_run_all
-from donegate_worker.apply.earlier_goals import with_known_reverts
+from donegate_worker.apply.earlier_goals import dry_run_all
 from donegate_worker.apply.guards import changes_in
 from donegate_worker.apply.helm import releases
 from donegate_worker.apply.order import waves
@@ -75,7 +74,7 @@ def restarts_due(goal: Goal) -> list[Ref]:
 
 async def _preview(context: WorkerContext, goal: Goal, order: WorkOrder) -> Preview:
     writes = [write for wave in await supplied_writes(context, goal, order) for write in wave]
-    plans = await with_known_reverts(context, goal, await dry_run_all(context.writer, writes))
+    plans = await dry_run_all(context, goal, writes)
     changes = await for_approval(context.writer, plans, order.digest_key)
     of_chart = await _of_chart(context, goal, order, writes)
     changes += of_chart.changes

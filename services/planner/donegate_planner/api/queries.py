@@ -4,11 +4,13 @@ import json
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
 from donegate.bus import wire
+from donegate.bus.routing import Subject
 from donegate.core import clock
 from donegate.core.masking import learn_and_mask, mask_text
 from donegate.core.payloads import parse
@@ -21,6 +23,7 @@ from donegate.goal.view import view_of
 from donegate.goal.writes import ObjectWrite, WriteRecord
 from donegate.k8s.clean import without_server_fields
 from donegate_planner.api.index import GoalIndex
+from donegate_planner.api.targets import stack_target
 from donegate_planner.context import PlannerContext
 
 _TEXT_PAGE_CHARACTERS = 700_000
@@ -28,7 +31,7 @@ _LIST_PAGE_BYTES = 400_000
 _MAX_DETAIL = 20_000
 
 
-async def answer(context: PlannerContext, index: GoalIndex, subject: str, payload: bytes) -> BaseModel:
+async def answer(context: PlannerContext, index: GoalIndex, subject: Subject, payload: bytes) -> BaseModel:
     payload = payload or b"{}"
     match name := subject.rpartition(".")[2]:
         case "list":
@@ -134,12 +137,9 @@ async def _setup(context: PlannerContext) -> q.Setup:
         "planner": context.model and context.model.name,
         "worker": context.worker_model and context.worker_model.name,
     }
-    about: dict[str, Any] = {"models": models, "jurors": context.jury.names}
+    setup = partial(q.Setup, models=models, jurors=context.jury.names, temporary=context.assignment.temporary)
     try:
-        return q.Setup(
-            cluster=await context.connection.identity(),
-            default_namespace=context.connection.api.default_namespace,
-            **about,
-        )
+        target = await stack_target(context)
     except DonegateError as error:
-        return q.Setup(cluster=None, cluster_error=error.message, default_namespace="default", **about)
+        return setup(cluster=None, cluster_error=error.message, default_namespace="default")
+    return setup(cluster=target.cluster, user=target.user, default_namespace=target.namespace)

@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from typing import Literal
 
 from donegate.core.objects import Data
 from donegate.goal import events as e
@@ -15,10 +16,12 @@ from donegate_worker import audit
 from donegate_worker.agent import writes
 from donegate_worker.agent.goal_tools import GoalTools
 from donegate_worker.agent.prompts import PROMPTS, new_input
-from donegate_worker.agent.write_tools import WriteTools
+from donegate_worker.agent.write_tools import Change, WriteTools
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import WorkerLease
 from donegate_worker.preview import chart_write
+
+Mode = Literal["goal", "chat"]
 
 
 class Transcript(Data):
@@ -36,54 +39,40 @@ async def work_on_goal(context: WorkerContext, claim: WorkerLease, order: WorkOr
     protected = {item.ref.key for item in placed if item.source not in adaptable}
     if (chart := chart_write(goal, order)) and goal.approved and not goal.approved.instructions:
         protected.add(chart.ref.key)
-    write_tools = WriteTools(
-        context,
-        goal.opened.namespace,
-        order.chart,
-        partial(writes.write_for_goal, context, claim, protected, chart),
+    return await _run(
+        context, claim, order, "goal", partial(writes.write_for_goal, context, claim, protected, chart)
     )
-    tools = (
-        _read_tools(context, claim, order)
-        + write_tools.tools()
-        + GoalTools(context, claim, write_tools).for_goal()
-    )
-    return await _run(context, claim, order, PROMPTS["goal"], tools)
 
 
 async def continue_chat(context: WorkerContext, claim: WorkerLease) -> Exit:
-    opened = claim.goal.opened
-    given = await context.private.load(claim.goal.id, opened.materials, Submission)
-    order = WorkOrder(
-        files=given.materials.files, workspace=given.materials.workspace, chart=given.materials.chart
-    )
-    write_tools = WriteTools(
-        context, opened.namespace, order.chart, partial(writes.offer_in_chat, context, claim)
-    )
-    tools = (
-        _read_tools(context, claim, order)
-        + write_tools.tools()
-        + GoalTools(context, claim, write_tools).for_chat()
-    )
-    return await _run(context, claim, order, PROMPTS["chat"], tools)
+    given = (await context.private.load(claim.goal.id, claim.goal.opened.materials, Submission)).materials
+    order = WorkOrder(files=given.files, workspace=given.workspace, chart=given.chart)
+    return await _run(context, claim, order, "chat", partial(writes.offer_in_chat, context, claim))
 
 
-def _read_tools(context: WorkerContext, claim: WorkerLease, order: WorkOrder) -> list[Tool]:
-    return read_tools(
+def _tools(
+    context: WorkerContext, claim: WorkerLease, order: WorkOrder, mode: Mode, change: Change
+) -> list[Tool]:
+    namespace = claim.goal.opened.namespace
+    reads = read_tools(
         context.connection.reader,
-        claim.goal.opened.namespace,
+        namespace,
         files=order.files | (order.chart.values if order.chart else {}),
         workspace=order.workspace,
         prometheus_url=context.settings.prometheus_url,
         helm=context.helm,
         charts={order.chart.name: archive_of(order.chart)} if order.chart else {},
     )
+    write_tools = WriteTools(context, namespace, order.chart, change)
+    others = GoalTools(context, claim, write_tools)
+    return reads + write_tools.tools() + (others.for_chat() if mode == "chat" else others.for_goal())
 
 
 async def _run(
-    context: WorkerContext, claim: WorkerLease, order: WorkOrder, system: str, tools: list[Tool]
+    context: WorkerContext, claim: WorkerLease, order: WorkOrder, mode: Mode, change: Change
 ) -> Exit:
     goal, model = claim.goal, require_model("worker", context.settings)
-    saved = Transcript(messages=[{"role": "system", "content": system}])
+    saved = Transcript(messages=[{"role": "system", "content": PROMPTS[mode]}])
     if goal.work.transcript:
         saved = await context.private.load(goal.id, goal.work.transcript, Transcript)
     message = new_input(goal, order, saved.heard, saved.batches)
@@ -109,7 +98,7 @@ async def _run(
     return await run_tools(
         model,
         [*saved.messages, {"role": "user", "content": message}] if message else saved.messages,
-        tools,
+        _tools(context, claim, order, mode, change),
         Limits.of(context.settings),
         spent=before,
         on_turn=on_turn,

@@ -22,8 +22,8 @@ from donegate_worker.apply.objects import apply_write, restart_write
 from donegate_worker.apply.order import waves
 from donegate_worker.context import WorkerContext
 
-# Given waves of writes.
-Change = Callable[[Sequence[Sequence[Write]]], Awaitable[str | Stop]]
+Waves = Sequence[Sequence[Write]]
+Change = Callable[[Waves], Awaitable[str | Stop]]
 
 
 class ObjectName(Data):

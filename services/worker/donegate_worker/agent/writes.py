@@ -8,17 +8,15 @@ from donegate.errors import Refused
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
 from donegate.llm.loop import Stop
 from donegate_worker.agent.prompts import PROMPTS
+from donegate_worker.agent.write_tools import Waves
 from donegate_worker.apply import guards
-from donegate_worker.apply.dry_run import dry_run_all
-from donegate_worker.apply.earlier_goals import with_known_reverts
+from donegate_worker.apply.earlier_goals import dry_run_all
 from donegate_worker.apply.objects import PlannedWrite
 from donegate_worker.apply.other_goals import require_sole_writer
 from donegate_worker.apply.stuck_pods import stuck_pod_deletions
 from donegate_worker.apply.write_path import WriteFailed
 from donegate_worker.context import WorkerContext
 from donegate_worker.lease import WorkerLease
-
-Waves = Sequence[Sequence[Write]]
 
 
 async def write_for_goal(
@@ -66,8 +64,7 @@ async def offer_in_chat(context: WorkerContext, claim: WorkerLease, waves: Waves
 
 async def _dry_run(context: WorkerContext, claim: WorkerLease, waves: Waves) -> list[list[PlannedWrite]]:
     objects = [write for wave in waves for write in wave if isinstance(write, ObjectWrite)]
-    dry_runs = await with_known_reverts(context, claim.goal, await dry_run_all(context.writer, objects))
-    plans = {plan.write.ref: plan for plan in dry_runs}
+    plans = {plan.write.ref: plan for plan in await dry_run_all(context, claim.goal, objects)}
     return [
         [plans.get(write.ref) or await context.path(claim).plan(write) for write in wave] for wave in waves
     ]

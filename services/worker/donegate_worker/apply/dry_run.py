@@ -4,7 +4,6 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 
 from donegate.cluster.errors import ApiError, UnknownKind
-from donegate.core.concurrency import gather_limited
 from donegate.core.objects import Ref, dig
 from donegate.goal.writes import ObjectWrite
 from donegate_worker.apply.objects import PlannedWrite, as_creation, plan, read
@@ -12,10 +11,6 @@ from donegate_worker.apply.writer import Writer
 
 # The API server names a missing dependency only in its message.
 _MISSING = re.compile(r'"([^"]+)" not found|no PriorityClass with name (\S+)')
-
-
-async def dry_run_all(writer: Writer, writes: Sequence[ObjectWrite]) -> list[PlannedWrite]:
-    return await gather_limited(planner_for(writer, writes), writes)
 
 
 def planner_for(

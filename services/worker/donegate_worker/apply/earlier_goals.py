@@ -6,21 +6,23 @@ from donegate.core.concurrency import gather_limited
 from donegate.goal.state import Goal
 from donegate.goal.writes import ObjectWrite
 from donegate_worker.apply import reverts
+from donegate_worker.apply.dry_run import planner_for
 from donegate_worker.apply.objects import PlannedWrite, plan
 from donegate_worker.context import WorkerContext
 
 
-async def with_known_reverts(
-    context: WorkerContext, goal: Goal, plans: Sequence[PlannedWrite]
+async def dry_run_all(
+    context: WorkerContext, goal: Goal, writes: Sequence[ObjectWrite]
 ) -> list[PlannedWrite]:
-    """Plans again, more strictly, each write to an object that an earlier goal has applied."""
+    """Plans the writes. One to an object that an earlier goal has applied is planned again, more strictly."""
+    plans = await gather_limited(planner_for(context.writer, writes), writes)
     ambiguous = {
         one.write.ref: one.write
         for one in plans
         if isinstance(one.write, ObjectWrite) and _overwrites_kubectl(one.write)
     }
     if not ambiguous:
-        return list(plans)
+        return plans
     await context.writers.catch_up()
 
     async def replanned(one: PlannedWrite) -> PlannedWrite:

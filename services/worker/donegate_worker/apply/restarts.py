@@ -34,9 +34,9 @@ async def restarts_after(
         if rolled.get(ref, -1) < configs[config]
         and not (ref in idle and changes[configs[config]].verb == "create")
     ]
-    deleted_keys = {one.ref for one in changes if one.verb == "delete"}
+    deleted = {one.ref for one in changes if one.verb == "delete"}
     return await gather_limited(
-        partial(plan, writer), [restart_write(ref) for ref in dict.fromkeys(stale) if ref not in deleted_keys]
+        partial(plan, writer), [restart_write(ref) for ref in dict.fromkeys(stale) if ref not in deleted]
     )
 
 

@@ -3,7 +3,8 @@
 A write either creates, or names the very version that it changes, so a late one fails with Conflict.
 """
 
-import builtins
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -26,15 +27,25 @@ from donegate_worker.apply.managed_fields import (
 )
 
 PatchType = Literal["strategic", "merge", "json"]
+How = Literal["apply", "create", "replace"] | PatchType
 
-_APPLY = "application/apply-patch+yaml"
+_METHODS = {"create": "POST", "replace": "PUT"}
 _PATCHES = {
+    "apply": "application/apply-patch+yaml",
     "strategic": "application/strategic-merge-patch+json",
     "merge": "application/merge-patch+json",
     "json": "application/json-patch+json",
 }
 # No stored object has this version, and the server ignores it when it creates one.
 _NO_VERSION = {"resourceVersion": "1"}
+_OF_ONE_VERSION = (
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+)
 _ESTABLISH_TIMEOUT = 60
 _RESTORE_TRIES = 10
 _OPERATIONS = {"/spec/replicas", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt"}
@@ -48,23 +59,16 @@ class Writer:
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         return await self._api.discovery.kind(name, api_version)
 
-    async def kinds(self) -> builtins.list[Kind]:
-        return [*await self._api.discovery.kinds()]
+    async def kinds(self) -> set[Kind]:
+        return await self._api.discovery.kinds()
 
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
         if obj := await self._api.get(kind, namespace, name):
             learn(obj)
         return obj
 
-    async def list(
-        self,
-        kind: Kind,
-        namespace: str | None,
-        *,
-        selector: str | None = None,
-        field_selector: str | None = None,
-    ) -> builtins.list[Obj]:
-        objects, _ = await self._api.list(kind, namespace, selector, field_selector)
+    async def list(self, kind: Kind, namespace: str | None, *, selector: str | None = None) -> list[Obj]:
+        objects, _ = await self._api.list(kind, namespace, selector, None)
         for obj in objects:
             learn(obj)
         return objects
@@ -77,16 +81,15 @@ class Writer:
             wanted = with_live_replicas(before, wanted)
         if before and (owners := takeover(before, wanted)):
             # Also before the real write, so that an invalid object leaves the owners as they were.
-            preview = await self._write("PUT", kind, before, as_applied(before, wanted, owners), JSON, True)
+            preview = await self._write(
+                "replace", kind, before, as_applied(before, wanted, owners), dry_run=True
+            )
             if dry_run:
                 return preview
-            body = {"metadata": {"managedFields": owners, **_version(before)}}
-            before = await self._write("PATCH", kind, before, body, _PATCHES["merge"], False)
+            before = await self._set_managers(kind, before, owners)
         wanted["metadata"] |= _version(before) if before else _NO_VERSION
         try:
-            return await self._write(
-                "PATCH", kind, before or obj, wanted, _APPLY, dry_run, creating=not before
-            )
+            return await self._write("apply", kind, before or obj, wanted, dry_run, creating=not before)
         except Conflict:
             if before:
                 raise
@@ -109,7 +112,7 @@ class Writer:
             body = patch | {"metadata": dig(patch, "metadata", default={}) | version}
         manager = OPERATOR if _paths(patch) <= _OPERATIONS else MANAGER
         try:
-            return await self._write("PATCH", kind, before, body, _PATCHES[type], dry_run, manager=manager)
+            return await self._write(type, kind, before, body, dry_run, manager=manager)
         except Invalid as error:
             # Custom resources take no strategic patch.
             if type == "strategic" and error.status == 415:
@@ -119,17 +122,10 @@ class Writer:
     async def replace(self, kind: Kind, obj: Obj, before: Obj | None, dry_run: bool = False) -> Obj:
         """Puts back an earlier version with its field owners. With no `before`, creates it again."""
         _require_unmasked(obj, obj)
-        gone = (
-            "uid",
-            "resourceVersion",
-            "creationTimestamp",
-            "deletionTimestamp",
-            "deletionGracePeriodSeconds",
-        )
-        metadata = {key: value for key, value in obj["metadata"].items() if key not in (*gone, "generation")}
+        metadata = {key: value for key, value in obj["metadata"].items() if key not in _OF_ONE_VERSION}
         body = obj | {"metadata": metadata | (_version(before) if before else {})}
-        method = "PUT" if before else "POST"
-        restored = await self._write(method, kind, before or obj, body, JSON, dry_run, creating=not before)
+        how: How = "replace" if before else "create"
+        restored = await self._write(how, kind, before or obj, body, dry_run, creating=not before)
         return restored if dry_run else await self._restore_managers(kind, restored, obj)
 
     async def _restore_managers(self, kind: Kind, restored: Obj, original: Obj) -> Obj:
@@ -142,12 +138,15 @@ class Writer:
                 and (owners := original_managers(live, original))
             ):
                 break
-            body = {"metadata": {"managedFields": owners, **_version(live)}}
             try:
-                return await self._write("PATCH", kind, live, body, _PATCHES["merge"], False)
+                return await self._set_managers(kind, live, owners)
             except Conflict:
                 live = await self.get(kind, *_address(live))  # Its controller has written a status.
         return restored
+
+    async def _set_managers(self, kind: Kind, live: Obj, entries: Sequence[Obj]) -> Obj:
+        body = {"metadata": {"managedFields": entries, **_version(live)}}
+        return await self._write("merge", kind, live, body, dry_run=False)
 
     async def delete(self, kind: Kind, before: Obj, dry_run: bool = False) -> None:
         """Deletes the object. It is no error if it is already gone."""
@@ -157,26 +156,13 @@ class Writer:
             "propagationPolicy": "Background",
             "dryRun": ["All"] if dry_run else [],
         }
-        try:
+        with suppress(NotFound):
             await self._api.request("DELETE", _path(kind, before), body=options)
-        except NotFound:
-            return
 
-    async def dry_run_as(
-        self, manager: str, kind: Kind, target: Obj, body: Any, how: PatchType | Literal["apply", "replace"]
-    ) -> Obj:
+    async def dry_run_as(self, manager: str, kind: Kind, target: Obj, body: Any, how: How) -> Obj:
         """What the server would store if another tool sent this. `target` names the object."""
         learn(body)
-        method, content_type = {"apply": ("PATCH", _APPLY), "replace": ("PUT", JSON)}.get(how) or (
-            "PATCH",
-            _PATCHES[how],
-        )
-        params = {"fieldManager": manager, "force": "true" if how == "apply" else None, "dryRun": "All"}
-        stored = await self._api.request(
-            method, _path(kind, target), params=params, body=body, content_type=content_type
-        )
-        learn(stored)
-        return stored
+        return await self._send(how, kind, target, body, {"fieldManager": manager, "dryRun": "All"})
 
     async def established(self, crd_name: str) -> None:
         """Waits until objects of a new kind can be written."""
@@ -207,34 +193,31 @@ class Writer:
 
     async def _write(
         self,
-        method: str,
+        how: How,
         kind: Kind,
         target: Obj,
         body: Any,
-        content_type: str,
         dry_run: bool,
         *,
         creating: bool = False,
         manager: str = MANAGER,
     ) -> Obj:
-        params = {
-            "fieldManager": manager,
-            "fieldValidation": "Strict",
-            "force": "true" if content_type == _APPLY else None,
-            "dryRun": "All" if dry_run else None,
-        }
-        path = _path(kind, target).rpartition("/")[0] if method == "POST" else _path(kind, target)
+        params = {"fieldManager": manager, "fieldValidation": "Strict", "dryRun": "All" if dry_run else None}
         try:
-            written = await self._api.request(
-                method, path, params=params, body=body, content_type=content_type
-            )
+            return await self._send(how, kind, target, body, params)
         except Invalid, NotFound:
             # A patch is merged before its version is compared, so a stale one can also fail in these ways.
             if not creating and _version(await self.get(kind, *_address(target)) or {}) != _version(target):
                 raise Conflict(f"{Ref.of(target)} has changed since it was read") from None
             raise
-        learn(written)
-        return written
+
+    async def _send(self, how: How, kind: Kind, target: Obj, body: Any, params: Obj) -> Obj:
+        path = _path(kind, target).rpartition("/")[0] if how == "create" else _path(kind, target)
+        params = params | {"force": "true" if how == "apply" else None}
+        method, content_type = _METHODS.get(how, "PATCH"), _PATCHES.get(how, JSON)
+        stored = await self._api.request(method, path, params=params, body=body, content_type=content_type)
+        learn(stored)
+        return stored
 
 
 def _require_unmasked(target: Obj, body: Any) -> None:

@@ -53,16 +53,13 @@ async def offer_undo(context: WorkerContext, claim: WorkerLease) -> None:
 
 def _overwritten_through_helm(goal: Goal) -> list[str]:
     """Names the manual changes that a chart reverted. A rollback does not restore them."""
-    through_helm = [
-        batch.started
-        for batch in goal.work.batches
-        if any(one.ref.api_version == RELEASE for one in batch.started.changes)
-    ]
     return [
         f"The goal reverted {listed(change.reverts)} on {change.ref}. A rollback does not bring that back."
-        for started in through_helm
-        for change in started.changes
-        if change.reverts and started.offer is None
+        for batch in goal.work.batches
+        if batch.started.offer is None
+        and any(one.ref.api_version == RELEASE for one in batch.started.changes)
+        for change in batch.started.changes
+        if change.reverts
     ]
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 
 from donegate.cluster.errors import Conflict
 from donegate.cluster.helm.chart import RenderedObject, Revision
@@ -38,7 +37,8 @@ async def plan(
     definitions = [*beside, *(Manifest(item.obj, item.source) for item in coming)]
 
     async def placed(items: list[RenderedObject]) -> dict[str, Placed]:
-        return await _placed(writer, write.namespace, items, definitions)
+        found = await place(list(map(_manifest, items)), writer.kind, None, write.namespace, definitions)
+        return {item.ref.key: item for item in found}
 
     old, new = await placed(current), await placed([item for item in wanted if not item.hooks])
     objects = ReleaseObjects(
@@ -150,15 +150,8 @@ def _release_change(write: ReleaseWrite, notes: str) -> PreviewedChange:
     return change.model_copy(update={"verb": "update"}) if write.was_installed else change
 
 
-async def _placed(
-    writer: Writer, namespace: str, rendered: list[RenderedObject], definitions: Sequence[Manifest]
-) -> dict[str, Placed]:
-    manifests = [Manifest(_named(item).obj, item.source) for item in rendered]
-    return {item.ref.key: item for item in await place(manifests, writer.kind, None, namespace, definitions)}
-
-
-def _named(item: RenderedObject) -> RenderedObject:
+def _manifest(item: RenderedObject) -> Manifest:
     """Uses `generateName` as the name of a hook that has none."""
     metadata = item.obj["metadata"]
     name = metadata.get("name") or metadata.get("generateName", "")
-    return replace(item, obj=item.obj | {"metadata": metadata | {"name": name}})
+    return Manifest(item.obj | {"metadata": metadata | {"name": name}}, item.source)

@@ -1,8 +1,9 @@
 """Reads and changes releases, for the worker alone. Results are not masked, and nothing waits for health."""
 
 import json
-from base64 import urlsafe_b64encode
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import Counter
+from typing import Any
 
 from donegate.cluster.helm.chart import RenderedObject, Revision
 from donegate.cluster.helm.program import Flags, HelmFailed
@@ -60,10 +61,8 @@ class Helm(HelmReader):
         crds = ""
         if has_crds(files[ARCHIVE]):
             # Without its templates, which may need the cluster. The values still switch subcharts off.
-            bare = urlsafe_b64encode(pinned(files[ARCHIVE], Rendering(manifests=""))).decode()
-            text = await self._template(
-                chart.model_copy(update={"archive": bare}), namespace, installed, served, crds=True
-            )
+            bare = _pinned_to(chart, Rendering(manifests=""))
+            text = await self._template(bare, namespace, installed, served, crds=True)
             crds = _joined([(source, part) for source, part in documents_in(text) if _is_in_crds(source)])
         # An install creates these before it renders, and a dry-run does not.
         coming = set() if installed else _defined_by(crds) - served
@@ -85,13 +84,9 @@ class Helm(HelmReader):
         self, chart: Chart, namespace: str, approved: Rendering | None, apply_flags: Flags
     ) -> int:
         """Installs or upgrades, and returns the revision. A random value stays the one that was approved."""
-        values, files = inputs_of(chart)
         if approved and not await self._renders_the_same(chart, namespace, approved):
-            files[ARCHIVE] = pinned(files[ARCHIVE], approved)
-        flags: Flags = {**values, **_upgrading(chart, namespace), **apply_flags}
-        return int(
-            json.loads(await self._helm.run("upgrade", [chart.release, ARCHIVE], flags, files))["version"]
-        )
+            chart = _pinned_to(chart, approved)
+        return int((await self._upgrade(chart, namespace, apply_flags))["version"])
 
     async def rollback(self, name: str, namespace: str, revision: int, apply_flags: Flags) -> int:
         await self._helm.run("rollback", [name, str(revision)], {"namespace": namespace, **apply_flags})
@@ -120,15 +115,20 @@ class Helm(HelmReader):
         return bool(more - fewer)
 
     async def _dry_run(self, chart: Chart, namespace: str) -> Rendering:
-        values, files = inputs_of(chart)
         # Only a server dry-run lets a template look up what is in the cluster.
-        flags: Flags = {**values, **_upgrading(chart, namespace), "dry-run": "server"}
-        release = json.loads(await self._helm.run("upgrade", [chart.release, ARCHIVE], flags, files))
+        release = await self._upgrade(chart, namespace, {"dry-run": "server"})
         mask_values(release.get("config") or {})
         hooks = _joined([(hook["path"], hook["manifest"]) for hook in release.get("hooks") or ()])
         return Rendering(
             manifests=release.get("manifest", "") + hooks, notes=dig(release, "info", "notes", default="")
         )
+
+    async def _upgrade(self, chart: Chart, namespace: str, extra: Flags) -> Any:
+        """Runs `helm upgrade --install`, and returns the release."""
+        values, files = inputs_of(chart)
+        reuse: dict[str, bool] = {chart.reuse: True} if chart.reuse else {}
+        flags: Flags = {**values, "namespace": namespace, "install": True, "output": "json", **reuse, **extra}
+        return json.loads(await self._helm.run("upgrade", [chart.release, ARCHIVE], flags, files))
 
     async def _template(
         self, chart: Chart, namespace: str, installed: bool, served: set[str], *, crds: bool = False
@@ -154,9 +154,9 @@ class Helm(HelmReader):
         return {name for kind in kinds for name in (kind.api_version, f"{kind.api_version}/{kind.kind}")}
 
 
-def _upgrading(chart: Chart, namespace: str) -> Flags:
-    reuse: dict[str, bool] = {chart.reuse: True} if chart.reuse else {}
-    return {"namespace": namespace, "install": True, "output": "json", **reuse}
+def _pinned_to(chart: Chart, rendering: Rendering) -> Chart:
+    archive = pinned(urlsafe_b64decode(chart.archive), rendering)
+    return chart.model_copy(update={"archive": urlsafe_b64encode(archive).decode()})
 
 
 def _joined(documents: list[tuple[str, str]]) -> str:
