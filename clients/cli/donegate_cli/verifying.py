@@ -10,7 +10,8 @@ from time import monotonic
 
 from donegate.checks.context import GoalContext
 from donegate.core import duration
-from donegate.core.masking import learn, masking_scope
+from donegate.core.masking.known import masking_scope
+from donegate.core.masking.learning import learn
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, verdict
 from donegate.errors import BadInput, Unavailable
@@ -138,7 +139,8 @@ async def _whole_rubric(
 
 
 async def _derive(placed: list[Placed], source: Source, settings: Settings) -> list[Criterion]:
-    from donegate.manifests.derive import ClusterFacts, derive, gather_facts
+    from donegate.manifests.derive import derive
+    from donegate.manifests.facts import ClusterFacts, gather_facts
 
     if isinstance(source, Dump):
         return derive(placed, ClusterFacts(settings=settings))

@@ -7,8 +7,9 @@ from typing import Any
 from donegate.cluster.errors import ApiError, UnknownKind
 from donegate.cluster.reader import Reader
 from donegate.core.concurrency import gather_limited
-from donegate.core.masking import mask_file, mask_text
+from donegate.core.masking.files import mask_file
 from donegate.core.masking.objects import LAST_APPLIED
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj, Ref
 from donegate.core.yaml import dump
 from donegate.criteria.check_types import ObjectTarget

@@ -4,7 +4,7 @@ import logging
 
 from donegate.bus.connection import Bus
 from donegate.core import clock
-from donegate.core.masking import mask_values
+from donegate.core.masking.files import mask_values
 from donegate.core.objects import Obj
 from donegate.errors import DonegateError
 from donegate.rubrics.rows import AuditRow, audit_subject

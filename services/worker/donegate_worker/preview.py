@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from donegate.bus.layout import MAX_PAYLOAD
 from donegate.cluster.errors import ApiError
-from donegate.core.masking import mask
+from donegate.core.masking.objects import mask
 from donegate.core.objects import Ref
 from donegate.core.payloads import parse
 from donegate.errors import BadInput

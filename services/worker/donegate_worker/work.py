@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from donegate.cluster.errors import ApiError
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import Ref
 from donegate.core.text import listed
 from donegate.errors import BadInput

@@ -8,7 +8,7 @@ from donegate.bus import stored
 from donegate.bus.connection import Bus
 from donegate.bus.layout import DEAD, GOAL, TASKS
 from donegate.client import Client
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.errors import Refused
 from donegate_cli.bus.admin import admin
 from donegate_cli.console import say

@@ -6,7 +6,6 @@ from typing import IO, Any
 import nats.errors
 
 from donegate.bus.connection import Bus, JetStreamError, NoResponders
-from donegate.core.concurrency import cancellable
 from donegate.core.retry import Retry
 from donegate.errors import Unavailable
 
@@ -22,7 +21,7 @@ async def take(bus: Bus, stream: str, target: IO[bytes]) -> dict[str, Any]:
     try:
         request = {"deliver_subject": inbox.subject, "chunk_size": _CHUNK, "no_consumers": True}
         answer = await bus.call(f"STREAM.SNAPSHOT.{stream}", request)
-        while (message := await cancellable(inbox.next_msg(_CHUNK_TIMEOUT))).data:
+        while (message := await inbox.next_msg(_CHUNK_TIMEOUT)).data:
             target.write(message.data)
             if message.reply:
                 await message.respond(b"")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from donegate.cluster.api import Api, connect
 from donegate.cluster.errors import ApiError
-from donegate.cluster.reader import Reader
+from donegate.cluster.identity import cluster_of
 from donegate.core.objects import ClusterIdentity
 from donegate.errors import BadInput
 from donegate.goal.queries import Setup
@@ -60,7 +60,7 @@ class ClusterInspector:
         async with api:
             self.namespace = namespace = self.namespace or api.default_namespace
             version = (await api.request("GET", "/version")).get("gitVersion")
-            self.cluster, self.user = await Reader(api).identity(), await user_of(api)
+            self.cluster, self.user = await cluster_of(api), await user_of(api)
             yield Diagnosis("cluster.server", "pass", f"Kubernetes {version}: {_named(self.cluster)}")
             if self.setup and (theirs := self.setup.cluster) and not theirs.same_as(self.cluster):
                 text = f"The running stack works on another cluster: {_named(theirs)}"
@@ -79,7 +79,7 @@ class ClusterInspector:
         own = self.settings.grader_kubeconfig
         api = await connect(own) if own else await connect(self.settings.kubeconfig, self.settings.context)
         async with api:
-            cluster, user = await Reader(api).identity(), await user_of(api)
+            cluster, user = await cluster_of(api), await user_of(api)
             if not cluster.same_as(self.cluster):
                 fix = (
                     "Point DONEGATE_GRADER_KUBECONFIG at the worker's cluster. Until then no goal can start."

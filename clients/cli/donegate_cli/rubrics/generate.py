@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from donegate.core.payloads import build
 from donegate.core.text import counted
 from donegate.goal.usage import Usage, total_cost
-from donegate.rubrics.client import parse_options, summarise
-from donegate.rubrics.messages import GenerationReport
+from donegate.rubrics.client import summarise
+from donegate.rubrics.messages import GenerationReport, Options
 from donegate.settings import load_settings
 from donegate_cli.console import price, say
 from donegate_cli.rubrics import with_library
@@ -14,7 +15,7 @@ from donegate_cli.table import print_table
 
 
 def generate(source: str | None, agent: str | None, as_json: bool, **given: Any) -> None:
-    options = parse_options(**given)
+    options = build(Options, given)
     if source is None:
         report = with_library("approver", lambda library: library.generate(**given))
     else:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.jury.ballot import VoteRequest
 
 _LONGEST_REASON = 2000

@@ -11,7 +11,7 @@ from donegate.bus.integrity import DamagedLog
 from donegate.bus.routing import Subject
 from donegate.cluster.connection import require_same_target
 from donegate.core import clock
-from donegate.core.masking import learn
+from donegate.core.masking.learning import learn
 from donegate.core.payloads import parse
 from donegate.errors import BadInput, Refused
 from donegate.goal import commands as c

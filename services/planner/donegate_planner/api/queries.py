@@ -12,7 +12,8 @@ from pydantic import BaseModel
 from donegate.bus import wire
 from donegate.bus.routing import Subject
 from donegate.core import clock
-from donegate.core.masking import learn_and_mask, mask_text
+from donegate.core.masking.learning import learn_and_mask
+from donegate.core.masking.text import mask_text
 from donegate.core.payloads import parse
 from donegate.core.yaml import dump
 from donegate.errors import BadInput, DonegateError

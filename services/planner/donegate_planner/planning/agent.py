@@ -12,9 +12,12 @@ from donegate.errors import BadInput
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
 from donegate.goal.usage import merged
-from donegate.llm.loop import Exit, Limits, Message, Stop, Tool, run_tools
+from donegate.llm.limits import Limits
+from donegate.llm.loop import Exit, run_tools
 from donegate.llm.model import Model
 from donegate.llm.prompts import load_prompts
+from donegate.llm.tools import Stop, Tool
+from donegate.llm.wire import Message
 from donegate.manifests.supplied import archive_of
 from donegate.rubrics.store import RubricStore
 from donegate.tools.read import read_tools

@@ -9,7 +9,8 @@ from donegate.criteria.check_types import HelmCheck, Matches, ObjectTarget, Unha
 from donegate.criteria.criterion import Criterion
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, WorkOrder
-from donegate.manifests.derive import derive, gather_facts, removal_criterion
+from donegate.manifests.derive import derive, removal_criterion
+from donegate.manifests.facts import gather_facts
 from donegate.manifests.place import place
 from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied

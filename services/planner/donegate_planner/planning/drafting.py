@@ -1,6 +1,6 @@
 """Responds to what people have asked for, with the next revision, an answer or a question."""
 
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.errors import BadInput
 from donegate.goal import events as e
 from donegate.goal.state import Goal

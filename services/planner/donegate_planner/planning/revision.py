@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from donegate.core.masking import mask_file
+from donegate.core.masking.files import mask_file
 from donegate.criteria.check_types import Expr, Selection
 from donegate.criteria.criterion import Criterion, FileEvidence
 from donegate.criteria.outcomes import Outcome, verdict

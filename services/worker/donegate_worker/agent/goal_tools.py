@@ -9,7 +9,7 @@ from donegate.criteria.check_types import Healthy
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.events import ChecklistItem, ChecklistUpdated
-from donegate.llm.loop import Stop, Tool
+from donegate.llm.tools import Stop, Tool
 from donegate.verify.goal_context import context_of
 from donegate_worker.agent.outcomes import format_unmet
 from donegate_worker.agent.write_tools import ObjectName, WriteTools

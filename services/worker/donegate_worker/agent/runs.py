@@ -8,8 +8,11 @@ from donegate.core.objects import Data
 from donegate.goal import events as e
 from donegate.goal.usage import Usage
 from donegate.goal.work_order import Submission, WorkOrder
-from donegate.llm.loop import Exit, Limits, Message, Spent, Tool, run_tools
+from donegate.llm.limits import Limits, Spent
+from donegate.llm.loop import Exit, run_tools
 from donegate.llm.model import require_model
+from donegate.llm.tools import Tool
+from donegate.llm.wire import Message
 from donegate.manifests.supplied import archive_of, place_supplied
 from donegate.tools.read import read_tools
 from donegate_worker import audit

@@ -9,13 +9,13 @@ from typing import Any, Literal
 from pydantic import Field
 
 from donegate.cluster.helm.chart import ChartSource
-from donegate.core.masking import remember
+from donegate.core.masking.known import remember
 from donegate.core.objects import Data, Ref
 from donegate.core.payloads import build
 from donegate.errors import BadInput
 from donegate.goal.charts import Chart
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
-from donegate.llm.loop import Stop, Tool
+from donegate.llm.tools import Stop, Tool
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
 from donegate_worker.apply.objects import apply_write, restart_write

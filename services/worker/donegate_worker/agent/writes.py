@@ -6,7 +6,7 @@ from datetime import datetime
 from donegate.core.text import listed
 from donegate.errors import Refused
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write
-from donegate.llm.loop import Stop
+from donegate.llm.tools import Stop
 from donegate_worker.agent.prompts import PROMPTS
 from donegate_worker.agent.write_tools import Waves
 from donegate_worker.apply import guards

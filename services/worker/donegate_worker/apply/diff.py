@@ -7,7 +7,8 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from donegate.core.masking import learn_and_mask, mask_text
+from donegate.core.masking.learning import learn_and_mask
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import MASK, Obj, Ref
 from donegate.core.yaml import dump
 from donegate.k8s.clean import content_of

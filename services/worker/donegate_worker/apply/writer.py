@@ -11,7 +11,8 @@ from typing import Any, Literal
 from donegate.cluster.api import JSON, Api
 from donegate.cluster.errors import Conflict, Invalid, NotFound, UnknownKind
 from donegate.cluster.schemas import Schemas
-from donegate.core.masking import contains_mask, learn
+from donegate.core.masking.learning import learn
+from donegate.core.masking.objects import contains_mask
 from donegate.core.objects import MASK, Obj, Ref, dig
 from donegate.core.retry import Retry
 from donegate.errors import Refused, Unavailable

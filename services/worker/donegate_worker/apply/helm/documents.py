@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from donegate.cluster.helm.chart import RenderedObject
-from donegate.core.masking import learn
+from donegate.core.masking.learning import learn
 from donegate.core.objects import dig
 from donegate.core.yaml import parse
 from donegate.errors import BadInput

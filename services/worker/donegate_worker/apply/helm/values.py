@@ -5,7 +5,7 @@ from base64 import urlsafe_b64decode
 from pathlib import PurePath
 
 from donegate.cluster.helm.reader import ARCHIVE
-from donegate.core.masking import contains_mask
+from donegate.core.masking.objects import contains_mask
 from donegate.core.objects import MASK
 from donegate.errors import Refused
 from donegate.goal.charts import Chart

@@ -8,7 +8,7 @@ from typing import Any
 from donegate.cluster.helm.chart import RenderedObject, Revision
 from donegate.cluster.helm.program import Flags, HelmFailed
 from donegate.cluster.helm.reader import ARCHIVE, HelmReader
-from donegate.core.masking import mask_values
+from donegate.core.masking.files import mask_values
 from donegate.core.objects import dig
 from donegate.goal.charts import Chart, Rendering
 from donegate.manifests.supplied import values_of
