@@ -37,8 +37,7 @@ from tests.slack.workspace import BOT, BOT_TOKEN, Message, Workspace
     ],
 )
 def test_a_mention_reads_as_it_was_typed(markup, text, options):
-    task = parse_task(strip_markup(markup, BOT))
-    assert (task.text, task.options) == (text, options)
+    assert parse_task(strip_markup(markup, BOT)) == (text, options)
 
 
 @pytest.fixture

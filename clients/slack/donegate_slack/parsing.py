@@ -3,7 +3,6 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from donegate.core.objects import Obj
 from donegate.errors import BadInput
@@ -13,13 +12,6 @@ from donegate_slack.api import SlackApi
 # Some keyboards turn two hyphens into a dash.
 _FLAG = re.compile(r"[-\u2013\u2014]{1,2}(n|namespace|timeout)")
 _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
-
-
-@dataclass(frozen=True)
-class ParsedTask:
-    text: str
-    # Fields of `submit`.
-    options: dict[str, str] = field(default_factory=dict)
 
 
 def strip_markup(markup: str, bot: str) -> str:
@@ -39,8 +31,8 @@ def strip_markup(markup: str, bot: str) -> str:
     return re.sub(r"&(amp|lt|gt);", lambda found: html.unescape(found[0]), text).strip()
 
 
-def parse_task(text: str) -> ParsedTask:
-    """Takes options from the start or the end only. Elsewhere they may be part of a quoted command."""
+def parse_task(text: str) -> tuple[str, dict[str, str]]:
+    """Splits off `submit`'s options from the start or the end. Elsewhere they may be in a quoted command."""
     options: dict[str, str] = {}
     for _ in range(2):
         first, last = [*text.split(None, 2), "", "", ""], ["", "", "", *text.rsplit(None, 2)]
@@ -48,7 +40,7 @@ def parse_task(text: str) -> ParsedTask:
             if (named := _FLAG.fullmatch(flag)) and value and not value.endswith("`"):
                 options["timeout" if named[1] == "timeout" else "namespace"], text = value, rest
                 break
-    return ParsedTask(text, options)
+    return text, options
 
 
 async def download_files(api: SlackApi, files: Sequence[Obj]) -> dict[str, str]:

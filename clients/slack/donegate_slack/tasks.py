@@ -43,31 +43,28 @@ class TaskHandler:
                 goal.id, text, files=await download_files(self.api, files), by=user.by, request_id=event_id
             )
             return
-        user, task = await self.users.member(event["user"]), parse_task(text)
+        user = await self.users.member(event["user"])
+        task, options = parse_task(text)
         # A follow-up uses the same namespace.
-        options = {"namespace": goal.opened.namespace} if goal and goal.opened.namespace_given else {}
+        inherited = {"namespace": goal.opened.namespace} if goal and goal.opened.namespace_given else {}
         await self.client.submit(
-            task.text,
+            task,
             files=await download_files(self.api, files),
             by=user.by,
             request_id=event_id,
             labels=thread.labels,
-            **options | task.options,
+            **inherited | options,
         )
 
     async def on_command(self, command: Obj) -> None:
         """Handles the slash command. It leaves no message, so the bot starts the thread."""
-        task = parse_task(strip_markup(command.get("text", ""), self.threads.bot))
-        _require_a_request(task.text, [])
+        task, options = parse_task(strip_markup(command.get("text", ""), self.threads.bot))
+        _require_a_request(task, [])
         user, channel = await self.users.member(command["user_id"]), command["channel_id"]
         thread = await self._start_thread(channel, user.id)
         try:
             await self.client.submit(
-                task.text,
-                by=user.by,
-                request_id=command["trigger_id"],
-                labels=thread.labels,
-                **task.options,
+                task, by=user.by, request_id=command["trigger_id"], labels=thread.labels, **options
             )
         except DonegateError as error:
             # With no answer, the goal may have been stored after all, and will need its thread.

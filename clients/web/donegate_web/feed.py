@@ -13,6 +13,7 @@ from typing import Self
 from donegate.bus import subscriptions
 from donegate.bus.connection import Bus
 from donegate.bus.subscriptions import ReceivedEvent
+from donegate.core.concurrency import stop
 from donegate.errors import Unavailable
 from donegate_web.replay import last_sequence, replay
 
@@ -68,8 +69,7 @@ class EventFeed:
         self._closed = True
         self._changed.set()
         if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+            await stop(self._task)
 
     async def after(self, sequence: int) -> AsyncGenerator[list[FeedEvent]]:
         """Yields batches of events until the feed closes. An empty batch is a keep-alive."""

@@ -13,11 +13,11 @@ from donegate.core.concurrency import stop
 from donegate.errors import Refused, Unavailable
 from donegate_local.downloads import UnsupportedPlatform
 from donegate_local.locks import locked
-from donegate_local.sandbox import contents, control_plane
+from donegate_local.sandbox import contents, control_plane, volumes
 from donegate_local.sandbox.client import SandboxClient
 from donegate_local.sandbox.files import Sandbox
 from donegate_local.sandbox.node import FakeKubelet
-from donegate_local.sandbox.volumes import VolumeProvisioner
+from donegate_local.sandbox.reconcile import Reconciler
 
 log = logging.getLogger(__name__)
 
@@ -64,8 +64,10 @@ async def _start_natively(stack: AsyncExitStack, box: Sandbox, audit: bool) -> N
     await contents.install(client, "grader.yaml", "node.yaml")
     controllers = await enter(await control_plane.controller_manager(box))
     scheduler = await enter(await control_plane.scheduler(box))
-    for job in (FakeKubelet(client).run, VolumeProvisioner(client).run):
-        stack.push_async_callback(stop, asyncio.create_task(_log_failure(job)))
+    provisioner = Reconciler(client, "PersistentVolumeClaim", partial(volumes.provision, client))
+    reclaimer = Reconciler(client, "PersistentVolume", partial(volumes.reclaim, client))
+    for loop in (FakeKubelet(client), provisioner, reclaimer):
+        stack.push_async_callback(stop, asyncio.create_task(_log_failure(loop.run)))
     await controllers.until(partial(contents.is_ready, client), timeout=120)
     for child in (etcd, server, controllers, scheduler):
         stack.push_async_callback(stop, asyncio.create_task(_log_failure(child.watch)))
