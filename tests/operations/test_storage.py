@@ -90,7 +90,7 @@ async def test_the_planner_sweeps_by_itself(start_stack, namespace):
 
 
 async def test_a_goal_that_is_due_for_removal_takes_no_command(start_stack, namespace, monkeypatch):
-    monkeypatch.setattr(storage, "sweep_for_ever", lambda *_: asyncio.sleep(0))
+    monkeypatch.setattr(storage, "sweep_forever", lambda *_: asyncio.sleep(0))
     stack = await start_stack(["planner", "worker", "grader"], retention=0.001)
     goal = await stack.run(namespace=namespace, files=files(config_map()), keep=0)
     with pytest.raises(Refused, match="past its retention"):
