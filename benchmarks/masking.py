@@ -17,7 +17,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from donegate.core.masking import mask, mask_file, mask_text, mask_values, masking_scope
+from donegate.core.masking.files import mask_file, mask_values
+from donegate.core.masking.known import masking_scope
+from donegate.core.masking.objects import mask
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import MASK, Obj, dig
 from donegate.core.yaml import dump, parse
 from donegate.errors import BadInput

@@ -26,7 +26,7 @@ def pytest_itemcollected(item):
 @pytest.fixture
 def masking():
     """Secret values that the test teaches are masked until it ends."""
-    from donegate.core.masking import masking_scope
+    from donegate.core.masking.known import masking_scope
 
     with masking_scope():
         yield

@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from donegate.core.masking import mask, mask_file, mask_text, mask_values
+from donegate.core.masking.files import mask_file, mask_values
+from donegate.core.masking.objects import mask
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import MASK
 from tests.cluster.credential_cases import FILES, OBJECTS, ORDINARY, SHAPES, TEXTS
 from tests.cluster.objects import deployment, obj

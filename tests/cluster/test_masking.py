@@ -7,8 +7,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from donegate.core.masking import contains_mask, learn, mask, mask_file, mask_text, mask_values, remember
-from donegate.core.masking.objects import LAST_APPLIED
+from donegate.core.masking.files import mask_file, mask_values
+from donegate.core.masking.known import remember
+from donegate.core.masking.learning import learn
+from donegate.core.masking.objects import LAST_APPLIED, contains_mask, mask
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import MASK
 from tests.cluster.objects import deployment, obj
 

@@ -4,7 +4,7 @@ from copy import deepcopy
 import pytest
 
 from donegate.cluster.errors import Conflict, Invalid
-from donegate.core.masking import mask
+from donegate.core.masking.objects import mask
 from donegate.core.objects import MASK
 from donegate.errors import Refused
 from donegate.k8s.kinds import CRD, SECRET, SERVICE

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from donegate.core.masking import remember
+from donegate.core.masking.known import remember
 from donegate.criteria.check_types import Healthy
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Vote

@@ -7,7 +7,8 @@ from donegate.cluster.reader import Reader
 from donegate.core.objects import Ref
 from donegate.errors import BadInput
 from donegate.k8s.kinds import Kind
-from donegate.manifests.derive import ClusterFacts, derive, gather_facts
+from donegate.manifests.derive import derive
+from donegate.manifests.facts import ClusterFacts, gather_facts
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import read_manifests
 from donegate.manifests.references import readers_by_config

@@ -3,8 +3,10 @@
 import pytest
 from pydantic import BaseModel
 
-from donegate.llm.loop import Limits, Tool, run_tools
+from donegate.llm.limits import Limits
+from donegate.llm.loop import run_tools
 from donegate.llm.model import require_model
+from donegate.llm.tools import Tool
 from donegate.settings import Settings
 from tests.support.model_server import CutOff, call
 

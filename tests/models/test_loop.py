@@ -6,10 +6,12 @@ from itertools import count, pairwise
 import pytest
 from pydantic import BaseModel
 
-from donegate.core.masking import remember
+from donegate.core.masking.known import remember
 from donegate.errors import BadInput, Refused, Unavailable
-from donegate.llm.loop import Limits, Spent, Stop, Tool, run_tools
+from donegate.llm.limits import Limits, Spent
+from donegate.llm.loop import run_tools
 from donegate.llm.model import require_model
+from donegate.llm.tools import Stop, Tool
 from donegate.settings import Settings
 from tests.support.model_server import Call, CutOff, Failure, call
 

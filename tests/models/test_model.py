@@ -8,7 +8,7 @@ import threading
 import pytest
 from pydantic import BaseModel
 
-from donegate.core.masking import remember
+from donegate.core.masking.known import remember
 from donegate.errors import BadInput, Unavailable
 from donegate.llm.errors import InvalidReply, ModelRejected
 from donegate.llm.model import model_for, require_model

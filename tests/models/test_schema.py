@@ -6,9 +6,9 @@ import pytest
 from pydantic import BaseModel, Field
 
 from donegate.criteria.criterion import Criterion
-from donegate.llm.loop import Tool
 from donegate.llm.model import require_model
 from donegate.llm.schema import schema_text
+from donegate.llm.tools import Tool
 from donegate.settings import Settings
 
 

@@ -10,7 +10,8 @@ from itertools import count
 
 from donegate.checks.context import GoalContext
 from donegate.cluster.api import connect
-from donegate.cluster.reader import Reader, WatchEvent
+from donegate.cluster.reader import Reader
+from donegate.cluster.watch import WatchEvent
 from donegate.criteria.criterion import Criterion
 from donegate.settings.checks import CheckSettings
 from donegate.verify.compile import in_namespace

@@ -18,7 +18,8 @@ from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
 from donegate.core.concurrency import gather_limited
 from donegate.criteria.outcomes import verdict
-from donegate.manifests.derive import derive, gather_facts
+from donegate.manifests.derive import derive
+from donegate.manifests.facts import gather_facts
 from donegate.manifests.place import place
 from donegate.manifests.read import read_manifests
 from donegate.settings.checks import CheckSettings

@@ -6,7 +6,9 @@ import pytest
 
 from donegate.cluster.api import connect
 from donegate.cluster.reader import Reader
-from donegate.core.masking import mask, mask_text, masking_scope
+from donegate.core.masking.known import masking_scope
+from donegate.core.masking.objects import mask
+from donegate.core.masking.text import mask_text
 from donegate.criteria.criterion import Criterion
 from donegate_grader.evidence import gather
 from tests.support.manifests import secret, text

@@ -8,8 +8,10 @@ from pydantic import BaseModel
 from donegate.criteria.criterion import Criterion
 from donegate.jury.case import Case, EvidenceItem
 from donegate.jury.panel import Jury
-from donegate.llm.loop import Limits, Stop, Tool, run_tools
+from donegate.llm.limits import Limits
+from donegate.llm.loop import run_tools
 from donegate.llm.model import require_model
+from donegate.llm.tools import Stop, Tool
 from donegate.settings import Settings
 from donegate_grader.juror import app
 

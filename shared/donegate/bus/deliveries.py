@@ -16,7 +16,8 @@ from donegate import telemetry
 from donegate.bus.connection import Bus
 from donegate.bus.layout import DEAD, MAX_PAYLOAD
 from donegate.core import clock
-from donegate.core.masking import mask_text, masking_scope
+from donegate.core.masking.known import masking_scope
+from donegate.core.masking.text import mask_text
 from donegate.core.retry import backoff
 from donegate.errors import DonegateError, Unavailable
 from donegate.settings import Settings

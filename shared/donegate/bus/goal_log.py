@@ -16,7 +16,7 @@ from donegate.bus.integrity import DamagedLog
 from donegate.bus.layout import APPEND, GOAL
 from donegate.bus.stored import StoredMessage
 from donegate.core import clock
-from donegate.core.masking import mask_fields
+from donegate.core.masking.fields import mask_fields
 from donegate.core.retry import Retry
 from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import Event, OpeningEvent

@@ -13,7 +13,7 @@ from donegate.bus.layout import GOAL, Consumer
 from donegate.bus.routing import Subject
 from donegate.bus.service import Service
 from donegate.core import clock
-from donegate.core.masking import masking_scope
+from donegate.core.masking.known import masking_scope
 from donegate.core.retry import backoff
 from donegate.errors import BadInput, DonegateError, Unavailable
 from donegate.goal.events import EVENTS, GoalBlocked, StepFailed

@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from donegate import telemetry
 from donegate.bus.connection import Bus, RequestTimeout, require_size
 from donegate.bus.layout import MAX_PAYLOAD
-from donegate.core.masking import mask_text, masking_scope
+from donegate.core.masking.known import masking_scope
+from donegate.core.masking.text import mask_text
 from donegate.errors import DonegateError, Refused, Unavailable
 
 log = logging.getLogger(__name__)

@@ -18,7 +18,7 @@ from donegate.cluster.discovery import Discovery
 from donegate.cluster.errors import ApiError, NotFound, error_for
 from donegate.cluster.kubeconfig import KubeContext, resolve_context
 from donegate.cluster.proxies import environment_proxy
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
 from donegate.core.retry import Retry
 from donegate.errors import DonegateError, Unavailable

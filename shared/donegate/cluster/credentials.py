@@ -13,7 +13,7 @@ from pathlib import Path
 
 from donegate.cluster.kubeconfig import KubeContext, pem
 from donegate.cluster.process import run_program
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
 from donegate.errors import BadInput, Unavailable
 

@@ -2,7 +2,7 @@
 
 import re
 
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.errors import BadInput, DonegateError, Unavailable
 
 _DENIAL = re.compile(

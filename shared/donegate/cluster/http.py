@@ -13,7 +13,7 @@ from yarl import URL
 from donegate.cluster.api import Api, parse_status, unreachable
 from donegate.cluster.errors import Invalid, error_for
 from donegate.cluster.proxies import environment_proxy
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import dig
 from donegate.errors import BadInput
 from donegate.k8s.kinds import SERVICE

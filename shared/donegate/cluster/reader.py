@@ -12,12 +12,11 @@ from donegate.cluster.identity import cluster_of
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
 from donegate.core.concurrency import gather_limited
-from donegate.core.masking import KnownSecrets, known_secrets, mask_text
+from donegate.core.masking.known import KnownSecrets, known_secrets
 from donegate.core.masking.names import holds_secret
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import MASK, ClusterIdentity, Obj, dig
 from donegate.k8s.kinds import POD, Kind
-
-__all__ = ["Reader", "WatchEvent"]
 
 _TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
 _LONGEST_LINE = 1 << 20

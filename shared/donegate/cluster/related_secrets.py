@@ -6,7 +6,8 @@ from contextlib import suppress
 from donegate.cluster.api import Api
 from donegate.cluster.errors import ApiError, Forbidden, UnknownKind
 from donegate.core.concurrency import gather_limited
-from donegate.core.masking import KnownSecrets, known_secrets, learn, learn_and_mask, secrets_used_by
+from donegate.core.masking.known import KnownSecrets, known_secrets
+from donegate.core.masking.learning import learn, learn_and_mask, secrets_used_by
 from donegate.core.masking.objects import MESSAGES, hide_known
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import group

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from donegate.core.masking import learn, mask_file
+from donegate.core.masking.files import mask_file
+from donegate.core.masking.learning import learn
 from donegate.core.objects import Data, Obj
 from donegate.goal.charts import Chart
 from donegate.goal.commands import Materials

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from donegate.core.masking import mask_values
+from donegate.core.masking.files import mask_values
 from donegate.core.objects import Data
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Result, Vote, verdict

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import BaseModel
 
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
 from donegate.errors import BadInput

@@ -15,8 +15,6 @@ from donegate.llm.provider import Completion
 from donegate.llm.tools import Call, OnCall, Stop, Tool, Toolbox
 from donegate.llm.wire import Message
 
-__all__ = ["Exit", "Limits", "Message", "Spent", "Stop", "Tool", "run_tools"]
-
 OnTurn = Callable[[list[Message], tuple[Usage, ...]], Awaitable[None]]
 
 _NOTHING_SPENT = Spent()

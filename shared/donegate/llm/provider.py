@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from donegate import telemetry
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
 from donegate.goal.usage import Usage
 from donegate.llm.errors import ContextFull, ModelRejected, Outage

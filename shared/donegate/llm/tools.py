@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
 from donegate.core.payloads import format_validation_errors
 from donegate.errors import DonegateError, Unavailable

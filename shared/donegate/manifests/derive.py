@@ -7,21 +7,19 @@ from typing import Any
 
 from donegate.checks.types.valid import has_content
 from donegate.checks.types.wired import has_references
-from donegate.core.masking import known_secrets, mask
-from donegate.core.masking.objects import hide_known
+from donegate.core.masking.known import known_secrets
+from donegate.core.masking.objects import hide_known, mask
 from donegate.core.objects import Obj, Ref
 from donegate.criteria.check_types import Absent, Check, Healthy, Matches, Restarted, Valid, Wired
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.k8s.normalize import is_built_in
 from donegate.manifests import descriptions
-from donegate.manifests.facts import ClusterFacts, gather_facts
+from donegate.manifests.facts import ClusterFacts
 from donegate.manifests.place import Placed
 from donegate.manifests.projection import ProjectedCluster
 from donegate.manifests.references import RESTARTABLE, readers_by_config
 from donegate.manifests.scraping import ScrapeChecks
-
-__all__ = ["ClusterFacts", "derive", "gather_facts", "removal_criterion", "restart_criteria"]
 
 # Charts leave these empty, and the API server or a webhook then fills them in.
 _DEFAULTED_FIELDS = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from donegate.core.masking import contains_mask
+from donegate.core.masking.objects import contains_mask
 from donegate.core.objects import MASK, Obj, dig
 from donegate.core.yaml import MAX_SIZE, Document, parse
 from donegate.errors import BadInput

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from donegate.core.masking import mask_values, masking_scope
+from donegate.core.masking.files import mask_values
+from donegate.core.masking.known import masking_scope
 from donegate.rubrics.records import UnreadableRecord, parse_json
 from donegate.rubrics.rows import AuditRow
 

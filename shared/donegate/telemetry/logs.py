@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 
 from donegate import telemetry
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 
 
 class _Formatter(logging.Formatter):

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from pydantic import Field
 
-from donegate.core.masking import mask_file
+from donegate.core.masking.files import mask_file
 from donegate.errors import BadInput
 from donegate.tools.results import Arguments, paged, shortened, word_pattern
 

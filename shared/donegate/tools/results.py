@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import BaseModel, ConfigDict
 
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.errors import DonegateError, Unavailable
 
 PAGE_CHARS = 12_000

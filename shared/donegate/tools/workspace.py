@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from donegate.core.masking import mask_file, masking_scope
-from donegate.core.masking.files import is_credential_file
+from donegate.core.masking.files import is_credential_file, mask_file
+from donegate.core.masking.known import masking_scope
 from donegate.errors import BadInput
 
 MAX_BYTES = 64 << 20

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from donegate.checks.cluster_view import NotRecorded
 from donegate.cluster.errors import UnknownKind
-from donegate.core.masking import KnownSecrets, known_secrets, learn_and_mask
+from donegate.core.masking.known import KnownSecrets, known_secrets
+from donegate.core.masking.learning import learn_and_mask
 from donegate.core.masking.objects import MESSAGES, hide_known
 from donegate.core.objects import Obj, dig
 from donegate.core.yaml import parse

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Hashable, Sequence
 
-from donegate.core.masking import known_secrets
+from donegate.core.masking.known import known_secrets
 from donegate.core.objects import Obj, Ref
 from donegate.errors import DonegateError
 from donegate.verify.dump import Source

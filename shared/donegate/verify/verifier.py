@@ -6,7 +6,7 @@ from time import monotonic
 from typing import Self
 
 from donegate.checks.context import Baseline, GoalContext, GoalFacts
-from donegate.core.masking import mask_fields
+from donegate.core.masking.fields import mask_fields
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
 from donegate.settings.checks import CheckSettings

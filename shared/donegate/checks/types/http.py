@@ -9,7 +9,7 @@ from donegate.checks.results import CheckResult, all_of, broken, ok, shorten, wa
 from donegate.checks.selection import missing
 from donegate.checks.types.healthy import healthy
 from donegate.checks.types.healthy.network import owners_of, pods_behind
-from donegate.core.masking import secrets_used_by
+from donegate.core.masking.learning import secrets_used_by
 from donegate.core.masking.search import visible
 from donegate.core.objects import Obj, dig
 from donegate.criteria.check_types import Http

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from donegate.checks.check_type import CelCompiler, CheckType
 from donegate.checks.results import MAX_FINDINGS, CheckResult, and_more, named, ok, shorten
 from donegate.checks.selection import for_each_object
-from donegate.core.masking import mask
+from donegate.core.masking.objects import mask
 from donegate.core.objects import MASK, Obj
 from donegate.criteria.check_types import Matches
 from donegate.criteria.outcomes import Finding

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from donegate.cluster.kubeconfig import KubeContext
 from donegate.cluster.process import run_program
-from donegate.core.masking import mask_text
+from donegate.core.masking.text import mask_text
 from donegate.errors import BadInput, Unavailable
 
 Binary = Callable[[], Awaitable[Path]]

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from donegate.cluster.api import Api
 from donegate.cluster.helm.chart import ChartSource
 from donegate.cluster.helm.program import Binary, Flags, HelmProgram
-from donegate.core.masking import mask_file
+from donegate.core.masking.files import mask_file
 from donegate.core.yaml import parse
 from donegate.errors import BadInput
 
