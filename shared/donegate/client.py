@@ -123,16 +123,12 @@ class Client:
         return GoalPage.model_validate(await self.request(f"{QUERY}.list", query))
 
     async def goal(self, goal_id: str) -> Goal:
-        goal = fold(await self.events(goal_id))
-        assert goal
-        return goal
+        return fold(await self.events(goal_id))
 
     async def view(self, goal_id: str) -> GoalView:
         """Returns a goal's status, next actions, changed criteria and timeline."""
         events = await self.events(goal_id)
-        goal = fold(events)
-        assert goal
-        return view_of(goal, events, clock.now())
+        return view_of(fold(events), events, clock.now())
 
     async def events(self, goal_id: str) -> list[Event]:
         return await cursor.EventCursor(self.bus, goal_id).read()
@@ -163,7 +159,6 @@ class Client:
         async with aclosing(cursor.EventCursor(self.bus, goal_id).follow()) as batches:
             async for events in batches:
                 goal = fold(events, goal)
-                assert goal
                 yield goal, events
 
     async def wait(self, goal_id: str, *status: Status, timeout: float | None = None) -> Goal:

@@ -30,9 +30,10 @@ _CLOSE_THE_OFFER = (
 )
 
 
-def fold(events: Iterable[e.Event], goal: Goal | None = None) -> Goal | None:
+def fold(events: Iterable[e.Event], goal: Goal | None = None) -> Goal:
     for event in events:
         goal = evolve(goal, event)
+    assert goal
     return goal
 
 
