@@ -5,8 +5,8 @@ import json
 import logging
 import re
 import ssl
-from collections.abc import Awaitable, Coroutine, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -206,6 +206,28 @@ class Bus:
         """Calls JetStream's API, such as `STREAM.INFO.GOALS`."""
         data = json.dumps(payload).encode() if payload else b""
         return _parse_api_reply(await self.request_raw(f"{self.api}.{operation}", data, timeout=10))
+
+    async def call_or_none(
+        self, operation: str, missing: int, payload: Mapping[str, Any] | None = None
+    ) -> dict[str, Any] | None:
+        """Like `call`, but returns None for the error number that means "not found"."""
+        try:
+            return await self.call(operation, payload)
+        except JetStreamError as error:
+            if error.number != missing:
+                raise
+            return None
+
+    @asynccontextmanager
+    async def subscribed(
+        self, subject: str, on_message: Callable[[Msg], Awaitable[None]]
+    ) -> AsyncIterator[None]:
+        subscription = await self.nc.subscribe(subject, cb=on_message)
+        try:
+            yield
+        finally:
+            with suppress(nats.errors.Error):
+                await subscription.unsubscribe()
 
     async def _on_error(self, error: Exception) -> None:
         # A server that rejects the login also disconnects. The reset must not hide the reason.

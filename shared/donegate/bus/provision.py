@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from typing import Any
 
-from donegate.bus.connection import Bus, JetStreamError
+from donegate.bus.connection import Bus
 from donegate.bus.layout import BUCKETS, GOAL_CONSUMERS, INTAKE, STREAMS, Consumer, juror_consumer
 
 # Clients write to these directly, so each is limited to a share of the account's storage.
@@ -26,12 +26,7 @@ async def provision(bus: Bus, jurors: Iterable[str], *, lease: float, replicas: 
 
 
 async def stream_info(bus: Bus, name: str) -> dict[str, Any] | None:
-    try:
-        return await bus.call(f"STREAM.INFO.{name}")
-    except JetStreamError as error:
-        if error.number != _NO_STREAM:
-            raise
-        return None
+    return await bus.call_or_none(f"STREAM.INFO.{name}", _NO_STREAM)
 
 
 async def require_provisioned(bus: Bus, user: str) -> None:

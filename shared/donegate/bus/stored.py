@@ -87,12 +87,10 @@ def _next_query(subject: str, after: int) -> dict[str, Any]:
 
 
 async def _from_leader(bus: Bus, stream: str, query: dict[str, Any]) -> StoredMessage | None:
-    try:
-        message = (await bus.call(f"STREAM.MSG.GET.{stream}", query))["message"]
-    except JetStreamError as error:
-        if error.number == NO_MESSAGE:
-            return None
-        raise
+    answer = await bus.call_or_none(f"STREAM.MSG.GET.{stream}", NO_MESSAGE, query)
+    if answer is None:
+        return None
+    message = answer["message"]
     lines = b64decode(message.get("hdrs", "")).decode(errors="replace").splitlines()[1:]
     headers = {name: value.strip() for name, _, value in (line.partition(":") for line in lines if line)}
     return StoredMessage(message["subject"], message["seq"], b64decode(message.get("data", "")), headers)
@@ -112,14 +110,11 @@ async def _from_replica(bus: Bus, stream: str, subject: str, after: int) -> list
                 StoredMessage(headers["Nats-Subject"], int(headers["Nats-Sequence"]), message.data, headers)
             )
 
+    inbox = bus.nc.new_inbox()
     try:
-        inbox = await bus.nc.subscribe(bus.nc.new_inbox(), cb=on_message)
-        try:
-            await bus.nc.publish(f"{bus.api}.DIRECT.GET.{stream}", json.dumps(query).encode(), inbox.subject)
-            async with asyncio.timeout(_BATCH_SECONDS):
-                await ended.wait()
-        finally:
-            await inbox.unsubscribe()
+        async with bus.subscribed(inbox, on_message):
+            await bus.nc.publish(f"{bus.api}.DIRECT.GET.{stream}", json.dumps(query).encode(), inbox)
+            await asyncio.wait_for(ended.wait(), _BATCH_SECONDS)
     except (TimeoutError, nats.errors.Error) as error:
         raise Unavailable(f"cannot read {stream}: {str(error) or 'no answer'}") from None
     return batch

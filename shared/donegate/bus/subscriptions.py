@@ -11,7 +11,7 @@ import nats.errors
 from nats.aio.msg import Msg
 
 from donegate.bus import wire
-from donegate.bus.connection import Bus, JetStreamError
+from donegate.bus.connection import Bus
 from donegate.bus.layout import GOAL
 from donegate.core.concurrency import cancellable
 from donegate.core.lease import renewing
@@ -38,12 +38,8 @@ async def live(bus: Bus, goal_id: str) -> AsyncIterator[asyncio.Queue[ReceivedEv
             with suppress(asyncio.QueueFull):
                 queue.put_nowait(ReceivedEvent(int((message.headers or {})["Nats-Sequence"]), fields))
 
-    subscription = await bus.nc.subscribe(f"{GOAL}.{goal_id}.*", cb=on_message)
-    try:
+    async with bus.subscribed(f"{GOAL}.{goal_id}.*", on_message):
         yield queue
-    finally:
-        with suppress(nats.errors.Error):
-            await subscription.unsubscribe()
 
 
 async def receive(live: asyncio.Queue[ReceivedEvent], timeout: float) -> ReceivedEvent | None:
@@ -57,11 +53,9 @@ async def declare(bus: Bus, name: str, events: Iterable[str], start: Literal["ne
     """Creates or updates a durable subscription. `start` applies only when it is created."""
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         raise BadInput(f"a subscription's name has only letters, digits, - and _, unlike {name!r}")
-    try:
-        config = (await bus.call(f"CONSUMER.INFO.GOALS.{_durable(name)}"))["config"]
-    except JetStreamError as error:
-        if error.number != _NO_CONSUMER:
-            raise
+    if existing := await bus.call_or_none(f"CONSUMER.INFO.GOALS.{_durable(name)}", _NO_CONSUMER):
+        config = existing["config"]
+    else:
         config = {"durable_name": _durable(name), "ack_policy": "explicit", "ack_wait": _ACK_WAIT * 10**9}
         # One message at a time keeps the log's order, even after a redelivery.
         config |= {"max_ack_pending": 1, "deliver_policy": start}
@@ -100,11 +94,8 @@ async def durably(bus: Bus, name: str) -> AsyncGenerator[ReceivedEvent]:
 async def _require_consumer(bus: Bus, name: str) -> None:
     """Raises if the consumer was deleted, which to a pull request looks the same as no messages."""
     with suppress(Unavailable):
-        try:
-            await bus.call(f"CONSUMER.INFO.GOALS.{_durable(name)}")
-        except JetStreamError as error:
-            if error.number == _NO_CONSUMER:
-                raise Refused(f"the subscription {name} has been removed", code="not_found") from None
+        if not await bus.call_or_none(f"CONSUMER.INFO.GOALS.{_durable(name)}", _NO_CONSUMER):
+            raise Refused(f"the subscription {name} has been removed", code="not_found")
 
 
 @asynccontextmanager

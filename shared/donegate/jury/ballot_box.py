@@ -42,8 +42,7 @@ class BallotBox:
         """Subscribes to votes, and then reads the stored ones, so that none is missed."""
         async with AsyncExitStack() as subscriptions:
             for subject in self._voters:
-                subscription = await self._bus.nc.subscribe(subject, cb=self._on_vote)
-                subscriptions.push_async_callback(self._unsubscribe, subscription)
+                await subscriptions.enter_async_context(self._bus.subscribed(subject, self._on_vote))
             await self.read_stored()
             yield
 
@@ -81,10 +80,6 @@ class BallotBox:
                 return
             self._read_up_to[subject] = message.sequence
             self._record(subject, message.data)
-
-    async def _unsubscribe(self, subscription: Any) -> None:
-        if not self._bus.nc.is_closed:
-            await subscription.unsubscribe()
 
     async def _on_vote(self, message: Any) -> None:
         """Waits until a live vote is stored. It counts only then, so that every replica sees the same."""
