@@ -7,7 +7,7 @@ import logging
 import uuid
 from base64 import b64encode
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class Client:
+class Client(AbstractAsyncContextManager["Client"]):
     """Sends commands, runs queries and follows events. A refusal raises a `DonegateError`."""
 
     def __init__(self, bus: Bus, by: str | None = None) -> None:
@@ -52,9 +52,6 @@ class Client:
     ) -> Self:
         """Connects to the bus. `by` is the name that is logged with commands, unless one gives another."""
         return cls(await Bus.open(url, creds=creds, ca=ca), by)
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()

@@ -6,7 +6,7 @@ import logging
 import re
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,7 +50,7 @@ class NoResponders(RequestTimeout):
     pass
 
 
-class Bus:
+class Bus(AbstractAsyncContextManager["Bus"]):
     def __init__(self) -> None:
         self.nc = NatsClient()
         self.api = INSIDE_API
@@ -117,9 +117,6 @@ class Bus:
         finally:
             with suppress(OSError):
                 await self.nc.close()
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()

@@ -5,8 +5,8 @@ import json
 import re
 import resource
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, nullcontext, suppress
-from typing import Any, Self
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from typing import Any
 from urllib.parse import urlencode
 
 import aiohttp
@@ -49,7 +49,7 @@ def _allow_many_sockets() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-class Api:
+class Api(AbstractAsyncContextManager["Api"]):
     def __init__(self, context: KubeContext) -> None:
         _allow_many_sockets()
         self.context = context
@@ -63,9 +63,6 @@ class Api:
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": "donegate"},
         )
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()

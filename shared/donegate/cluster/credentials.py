@@ -119,7 +119,7 @@ async def _run_plugin(context: KubeContext) -> Obj:
         )
     except FileNotFoundError:
         raise BadInput(f"{subject} is not installed. {plugin.get('installHint') or ''}".strip()) from None
-    if result.code:
+    if result.returncode:
         raise Unavailable(f"{subject} failed: {mask_text(result.stderr[-2000:])}")
     try:
         status: Obj = json.loads(result.stdout)["status"]

@@ -70,7 +70,7 @@ def resolve_context(kubeconfig: str | None = None, context: str | None = None) -
 
 def _read(path: Path) -> Obj:
     try:
-        config = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+        config = yaml.load(path.read_bytes(), yaml.CSafeLoader) or {}
         sections = {
             part: {
                 entry["name"]: _with_absolute_paths(entry.get(part) or {}, path.parent)

@@ -5,16 +5,9 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from subprocess import PIPE
-from typing import NamedTuple
+from subprocess import PIPE, CompletedProcess
 
 from donegate.errors import Unavailable
-
-
-class ProcessResult(NamedTuple):
-    code: int
-    stdout: str
-    stderr: str
 
 
 async def run_program(
@@ -23,7 +16,7 @@ async def run_program(
     env: Mapping[str, str | None],
     timeout: float,
     cwd: Path | None = None,
-) -> ProcessResult:
+) -> CompletedProcess[str]:
     """Run a program to its end. `env` overrides our environment, and None removes a variable."""
     environment = {name: value for name, value in {**os.environ, **env}.items() if value is not None}
     process = await asyncio.create_subprocess_exec(
@@ -37,8 +30,8 @@ async def run_program(
     finally:
         if process.returncode is None:
             await _stop(process)
-    return ProcessResult(
-        await process.wait(), out.decode(errors="replace"), err.decode(errors="replace").strip()
+    return CompletedProcess(
+        command, await process.wait(), out.decode(errors="replace"), err.decode(errors="replace").strip()
     )
 
 

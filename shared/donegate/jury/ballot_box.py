@@ -63,8 +63,7 @@ class BallotBox:
     async def wait(self, seconds: float) -> None:
         """Waits for the next vote, for at most `seconds`."""
         try:
-            async with asyncio.timeout(min(seconds, _POLL_INTERVAL)):
-                await self._arrived.wait()
+            await asyncio.wait_for(self._arrived.wait(), min(seconds, _POLL_INTERVAL))
         except TimeoutError:
             await self.read_stored()
         self._arrived.clear()

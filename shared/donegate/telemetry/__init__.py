@@ -6,7 +6,7 @@ Attributes hold names and numbers only: a message or an error's text may quote a
 import os
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Literal
 
@@ -44,31 +44,21 @@ def is_on() -> bool:
     return _sdk is not None
 
 
-@contextmanager
 def span(
     name: str,
     attributes: Attributes | None = None,
     *,
     parent: str | None = None,
     kind: Kind = "INTERNAL",
-) -> Iterator[Attributes]:
+) -> AbstractContextManager[Attributes]:
     """Records a span around the block, which may add attributes. `parent` is a traceparent."""
     attributes = attributes or {}
-    if _sdk is None:
-        yield attributes
-        return
-    with _sdk.span(name, attributes, parent, kind):
-        yield attributes
+    return _sdk.span(name, attributes, parent, kind) if _sdk else nullcontext(attributes)
 
 
-@contextmanager
-def continuing(headers: Mapping[str, str] | None) -> Iterator[None]:
+def continuing(headers: Mapping[str, str] | None) -> AbstractContextManager[None]:
     """Continues the trace that a message's headers name."""
-    if _sdk is None or not headers:
-        yield
-        return
-    with _sdk.continuing(headers.get("traceparent")):
-        yield
+    return _sdk.continuing(headers.get("traceparent")) if _sdk and headers else nullcontext()
 
 
 def traceparent() -> str | None:

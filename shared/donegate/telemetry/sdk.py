@@ -52,7 +52,7 @@ class Sdk:
         }
 
     @contextmanager
-    def span(self, name: str, attributes: Attributes, parent: str | None, kind: Kind) -> Iterator[None]:
+    def span(self, name: str, attributes: Attributes, parent: str | None, kind: Kind) -> Iterator[Attributes]:
         with (
             self.continuing(parent),
             self._tracer.start_as_current_span(
@@ -63,7 +63,7 @@ class Sdk:
             ) as span,
         ):
             try:
-                yield
+                yield attributes
             except Exception as error:
                 attributes["error.type"] = type(error).__name__
                 span.set_status(trace.StatusCode.ERROR)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from datetime import UTC, datetime
 from time import monotonic
-from typing import Any, Self
+from typing import Any
 
 from donegate.checks.cluster_view import NotReadYet
 from donegate.checks.context import GoalFacts
@@ -29,10 +29,7 @@ class Session:
         self._woken = asyncio.Event()
         self._paused_until = 0.0
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for live in self.values:
             live.close()
 

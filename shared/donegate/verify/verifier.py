@@ -1,9 +1,9 @@
 """Runs criteria against the cluster: once, until they settle, or continuously."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, closing
 from math import inf
 from time import monotonic
-from typing import Self
 
 from donegate.checks.context import Baseline, GoalContext, GoalFacts
 from donegate.core.masking.fields import mask_fields
@@ -23,15 +23,12 @@ _NO_GOAL = GoalContext()
 _FRESH_SECONDS = 1.0
 
 
-class Verifier:
+class Verifier(AbstractAsyncContextManager["Verifier"]):
     """Runs checks for many callers, which share its watches. No caller sees data older than its call."""
 
     def __init__(self, reader: Source, settings: CheckSettings) -> None:
         self._reader, self._settings = reader, settings
         self._feeds = Feeds(reader)
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
@@ -111,8 +108,8 @@ class Verifier:
     async def _reported(self, outcomes: list[Outcome]) -> list[Outcome]:
         return [mask_fields(outcome) for outcome in await with_causes(outcomes, self._reader)]
 
-    def _session(self, criteria: Sequence[Criterion], context: GoalContext) -> Session:
-        return Session(self._feeds, GoalFacts(criteria, context, self._settings))
+    def _session(self, criteria: Sequence[Criterion], context: GoalContext) -> closing[Session]:
+        return closing(Session(self._feeds, GoalFacts(criteria, context, self._settings)))
 
 
 def _track(session: Session) -> list[Tracker]:

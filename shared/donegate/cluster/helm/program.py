@@ -49,7 +49,7 @@ class HelmProgram:
             result = await run_program(
                 argv, env=env | {"KUBECONFIG": str(folder / "kubeconfig")}, cwd=folder, timeout=_TIMEOUT
             )
-        if result.code:
+        if result.returncode:
             reason = mask_text(result.stderr).removeprefix("Error: ").split("\n\nUse --debug")[0][-4000:]
             failure = Unavailable if any(text in reason for text in _OUTAGES) else HelmFailed
             raise failure(f"helm {command}: {reason}")
