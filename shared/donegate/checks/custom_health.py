@@ -10,8 +10,9 @@ from operator import attrgetter
 from typing import Literal
 
 from donegate.checks.results import MAX_FINDINGS, CheckResult
-from donegate.checks.status_words import ESSENTIAL, FINAL, ONE_OFF, SUMMARY, UNSETTLED, meaning_of, words_of
+from donegate.checks.status_words import ESSENTIAL, FINAL, ONE_OFF, SUMMARY, UNSETTLED, meaning_of
 from donegate.core.objects import Obj
+from donegate.core.text import words_of
 from donegate.criteria.outcomes import Finding
 from donegate.k8s.field_path import FieldPath
 
@@ -67,7 +68,7 @@ def can_show_health(status_fields: Iterable[str]) -> bool:
 
 
 def _is_the_phase(key: str) -> bool:
-    *whose, last = words_of(key) or [""]
+    *whose, last = words_of(key) or ("",)
     return last in _PHASES and (not whose or whose[-1] in ("cluster", "current", "overall"))
 
 

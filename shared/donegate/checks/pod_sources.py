@@ -11,7 +11,7 @@ from donegate.checks.cluster_view import ClusterView, NotRecorded
 from donegate.checks.scan import labels_of, name_of
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
-from donegate.k8s.fields import controller, is_terminating
+from donegate.k8s.fields import controller, is_terminating, namespace_of
 from donegate.k8s.selectors import selects
 
 # The path of each kind's pod template. Common kinds come first, so that searches end early.
@@ -65,8 +65,7 @@ class PodSource:
     @classmethod
     def of(cls, obj: Obj) -> PodSource:
         pod = pod_of(obj).mapping
-        namespace = dig(obj, "metadata", "namespace", default="")
-        return cls(f"{obj['kind']} {name_of(obj)}", namespace, labels_of(pod), pod.get("spec") or {})
+        return cls(f"{obj['kind']} {name_of(obj)}", namespace_of(obj), labels_of(pod), pod.get("spec") or {})
 
     @property
     def ports(self) -> list[Port]:

@@ -78,6 +78,9 @@ class Scan:
         except NotRecorded:
             return []
 
+    def namespace_labels(self) -> Obj:
+        return labels_of(self.cluster.get("Namespace", None, self.namespace or "", "v1") or {})
+
     def _suggest(self, name: str, kind: str, namespace: str | None) -> str:
         with suppress(Unreadable):
             if kind != "Secret":

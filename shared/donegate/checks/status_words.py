@@ -1,9 +1,8 @@
 """Classifies the words in conditions and phases, by the API conventions and not by vendor."""
 
-import re
 from typing import Literal
 
-from donegate.k8s.fields import word_set
+from donegate.core.text import word_set, words_of
 
 Meaning = Literal["good", "busy", "bad"]
 
@@ -40,11 +39,6 @@ _BAD = FINAL | word_set(
     " missing lost expired crash offline broken conflict conflicted timeout exceeded unreachable inactive"
 )
 _NEGATIONS = word_set("not no non out")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name.rpartition("/")[2])]
 
 
 def meaning_of(name: str) -> Meaning | None:

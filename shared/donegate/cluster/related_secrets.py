@@ -9,13 +9,12 @@ from donegate.core.concurrency import gather_limited
 from donegate.core.masking.known import KnownSecrets, known_secrets
 from donegate.core.masking.learning import learn, learn_and_mask, secrets_used_by
 from donegate.core.masking.objects import MESSAGES, hide_known
-from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import group
+from donegate.core.objects import Obj
+from donegate.k8s.fields import containers, group, namespace_of
 from donegate.k8s.kinds import SECRET
 
 _NOT_RELEASES = "type!=helm.sh/release.v1"
 _ROUTINE = ("Scheduled", "Pulling", "Pulled", "Created", "Started", "SuccessfulCreate", "ScalingReplicaSet")
-_CONTAINERS = ("containerStatuses", "initContainerStatuses")
 
 
 async def masked(api: Api, objects: Sequence[Obj]) -> list[Obj]:
@@ -35,7 +34,7 @@ async def secrets_of(api: Api, objects: Sequence[Obj]) -> KnownSecrets:
     events = [obj for obj in objects if obj.get("kind") == "Event"]
     # An event can outlive its object, so all Secrets of its namespace count, if they can be listed.
     forbidden = {name for name in _namespaces(events) if not await learn_namespace(api, name, known)}
-    involved = await _involved_objects(api, [event for event in events if _namespace(event) in forbidden])
+    involved = await _involved_objects(api, [event for event in events if namespace_of(event) in forbidden])
     for event in events:
         known.add_public(_involved_ref(event).get("name", ""))
     for obj in (*objects, *involved):
@@ -47,7 +46,7 @@ async def secrets_of(api: Api, objects: Sequence[Obj]) -> KnownSecrets:
         except Forbidden:
             known.is_incomplete = True
 
-    used = {(_namespace(obj), name) for obj in (*objects, *involved) for name in secrets_used_by(obj)}
+    used = {(namespace_of(obj), name) for obj in (*objects, *involved) for name in secrets_used_by(obj)}
     await gather_limited(read, [(namespace, name) for namespace, name in used if namespace])
     known_secrets().update(known)
     return known
@@ -60,12 +59,12 @@ async def learn_around(api: Api, objects: Sequence[Obj]) -> None:
     """
     known = known_secrets()
     forbidden = {name for name in _namespaces(objects) if not await learn_namespace(api, name, known)}
-    rest = [obj for obj in objects if _namespace(obj) in forbidden]
+    rest = [obj for obj in objects if namespace_of(obj) in forbidden]
     await secrets_of(api, rest)
     for obj in rest:
         if obj.get("kind") == "Secret":
             with suppress(Forbidden):
-                learn(await api.get(SECRET, _namespace(obj), obj["metadata"]["name"]) or {}, known)
+                learn(await api.get(SECRET, namespace_of(obj), obj["metadata"]["name"]) or {}, known)
 
 
 async def learn_namespace(api: Api, namespace: str, known: KnownSecrets) -> bool:
@@ -96,11 +95,8 @@ def _may_quote_a_secret(obj: Obj) -> bool:
     if obj.get("kind") == "Event":
         return not (obj.get("type") == "Normal" and obj.get("reason") in _ROUTINE)
     if obj.get("kind") == "Pod":
-        statuses = (status for part in _CONTAINERS for status in dig(obj, "status", part, default=()))
-        states = (
-            state for one in statuses for key in ("state", "lastState") for state in one.get(key, {}).values()
-        )
-        return any("message" in state for state in states)
+        states = (status.get(key, {}) for _, status in containers(obj) for key in ("state", "lastState"))
+        return any("message" in details for state in states for details in state.values())
     is_custom = "." in group(obj) and not group(obj).endswith(".k8s.io")
     return is_custom and "status" in obj and bool(secrets_used_by(obj))
 
@@ -109,9 +105,5 @@ def _involved_ref(event: Obj) -> Obj:
     return event.get("involvedObject") or event.get("regarding") or {}
 
 
-def _namespace(obj: Obj) -> str:
-    return str(dig(obj, "metadata", "namespace", default=""))
-
-
 def _namespaces(objects: Iterable[Obj]) -> set[str]:
-    return set(map(_namespace, objects)) - {""}
+    return set(map(namespace_of, objects)) - {""}

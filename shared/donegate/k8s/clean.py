@@ -5,12 +5,12 @@ from base64 import b64encode
 from donegate.core.masking.objects import LAST_APPLIED
 from donegate.core.objects import Obj
 
-_SET_BY_SERVER = {"managedFields", "resourceVersion", "uid", "generation", "creationTimestamp", "selfLink"}
+SET_BY_SERVER = {"managedFields", "resourceVersion", "uid", "generation", "creationTimestamp", "selfLink"}
 _BOOKKEEPING = {LAST_APPLIED, "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"}
 
 
 def without_server_fields(obj: Obj, *, keep_status: bool = False) -> Obj:
-    metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in _SET_BY_SERVER}
+    metadata = {key: value for key, value in obj.get("metadata", {}).items() if key not in SET_BY_SERVER}
     annotations = metadata.pop("annotations", None) or {}
     if kept := {key: value for key, value in annotations.items() if key not in _BOOKKEEPING}:
         metadata["annotations"] = kept

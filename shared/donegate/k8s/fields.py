@@ -20,6 +20,10 @@ def labels(obj: Obj) -> dict[str, str]:
     return obj["metadata"].get("labels") or {}
 
 
+def namespace_of(obj: Obj) -> str:
+    return str(dig(obj, "metadata", "namespace", default=""))
+
+
 def group(obj: Obj) -> str:
     return str(obj["apiVersion"].rpartition("/")[0])
 
@@ -71,7 +75,3 @@ def containers(pod: Obj) -> Iterator[tuple[str, Obj]]:
     for statuses in ("initContainerStatuses", "containerStatuses"):
         for status in dig(pod, "status", statuses, default=()):
             yield f"status.{statuses}[{status['name']}]", status
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())

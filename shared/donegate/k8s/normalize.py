@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Decimal
 from typing import Any
 
 from donegate.core.objects import MASK, Obj
-from donegate.k8s.fields import word_set
+from donegate.core.text import word_set
 from donegate.k8s.quantity import quantity
 
 Path = tuple[str, ...]

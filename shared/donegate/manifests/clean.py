@@ -5,17 +5,8 @@ from typing import Any
 
 from donegate.core.masking.objects import LAST_APPLIED
 from donegate.core.objects import Obj, dig
+from donegate.k8s.clean import SET_BY_SERVER
 
-_SERVER_METADATA = (
-    "uid",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "managedFields",
-    "selfLink",
-)
 _SERVER_ANNOTATIONS = (
     "deployment.kubernetes.io/revision",
     "deprecated.daemonset.template.generation",
@@ -46,7 +37,7 @@ def clean(obj: Obj) -> None:
         # An owner's uid means nothing elsewhere: the garbage collector would delete the copy.
         _drop(metadata, "ownerReferences", "finalizers", "generateName")
     _drop(obj, "status")
-    _drop(metadata, *_SERVER_METADATA)
+    _drop(metadata, *SET_BY_SERVER, "deletionTimestamp", "deletionGracePeriodSeconds")
     _drop(metadata.get("annotations"), LAST_APPLIED)
     _drop(metadata, *(key for key in ("annotations", "labels", "namespace") if not metadata.get(key)))
     if obj["kind"] == "StatefulSet":

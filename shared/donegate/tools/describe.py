@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Obj, dig
 from donegate.errors import DonegateError
-from donegate.k8s.fields import is_terminating, is_true
+from donegate.k8s.fields import containers, is_terminating, is_true
 from donegate.k8s.kinds import EVENT, POD
 from donegate.k8s.selectors import format_selector
 from donegate.tools.get import as_yaml, get_or_raise
@@ -26,7 +26,7 @@ async def describe(reader: Reader, namespace: str, request: Describe) -> str:
     obj = await get_or_raise(
         reader, await reader.kind(request.kind), request.namespace or namespace, request.name
     )
-    # Pods and events come first, so that a long object cannot push it off the first page.
+    # Pods and events come first, so that a long object cannot push them off the first page.
     parts = await asyncio.gather(
         _or_error("Pods", _pods(reader, obj)), _or_error("Events", _events(reader, obj))
     )
@@ -56,7 +56,7 @@ async def _pods(reader: Reader, obj: Obj) -> str:
     for pod in failing[:_PODS_EXAMINED]:
         if pod is not obj:
             lines.append(await _or_error("Events", _events(reader, pod)))
-        lines += [await _or_error("Log", _log(reader, pod, status)) for status in _containers(pod)]
+        lines += [await _or_error("Log", _log(reader, pod, status)) for _, status in containers(pod)]
     return "\n".join(filter(None, lines))
 
 
@@ -70,15 +70,10 @@ def _is_healthy(pod: Obj) -> bool:
     return is_true(pod, "Ready") or dig(pod, "status", "phase") == "Succeeded"
 
 
-def _containers(pod: Obj) -> list[Obj]:
-    parts = ("initContainerStatuses", "containerStatuses")
-    return [status for part in parts for status in dig(pod, "status", part, default=[])]
-
-
 def _pod_line(pod: Obj) -> str:
     phase = "Terminating" if is_terminating(pod) else dig(pod, "status", "phase")
     parts = [f"{pod['metadata']['name']} {phase}"]
-    for status in _containers(pod):
+    for _, status in containers(pod):
         text = f"{status['name']}: {'ready' if status.get('ready') else _state(status.get('state'))}"
         if status.get("restartCount"):
             text += f", {status['restartCount']} restarts, last {_state(status.get('lastState'))}"

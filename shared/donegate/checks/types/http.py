@@ -1,7 +1,5 @@
 """`http`: a Service answers a GET. The request is sent only after its workloads have rolled out."""
 
-from urllib.parse import parse_qsl
-
 from donegate.checks.check_type import CelCompiler, CheckType
 from donegate.checks.context import CheckContext
 from donegate.checks.probes import HttpProbe
@@ -28,11 +26,9 @@ def http(check: Http, context: CheckContext) -> CheckResult:
     rollout = all_of([healthy(obj, context, 0) for obj in (*owners_of(pods, context), service)])
     if rollout.state != "ok":
         return rollout
-    path, _, query = check.path.partition("?")
-    params = tuple(parse_qsl(query, keep_blank_values=True))
     uids = frozenset(pod["metadata"]["uid"] for pod in pods)
     names = _one_pod_for_each_set_of_secrets(pods)
-    probe = HttpProbe(namespace, check.service, port, path, params, check.scheme, uids, names)
+    probe = HttpProbe(namespace, check.service, port, check.path, (), check.scheme, uids, names)
     status, body = context.ask(probe)
     request = f"GET {check.path}"
     found = f"{request} answered {status} {shorten(' '.join(body.split()), 200)!r}"

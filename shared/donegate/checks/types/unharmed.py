@@ -114,13 +114,13 @@ def unharmed(check: Unharmed, context: CheckContext) -> CheckResult:
 
 
 def _affected(written: set[str], states: list[WorkloadState]) -> set[str]:
-    subscribers: dict[str, list[str]] = {}
+    dependents: dict[str, list[str]] = {}
     for state in states:
         for key in state.needs:
-            subscribers.setdefault(key, []).append(state.ref.key)
+            dependents.setdefault(key, []).append(state.ref.key)
     affected, unvisited = set(written), list(written)
     while unvisited:
-        new = set(subscribers.get(unvisited.pop(), ())) - affected
+        new = set(dependents.get(unvisited.pop(), ())) - affected
         affected |= new
         unvisited += new
     return affected

@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from donegate.core.masking.values import is_literal, is_name, looks_generated, looks_like_passphrase
+from donegate.core.text import word_set, words_of
 
 
 class Sensitivity(IntEnum):
@@ -12,10 +13,6 @@ class Sensitivity(IntEnum):
     # `key: app` and `secret: web-tls` are names, so only a value that looks generated is hidden.
     IF_GENERATED = 1
     ALWAYS = 2
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 # Every name that can hold a credential contains one of these, so a text is searched for them first.
@@ -80,18 +77,11 @@ _NOT_A_VALUE = re.compile(
 _NAMES_AN_OBJECT = re.compile(
     r"^keys?$|[a-z]Secrets?$|(?i:existing|secrets$|(?:tls|cert|pull)[_-]secret|webhook)"
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PUBLIC = word_set(
     "user username login host hostname server port database db dbname name namespace type provider region"
     " bucket project env environment endpoint address url uri id realm tenant audience issuer domain image"
     " service topic queue schema org organization cluster"
 )
-
-
-@lru_cache(maxsize=8192)
-def words_of(name: str) -> tuple[str, ...]:
-    """The prefix of an annotation, as in `secrets.example.io/owner`, says nothing about its value."""
-    return tuple(word.lower() for word in _WORD.findall(name.rpartition("/")[2][-120:]))
 
 
 @lru_cache(maxsize=8192)

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from donegate.checks.context import CheckContext
 from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import condition, controller, is_terminating, is_true, parse_time
+from donegate.k8s.fields import condition, controller, is_terminating, is_true, namespace_of, parse_time
 from donegate.k8s.references import references_in
 
 
 def events_about(obj: Obj, context: CheckContext) -> list[Obj]:
-    return context.summary(_events, _namespace(obj)).get(obj["metadata"].get("uid", ""), [])
+    return context.summary(_events, namespace_of(obj)).get(obj["metadata"].get("uid", ""), [])
 
 
 def _events(context: CheckContext, namespace: str) -> dict[str, list[Obj]]:
@@ -21,7 +21,7 @@ def _events(context: CheckContext, namespace: str) -> dict[str, list[Obj]]:
 
 def other_pod_ready_since(then: datetime, pod: Obj, context: CheckContext) -> bool:
     """Returns whether a pod of another workload became ready. Crash-looping pods do not count."""
-    arrivals = context.summary(_latest_arrivals, _namespace(pod))
+    arrivals = context.summary(_latest_arrivals, namespace_of(pod))
     return any(at >= then and owner != _owner(pod) for at, owner in arrivals)
 
 
@@ -41,7 +41,7 @@ def restarts(pod: Obj) -> int:
 
 
 def any_pod_terminating(pod: Obj, context: CheckContext) -> bool:
-    return context.summary(_any_terminating, _namespace(pod))
+    return context.summary(_any_terminating, namespace_of(pod))
 
 
 def _any_terminating(context: CheckContext, namespace: str) -> bool:
@@ -49,7 +49,7 @@ def _any_terminating(context: CheckContext, namespace: str) -> bool:
 
 
 def has_consumer(claim: Obj, context: CheckContext) -> bool:
-    return claim["metadata"]["name"] in context.summary(_claims_in_use, _namespace(claim))
+    return claim["metadata"]["name"] in context.summary(_claims_in_use, namespace_of(claim))
 
 
 def _claims_in_use(context: CheckContext, namespace: str) -> set[str]:
@@ -63,7 +63,3 @@ def _claims_in_use(context: CheckContext, namespace: str) -> set[str]:
 
 def _owner(pod: Obj) -> str:
     return str((controller(pod) or pod["metadata"])["name"])
-
-
-def _namespace(obj: Obj) -> str:
-    return str(obj["metadata"].get("namespace", ""))

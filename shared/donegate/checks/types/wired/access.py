@@ -2,8 +2,8 @@
 
 from donegate.checks.scan import Scan, only
 from donegate.checks.types.wired.selection import require_service_port
+from donegate.core.text import word_set
 from donegate.k8s.field_path import FieldPath
-from donegate.k8s.fields import word_set
 
 _RESOURCES = {
     "": "pods services secrets configmaps endpoints namespaces nodes serviceaccounts persistentvolumeclaims",

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from donegate.checks.cluster_view import Unreadable
-from donegate.checks.scan import Scan, labels_of, name_of
+from donegate.checks.scan import Scan, name_of
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.fields import is_current_run, is_true
 from donegate.k8s.host_access import host_access
@@ -60,8 +60,7 @@ def _pod_security(scan: Scan, pod: FieldPath) -> None:
     level = None
     # Few users may read their own Namespace.
     with suppress(Unreadable):
-        namespace = scan.cluster.get("Namespace", None, scan.namespace or "", "v1")
-        level = labels_of(namespace or {}).get("pod-security.kubernetes.io/enforce")
+        level = scan.namespace_labels().get("pod-security.kubernetes.io/enforce")
     because = f"because the namespace enforces the {level} Pod Security Standard"
     for setting in host_access(pod.value) if level in ("baseline", "restricted") else ():
         scan.report("wired/pod-security", pod, f"no {setting}, {because}", setting)

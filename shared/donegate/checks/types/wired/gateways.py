@@ -1,6 +1,6 @@
 """Checks the references of Gateways and routes: listeners, backends and ReferenceGrants."""
 
-from donegate.checks.scan import Scan, labels_of, only
+from donegate.checks.scan import Scan, only
 from donegate.checks.types.wired.network import certificate, controller_class
 from donegate.checks.types.wired.selection import require_service_port
 from donegate.k8s.field_path import FieldPath
@@ -74,8 +74,7 @@ def _admits(scan: Scan, listener: FieldPath, own_namespace: str) -> bool:
         return False
     allowed = listener.at("allowedRoutes.namespaces")
     if allowed["from"].text == "Selector":
-        namespace = scan.cluster.get("Namespace", None, scan.namespace or "", "v1") or {}
-        return selects(allowed["selector"].mapping, labels_of(namespace))
+        return selects(allowed["selector"].mapping, scan.namespace_labels())
     return allowed["from"].text == "All" or own_namespace == scan.namespace
 
 

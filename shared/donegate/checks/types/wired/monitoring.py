@@ -113,14 +113,10 @@ def _selected(scan: Scan, kind: str, holder: FieldPath) -> list[Obj]:
 
 def selected_by_prometheus(scan: Scan) -> None:
     other = "ThanosRuler" if scan.ref.kind == "PrometheusRule" else "PrometheusAgent"
-
-    def namespace_labels() -> Obj:
-        return labels_of(scan.cluster.get("Namespace", None, scan.namespace or "", "v1") or {})
-
     refusals = []
     for kind in ("Prometheus", other):
         for candidate in scan.installed(f"{kind}.{GROUP}", None):
-            refusal = why_ignored(scan.root.mapping, candidate, namespace_labels)
+            refusal = why_ignored(scan.root.mapping, candidate, scan.namespace_labels)
             if not refusal:
                 return
             refusals.append(f"{Ref.of(candidate)} {refusal}")

@@ -12,8 +12,9 @@ from donegate.core.masking.detectors.spans import (
     matched,
     words,
 )
-from donegate.core.masking.names import is_password_name, sensitivity, word_set, words_of
+from donegate.core.masking.names import is_password_name, sensitivity
 from donegate.core.masking.values import is_literal, is_name, looks_generated, looks_like_passphrase
+from donegate.core.text import word_set, words_of
 
 _REACH_IN_WORDS, _REACH = 12, 300
 # What people and programs say about a password, as in "the password is wrong".

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from donegate.core.masking.detectors.spans import ScannedText, Span, matched
-from donegate.core.masking.names import sensitivity, word_set, words_of
+from donegate.core.masking.names import sensitivity
 from donegate.core.masking.values import is_name, looks_generated, looks_random
+from donegate.core.text import word_set, words_of
 
 # What issuers put before their tokens, so that scanners can find them.
 _PREFIXES = (
