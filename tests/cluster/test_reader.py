@@ -9,6 +9,7 @@ from donegate.cluster import api as api_module
 from donegate.cluster.api import connect
 from donegate.cluster.discovery import Discovery
 from donegate.cluster.errors import Forbidden, NotFound, UnknownKind
+from donegate.cluster.identity import cluster_of
 from donegate.cluster.reader import Reader
 from donegate.core.objects import MASK
 from donegate.errors import BadInput
@@ -124,7 +125,7 @@ async def test_a_forbidden_watch_raises(sandbox, api, tmp_path):
         # The server's own 403 must not pass for an application's.
         with pytest.raises(Forbidden, match="services/proxy"):
             await Reader(limited).proxy_get("default", "web", 80)
-        assert (await Reader(limited).identity()).same_as(await Reader(api).identity())
+        assert (await cluster_of(limited)).same_as(await cluster_of(api))
 
 
 async def test_the_proxy_stays_within_the_service(reader, namespace):

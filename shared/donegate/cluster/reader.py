@@ -8,14 +8,13 @@ from functools import partial
 
 from donegate.cluster import http, related_secrets
 from donegate.cluster.api import Api, raise_for_status
-from donegate.cluster.identity import cluster_of
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
 from donegate.core.concurrency import gather_limited
 from donegate.core.masking.known import KnownSecrets, known_secrets
-from donegate.core.masking.names import holds_secret
+from donegate.core.masking.names import is_secret, sensitivity
 from donegate.core.masking.text import mask_text
-from donegate.core.objects import MASK, ClusterIdentity, Obj, dig
+from donegate.core.objects import MASK, Obj, dig
 from donegate.k8s.kinds import POD, Kind
 
 _TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
@@ -28,9 +27,6 @@ class Reader:
         self._api = api
         self._schemas = Schemas(api)
         self.default_namespace = api.default_namespace
-
-    async def identity(self) -> ClusterIdentity:
-        return await cluster_of(self._api)
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         return await self._api.discovery.kind(name, api_version)
@@ -78,7 +74,8 @@ class Reader:
                     for index, name in columns.items()
                 }
                 shown = [
-                    MASK if holds_secret(name, cell) else mask_text(cell) for name, cell in cells.items()
+                    MASK if is_secret(sensitivity(name), cell, name) else mask_text(cell)
+                    for name, cell in cells.items()
                 ]
                 if all_namespaces:
                     shown.insert(0, dig(row, "object", "metadata", "namespace", default=""))

@@ -70,10 +70,6 @@ class StoredVote(Data):
         return self.vote.vote not in ("INVALID", "SILENT")
 
 
-def ballot_subject(juror: str) -> str:
-    return f"donegate.ballot.{juror}"
-
-
 def vote_subject(juror: str, ballot_id: str) -> str:
     return f"donegate.vote.{juror}.{ballot_id}"
 

@@ -13,7 +13,7 @@ from donegate.bus.connection import Bus
 from donegate.core.retry import Retry
 from donegate.criteria.outcomes import Vote
 from donegate.goal.usage import Usage
-from donegate.jury.ballot import Ballot, StoredVote, VoteRequest, ballot_subject, digest, vote_subject
+from donegate.jury.ballot import Ballot, StoredVote, VoteRequest, digest, vote_subject
 
 # JetStream drops a repeated message id for this long, so a ballot must stay valid for repeated requests.
 _DUPLICATE_WINDOW = 120
@@ -57,7 +57,7 @@ class BallotBox:
         # Another replica sends the same id, so the model is paid once. A failed vote changes the id.
         message_id = digest([(subject, self._read_up_to[subject]) for subject in subjects])
         await self._bus.store(
-            ballot_subject(juror), ballot.model_dump_json().encode(), {"Nats-Msg-Id": message_id}
+            f"donegate.ballot.{juror}", ballot.model_dump_json().encode(), {"Nats-Msg-Id": message_id}
         )
 
     async def wait(self, seconds: float) -> None:

@@ -35,8 +35,8 @@ class Exit:
     detail: str
     value: Any
     messages: list[Message]
-    usages: tuple[Usage, ...] = ()  # Summed over this run.
-    spent: Spent = _NOTHING_SPENT  # Includes earlier runs.
+    usages: tuple[Usage, ...]  # Summed over this run.
+    spent: Spent  # Includes earlier runs.
 
 
 async def run_tools(

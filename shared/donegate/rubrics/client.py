@@ -1,8 +1,9 @@
 """The client of the rubric service. Every role can query; changes need an approver."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from donegate.core.objects import Data
 from donegate.core.payloads import build
@@ -29,14 +30,8 @@ _GENERATION_TIMEOUT = 3600
 _BATCH_BYTES = 700_000
 
 
-class Request(Protocol):
-    async def __call__(
-        self, subject: str, payload: dict[str, Any], timeout: float = ...
-    ) -> dict[str, Any]: ...
-
-
 class RubricClient:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Callable[..., Awaitable[dict[str, Any]]]) -> None:
         self._request = request
 
     async def load(self, agent: str, action: str) -> GeneratedRubric | None:
@@ -98,7 +93,7 @@ class RubricClient:
         self, file: str | Path | None = None, *, agent: str | None = None, **options: Any
     ) -> GenerationReport:
         """Generate rubrics from the audit stream or a local file. `options` are the fields of `Options`."""
-        wanted = parse_options(**options)
+        wanted = build(Options, options)
         if file is None:
             return await self._generate(Generate(**wanted.model_dump()))
         census, clusters = await asyncio.to_thread(summarise, file, agent, wanted)
@@ -128,10 +123,6 @@ class RubricClient:
 
     async def _ask[Reply: Data](self, reply: type[Reply], subject: str, /, **payload: Any) -> Reply:
         return reply.model_validate(await self._request(subject, payload))
-
-
-def parse_options(**options: Any) -> Options:
-    return build(Options, options)
 
 
 def summarise(

@@ -81,7 +81,8 @@ def _records(pieces: Pieces) -> Records:
     if texts[0].startswith("{") or _is_json_lines(texts[1:]):
         return (
             (line, parse_json(text) if text else UnreadableRecord(_TOO_LONG))
-            for line, text in _non_blank_lines(pieces)
+            for line, text in _lines(pieces)
+            if not text.isspace()
         )
     if not _is_utf8(texts[0]) or "\0" in texts[0]:
         raise BadInput(_NOT_UTF8)
@@ -110,10 +111,6 @@ def _lines(pieces: Pieces) -> Pieces:
             if part[-1] == "\n":
                 break
         yield line, "".join(parts) if size <= MAX_RECORD else ""
-
-
-def _non_blank_lines(pieces: Pieces) -> Pieces:
-    return (piece for piece in _lines(pieces) if not piece[1].isspace())
 
 
 class _Nesting:

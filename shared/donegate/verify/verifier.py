@@ -86,7 +86,7 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
                     reported = progress
                     on_progress([mask_fields(outcome) for outcome in outcomes])
                 await session.wait(min(_wait_until(trackers), deadline))
-            final = [_final(outcome) for outcome in _outcomes(session, trackers)]
+            final = [one.model_copy(update={"waiting": False}) for one in _outcomes(session, trackers)]
             return await self._reported(final)
 
     async def follow(
@@ -133,7 +133,3 @@ def _unfinished(tracker: Tracker) -> Outcome:
     if tracker.is_evaluating:
         reason = "the expression is too slow to be evaluated for every object in time"
     return Outcome(id=tracker.criterion.id, outcome="unknown", reason=reason)
-
-
-def _final(outcome: Outcome) -> Outcome:
-    return outcome.model_copy(update={"waiting": False}) if outcome.waiting else outcome

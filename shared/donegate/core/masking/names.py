@@ -153,8 +153,3 @@ def is_secret(level: Sensitivity, value: str, name: str = "") -> bool:
     if level is Sensitivity.ALWAYS or looks_generated(value):
         return True
     return looks_like_passphrase(value) and not _NAMES_AN_OBJECT.search(name)
-
-
-def holds_secret(name: object, value: object) -> bool:
-    is_scalar = isinstance(value, str | int | float)
-    return is_scalar and isinstance(name, str) and is_secret(sensitivity(name), str(value), name)

@@ -100,7 +100,7 @@ def find(text: ScannedText) -> Iterator[Span]:
     searched = 0
     for hit in _LOG_IN.finditer(text.lower):
         if hit.end() >= searched:
-            searched = yield from _generated_words(text, hit.end(), _REACH_IN_WORDS, may_be_name=True)
+            searched = yield from _generated_words(text, hit.end(), may_be_name=True)
 
 
 def around(
@@ -146,7 +146,7 @@ def around(
     may_be_name = name.lower() in ("secret", "secrets", "key", "webhook") or not (
         is_password or name.isalpha()
     )
-    return (yield from _generated_words(text, end, _REACH_IN_WORDS, may_be_name=may_be_name))
+    return (yield from _generated_words(text, end, may_be_name=may_be_name))
 
 
 def _quoted_before(text: ScannedText, before: str, start: int, end: int) -> Iterator[Span]:
@@ -195,16 +195,14 @@ def _is_announced(word: str, previous: str, may_be_name: bool) -> bool:
     return is_generated(word) and (not is_name(word) or (follows_closely and not may_be_name))
 
 
-def _generated_words(
-    text: ScannedText, start: int, count: int, *, may_be_name: bool
-) -> Generator[Span, None, int]:
+def _generated_words(text: ScannedText, start: int, *, may_be_name: bool) -> Generator[Span, None, int]:
     raw, end = text.raw, text.line_end(start, _REACH)
     # "The password is:", with the value on the next line.
     is_heading = start == end and text.line_before(start).isupper()
     if (is_heading or raw[start:end].rstrip().endswith((":", " is"))) and not text.is_config:
         end = text.line_end(end + 2, _REACH)
     reached, previous = start, ""
-    for word, span in islice(words(raw, start, end), count):
+    for word, span in islice(words(raw, start, end), _REACH_IN_WORDS):
         reached = span[0]
         # Another field starts, which its own name decides.
         if re.match(r"[A-Za-z_.-]{2,40}=[^=]", word) or raw.startswith(('":', '\\":', '="'), span[1]):
