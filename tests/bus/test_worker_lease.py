@@ -9,12 +9,12 @@ from tests.goal.story import GOAL, Story
 
 def approve(story):
     story.propose()
-    story.order(c.Approve, revision=story.goal.planning.revisions)
+    story.send(c.Approve, revision=story.goal.planning.revisions)
     story.baseline()
 
 
 def amended(story):
-    story.order(c.Amend, text="Three replicas")
+    story.send(c.Amend, text="Three replicas")
     approve(story)
 
 

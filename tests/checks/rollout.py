@@ -1,6 +1,6 @@
 """A Deployment, its revisions and its pods, as the API server would hold them."""
 
-from tests.verify.support import ago, thing
+from tests.verify.support import ago, k8s_object
 
 REVISION = "deployment.kubernetes.io/revision"
 APP = {"app": "web"}
@@ -9,7 +9,7 @@ WEB = {"type": "healthy", "kind": "deploy", "name": "web"}
 
 def workload(kind="Deployment", replicas=1, spec=None, **status):
     counts = dict.fromkeys(("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), replicas)
-    return thing(
+    return k8s_object(
         kind,
         "web",
         "apps/v1",
@@ -20,7 +20,8 @@ def workload(kind="Deployment", replicas=1, spec=None, **status):
 
 
 OLD, NEW = (
-    thing("ReplicaSet", f"web-{n}", "apps/v1", APP, workload(), {"annotations": {REVISION: n}}) for n in "12"
+    k8s_object("ReplicaSet", f"web-{n}", "apps/v1", APP, workload(), {"annotations": {REVISION: n}})
+    for n in "12"
 )
 
 
@@ -29,7 +30,7 @@ def pod(name="a", owner=NEW, ready_for=600, labels=None, metadata=None, status=N
     running = {"name": "main", "ready": is_ready, "state": {"running": {"startedAt": ago(ready_for or 0)}}}
     ready = {"type": "Ready", "status": str(is_ready), "lastTransitionTime": ago(ready_for or 0)}
     whole = {"phase": "Running", "conditions": [ready], "containerStatuses": [running | container]}
-    return thing(
+    return k8s_object(
         "Pod", name, "v1", APP | (labels or {}), owner, metadata, spec={}, status=whole | (status or {})
     )
 

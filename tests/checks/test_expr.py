@@ -1,17 +1,17 @@
 import pytest
 
 from donegate.verify.cel_process import CEL
-from tests.verify.support import judged, state, thing
+from tests.verify.support import k8s_object, run_check, state
 
-SETTINGS = thing(
+SETTINGS = k8s_object(
     "ConfigMap", "c", data={"mode": "on", "size": "1.5Gi", "cut": "yes\0 but no"}, empty=[], numbers=[1, 2]
 )
-SECRET = thing("Secret", "c", data={"token": "aHVudGVyMjIy", "spare": "b3RoZXJvbmU="})
+SECRET = k8s_object("Secret", "c", data={"token": "aHVudGVyMjIy", "spare": "b3RoZXJvbmU="})
 
 
 async def result(expression, obj=SETTINGS):
     check = {"type": "expr", "kind": obj["kind"], "name": "c", "expect": expression}
-    return (await judged(check, obj)).outcome
+    return (await run_check(check, obj)).outcome
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ async def test_a_costly_expression_is_stopped_and_the_next_one_runs(expression):
 
 async def test_a_failure_shows_the_values():
     check = {"type": "expr", "kind": "cm", "name": "c", "expect": "self.data.mode.startsWith('off')"}
-    assert (await judged(check, SETTINGS)).findings[0].found == 'self.data.mode is "on"'
+    assert (await run_check(check, SETTINGS)).findings[0].found == 'self.data.mode is "on"'
 
 
 def test_problems_are_found_before_any_object_is_seen():
@@ -94,6 +94,6 @@ def test_problems_are_found_before_any_object_is_seen():
     ],
 )
 async def test_only_an_expression_that_can_read_the_status_is_waited_for(expect, expected):
-    claim = thing("PersistentVolumeClaim", "data", spec={}, status={"phase": "Pending"})
-    outcome = await judged({"type": "expr", "kind": "pvc", "name": "data", "expect": expect}, claim)
+    claim = k8s_object("PersistentVolumeClaim", "data", spec={}, status={"phase": "Pending"})
+    outcome = await run_check({"type": "expr", "kind": "pvc", "name": "data", "expect": expect}, claim)
     assert state(outcome) == expected

@@ -2,7 +2,7 @@ import pytest
 
 from donegate.checks.context import Baseline, GoalContext
 from tests.checks.rollout import NEW, OLD, WEB, crashed, pod, workload
-from tests.verify.support import ago, judged, state, thing
+from tests.verify.support import ago, k8s_object, run_check, state
 
 
 def backing_off(restarts, reason="CrashLoopBackOff", **more):
@@ -20,7 +20,7 @@ def unschedulable(seconds):
 
 
 def event(reason):
-    return thing("Event", "e", reason=reason, involvedObject={"uid": "Pod-a"})
+    return k8s_object("Event", "e", reason=reason, involvedObject={"uid": "Pod-a"})
 
 
 def deployments():
@@ -60,23 +60,24 @@ def deployments():
 @pytest.mark.parametrize("name", deployments())
 async def test_deployment(name):
     expected, *objects = deployments()[name]
-    assert state(await judged(WEB, OLD, NEW, *objects)) == expected
+    assert state(await run_check(WEB, OLD, NEW, *objects)) == expected
 
 
 async def test_stable_for_overrides_the_window_both_ways():
     objects = (NEW, workload(), pod(ready_for=50, lastState=crashed(30, 50)))
-    assert state(await judged(WEB | {"stable_for": 0}, *objects)) == "pass"
-    assert state(await judged(WEB | {"stable_for": "1h"}, NEW, workload(), pod())) == "waiting"
+    assert state(await run_check(WEB | {"stable_for": 0}, *objects)) == "pass"
+    assert state(await run_check(WEB | {"stable_for": "1h"}, NEW, workload(), pod())) == "waiting"
 
 
 async def test_a_crash_at_approval_lengthens_the_window_for_new_pods():
     context = GoalContext(Baseline(crashes={"apps/Deployment/shop/web": 40}))
-    assert state(await judged(WEB, NEW, workload(), pod(ready_for=30), context=context)) == "waiting"
+    assert state(await run_check(WEB, NEW, workload(), pod(ready_for=30), context=context)) == "waiting"
 
 
 async def test_zero_is_healthy_where_it_was_asked_for():
     assert (
-        state(await judged(WEB | {"allow_zero": True}, NEW, workload(replicas=0), pod(owner=None))) == "pass"
+        state(await run_check(WEB | {"allow_zero": True}, NEW, workload(replicas=0), pod(owner=None)))
+        == "pass"
     )
 
 
@@ -94,16 +95,16 @@ async def test_a_stateful_set_with_a_pod_of_the_old_template(expected, strategy,
         "StatefulSet", spec={"updateStrategy": strategy}, updateRevision="new", updatedReplicas=0
     )
     old = make("web-0", owner=owner, labels={"controller-revision-hash": "old"})
-    assert state(await judged(WEB | {"kind": "sts"}, owner, old)) == expected
+    assert state(await run_check(WEB | {"kind": "sts"}, owner, old)) == expected
 
 
 async def test_selection_rules():
     pods = (pod(), pod("b", ready_for=None), pod("c", metadata={"deletionTimestamp": ago(1)}))
     check = {"type": "healthy", "kind": "pods", "selector": "app=web"}
-    assert state(await judged(check, *pods)) == "waiting"
-    assert state(await judged(check | {"match": "any", "count": 2}, *pods)) == "pass"
-    assert "2 match, not 3" in (await judged(check | {"match": "any", "count": 3}, *pods)).reason
-    assert state(await judged(check | {"selector": "app=other"}, *pods)) == "fail"
+    assert state(await run_check(check, *pods)) == "waiting"
+    assert state(await run_check(check | {"match": "any", "count": 2}, *pods)) == "pass"
+    assert "2 match, not 3" in (await run_check(check | {"match": "any", "count": 3}, *pods)).reason
+    assert state(await run_check(check | {"selector": "app=other"}, *pods)) == "fail"
 
 
 async def test_cron_job_health_follows_the_latest_job_of_its_current_template():
@@ -112,51 +113,53 @@ async def test_cron_job_health_follows_the_latest_job_of_its_current_template():
 
     def cron(image):
         spec = {"jobTemplate": {"spec": template(image)}}
-        return thing("CronJob", "report", "batch/v1", spec=spec, status={"lastScheduleTime": ago(5)})
+        return k8s_object("CronJob", "report", "batch/v1", spec=spec, status={"lastScheduleTime": ago(5)})
 
     failure = {"conditions": [{"type": "Failed", "status": "True"}]}
-    run = thing("Job", "report-1", "batch/v1", owner=cron("a"), spec=template("a"), status=failure)
+    run = k8s_object("Job", "report-1", "batch/v1", owner=cron("a"), spec=template("a"), status=failure)
     check = {"type": "healthy", "kind": "cj", "name": "report"}
-    assert state(await judged(check, cron("a"), run)) == "fail"
-    assert state(await judged(check, cron("b"), run)) == "pass"
+    assert state(await run_check(check, cron("a"), run)) == "fail"
+    assert state(await run_check(check, cron("b"), run)) == "pass"
 
 
 @pytest.mark.parametrize(("mood", "expected"), [("fine", "pass"), ("lost", "fail"), ("busy", "waiting")])
 async def test_a_users_own_rule(mood, expected):
     rule = {"healthy": "self.status.mood == 'fine'", "broken": "self.status.mood == 'lost'"}
-    widget = thing("Widget", "w", "example.com/v1", status={"mood": mood})
+    widget = k8s_object("Widget", "w", "example.com/v1", status={"mood": mood})
     check = {"type": "healthy", "kind": "widgets", "name": "w"}
-    assert state(await judged(check, widget, health_rules={"Widget.example.com": rule})) == expected
+    assert state(await run_check(check, widget, health_rules={"Widget.example.com": rule})) == expected
 
 
 async def test_what_cannot_be_told_is_unknown():
     check = {"type": "healthy", "kind": "cm", "name": "c"}
-    assert state(await judged(check, thing("ConfigMap", "c"))) == "unknown"
+    assert state(await run_check(check, k8s_object("ConfigMap", "c"))) == "unknown"
     assert (
-        state(await judged({"type": "absent", "kind": "Service", "name": "c"}, thing("ConfigMap", "c")))
+        state(
+            await run_check({"type": "absent", "kind": "Service", "name": "c"}, k8s_object("ConfigMap", "c"))
+        )
         == "unknown"
     )
 
 
 async def test_an_object_without_a_namespace_is_in_the_dumps():
-    claim = thing("PersistentVolumeClaim", "c", metadata={"namespace": None}, status={"phase": "Bound"})
-    assert state(await judged({"type": "healthy", "kind": "pvc", "name": "c"}, claim, pod())) == "pass"
+    claim = k8s_object("PersistentVolumeClaim", "c", metadata={"namespace": None}, status={"phase": "Bound"})
+    assert state(await run_check({"type": "healthy", "kind": "pvc", "name": "c"}, claim, pod())) == "pass"
 
 
 @pytest.mark.parametrize(("status", "expected"), [({"active": 1}, "pass"), ({"failed": 2}, "waiting")])
 async def test_a_cron_job_whose_run_is_retrying_has_not_passed(status, expected):
-    cron = thing("CronJob", "report", "batch/v1", spec={}, status={"lastScheduleTime": ago(5)})
-    run = thing("Job", "report-1", "batch/v1", owner=cron, spec={}, status=status)
-    assert state(await judged({"type": "healthy", "kind": "cj", "name": "report"}, cron, run)) == expected
+    cron = k8s_object("CronJob", "report", "batch/v1", spec={}, status={"lastScheduleTime": ago(5)})
+    run = k8s_object("Job", "report-1", "batch/v1", owner=cron, spec={}, status=status)
+    assert state(await run_check({"type": "healthy", "kind": "cj", "name": "report"}, cron, run)) == expected
 
 
 @pytest.mark.parametrize(("served", "expected"), [("v1beta1", "pass"), ("v1beta2.custom", "waiting")])
 async def test_an_autoscaler_is_not_blamed_for_a_missing_metrics_adapter(served, expected):
     target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
     status = {"conditions": [{"type": "ScalingActive", "status": "False", "reason": "FailedGetPodsMetric"}]}
-    scaler = thing(
+    scaler = k8s_object(
         "HorizontalPodAutoscaler", "web", "autoscaling/v2", spec={"scaleTargetRef": target}, status=status
     )
     name = f"{served}.metrics.k8s.io"
     api = {"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": name}}
-    assert state(await judged(WEB | {"kind": "hpa"}, scaler, workload(), api)) == expected
+    assert state(await run_check(WEB | {"kind": "hpa"}, scaler, workload(), api)) == expected

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.checks.rollout import NEW, WEB, crashed, pod, workload
-from tests.verify.support import ago, judged, state, thing
+from tests.verify.support import ago, k8s_object, run_check, state
 
 
 @pytest.mark.parametrize(
@@ -19,8 +19,8 @@ from tests.verify.support import ago, judged, state, thing
 async def test_a_ready_pod_whose_liveness_probe_fails(message, seconds_ago, expected):
     probed = pod(ready_for=60) | {"spec": {"containers": [{"name": "main", "livenessProbe": {"exec": {}}}]}}
     about = {"uid": "Pod-a", "fieldPath": "spec.containers{main}"}
-    warning = thing("Event", "e", involvedObject=about, message=message, lastTimestamp=ago(seconds_ago))
-    assert state(await judged(WEB, NEW, workload(), probed, warning)) == expected
+    warning = k8s_object("Event", "e", involvedObject=about, message=message, lastTimestamp=ago(seconds_ago))
+    assert state(await run_check(WEB, NEW, workload(), probed, warning)) == expected
 
 
 @pytest.mark.parametrize(
@@ -38,16 +38,16 @@ async def test_a_container_that_its_liveness_probe_killed(last_run, ready_for, r
     probed = pod(ready_for=ready_for, lastState=crashed(last_run, ready_for + 1))
     probed["spec"] = {"containers": [container]}
     about = {"uid": "Pod-a", "fieldPath": "spec.containers{main}"}
-    kill = thing(
+    kill = k8s_object(
         "Event", "e", involvedObject=about, message="failed liveness probe", lastTimestamp=ago(ready_for + 2)
     )
-    assert state(await judged(WEB | check, NEW, workload(), probed, kill)) == expected
+    assert state(await run_check(WEB | check, NEW, workload(), probed, kill)) == expected
 
 
 async def test_a_node_whose_clock_is_behind_does_not_skip_the_first_liveness_probe():
     container = {"name": "main", "livenessProbe": {"exec": {}, "initialDelaySeconds": 30}}
     young = pod(ready_for=75, metadata={"creationTimestamp": ago(15)}) | {"spec": {"containers": [container]}}
-    assert state(await judged(WEB, NEW, workload(), young)) == "waiting"
+    assert state(await run_check(WEB, NEW, workload(), young)) == "waiting"
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ async def test_a_delayed_liveness_probe_is_waited_for(delay, readiness, ready_fo
         "readinessProbe": {"httpGet": {"path": readiness}},
     }
     probed = pod(ready_for=ready_for) | {"spec": {"containers": [container]}}
-    outcome = await judged(WEB | check, NEW, workload(), probed)
+    outcome = await run_check(WEB | check, NEW, workload(), probed)
     assert (state(outcome), bool(outcome.notes)) == (expected, delay == 300)
 
 
@@ -75,7 +75,7 @@ async def test_a_delayed_liveness_probe_is_waited_for(delay, readiness, ready_fo
 async def test_a_liveness_probe_that_would_kill_soon_is_waited_out_without_events(ready_for, expected):
     container = {"name": "main", "livenessProbe": {"exec": {}, "periodSeconds": 2, "failureThreshold": 7}}
     probed = pod(ready_for=ready_for) | {"spec": {"containers": [container]}}
-    assert state(await judged(WEB, NEW, workload(), probed)) == expected
+    assert state(await run_check(WEB, NEW, workload(), probed)) == expected
 
 
 def written(seconds_ago, field="containerStatuses"):
@@ -98,19 +98,19 @@ def written(seconds_ago, field="containerStatuses"):
 )
 async def test_a_node_that_reported_late_gets_time_to_report_a_crash(ready_for, write, check, expected):
     late = pod(ready_for=ready_for, metadata=written(*write))
-    assert state(await judged(WEB | check, NEW, workload(), late)) == expected
+    assert state(await run_check(WEB | check, NEW, workload(), late)) == expected
 
 
 async def test_a_debugging_container_is_no_sign_of_a_late_node():
     debugger = {"name": "debugger", "state": {"running": {"startedAt": ago(1)}}}
     debugged = pod(ready_for=150, metadata=written(1), status={"ephemeralContainerStatuses": [debugger]})
-    assert state(await judged(WEB, NEW, workload(), debugged)) == "pass"
+    assert state(await run_check(WEB, NEW, workload(), debugged)) == "pass"
 
 
 async def test_a_node_that_reported_late_gets_time_to_report_a_failed_liveness_probe():
     container = {"name": "main", "livenessProbe": {"exec": {}, "periodSeconds": 2, "failureThreshold": 7}}
     late = pod(ready_for=52, metadata=written(42)) | {"spec": {"containers": [container]}}
-    assert "liveness probe" in (await judged(WEB, NEW, workload(), late)).reason
+    assert "liveness probe" in (await run_check(WEB, NEW, workload(), late)).reason
 
 
 async def test_a_sidecars_liveness_probe_counts():
@@ -118,8 +118,10 @@ async def test_a_sidecars_liveness_probe_counts():
     probed = pod(ready_for=60, status={"initContainerStatuses": [running]})
     probed["spec"] = {"initContainers": [{"name": "side", "livenessProbe": {"exec": {}}}]}
     about = {"uid": "Pod-a", "fieldPath": "spec.initContainers{side}"}
-    warning = thing("Event", "e", involvedObject=about, message="Liveness probe failed", lastTimestamp=ago(1))
-    assert state(await judged(WEB, NEW, workload(), probed, warning)) == "waiting"
+    warning = k8s_object(
+        "Event", "e", involvedObject=about, message="Liveness probe failed", lastTimestamp=ago(1)
+    )
+    assert state(await run_check(WEB, NEW, workload(), probed, warning)) == "waiting"
 
 
 async def test_a_more_patient_readiness_probe_does_not_prove_the_liveness_probe():
@@ -128,4 +130,4 @@ async def test_a_more_patient_readiness_probe_does_not_prove_the_liveness_probe(
         "readinessProbe": {"exec": {}, "timeoutSeconds": 5},
     }
     probed = pod(ready_for=15) | {"spec": {"containers": [{"name": "main", **probes}]}}
-    assert state(await judged(WEB, NEW, workload(), probed)) == "waiting"
+    assert state(await run_check(WEB, NEW, workload(), probed)) == "waiting"

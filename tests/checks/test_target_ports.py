@@ -6,9 +6,9 @@ from donegate.cluster.errors import Forbidden
 from donegate.settings.checks import CheckSettings
 from donegate.verify.verifier import Verifier
 from tests.checks.rollout import APP, WEB, pod
-from tests.verify.support import MemoryCluster, criteria, state, thing
+from tests.verify.support import MemoryCluster, criteria, k8s_object, state
 
-ENDPOINTS = thing(
+ENDPOINTS = k8s_object(
     "EndpointSlice",
     "web",
     "discovery.k8s.io/v1",
@@ -47,12 +47,12 @@ async def test_a_target_port_that_nothing_proves_is_tried(scenario, expected, is
     spec = {"selector": APP, "ports": [{"port": 80, "targetPort": 8080}]}
     cluster = MemoryCluster(
         backend,
-        thing("Service", "web", spec=spec | {"clusterIP": scenario.get("address", "10.1.0.1")}),
+        k8s_object("Service", "web", spec=spec | {"clusterIP": scenario.get("address", "10.1.0.1")}),
         ENDPOINTS,
     )
     if scenario.get("policy"):
         cluster.put(
-            thing(
+            k8s_object(
                 "NetworkPolicy", "all", "networking.k8s.io/v1", spec={"podSelector": {}} | scenario["policy"]
             )
         )
@@ -79,7 +79,7 @@ async def test_a_selector_that_also_takes_other_pods_is_tried_until_they_are_hit
 ):
     web = pod() | {"spec": {"containers": [{"ports": [{"name": "http", "containerPort": 8080}]}]}}
     spec = {"selector": APP, "clusterIP": "10.1.0.1", "ports": [{"port": 80, "targetPort": target}]}
-    cluster = MemoryCluster(web, pod("cache"), thing("Service", "web", spec=spec), ENDPOINTS)
+    cluster = MemoryCluster(web, pod("cache"), k8s_object("Service", "web", spec=spec), ENDPOINTS)
     answers = iter([(404, "")] * 7 + [None] + [refused(8080)] * (not stray_listens))
 
     async def proxy_get(*_, scheme):

@@ -43,9 +43,9 @@ class Story:
             self.goal = evolve(self.goal, event)
         return event
 
-    def order(self, command, materials=None, **fields):
+    def send(self, command, materials=None, **fields):
         event = decide.decide(self.goal, command(goal_id=GOAL, by="approver", **fields), materials)
-        assert event is None or type(event) in command.becomes
+        assert event is None or type(event) in command.emits
         return self.add(event)
 
     def report(self, event):

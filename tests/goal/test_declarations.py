@@ -53,4 +53,4 @@ def test_a_command_has_a_summary(command):
 
 @pytest.mark.parametrize("command", c.COMMANDS.values())
 def test_a_command_declares_its_events(command):
-    assert vars(command)["becomes"]
+    assert vars(command)["emits"]

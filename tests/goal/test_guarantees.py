@@ -67,18 +67,18 @@ def play(seed):
 
     moves = {
         "person": [
-            (6, lambda: story.order(c.Approve, revision=near(story.goal.planning.revisions))),
-            (1, lambda: story.order(c.Amend, text="more")),
-            (1, lambda: story.order(c.Reject, revision=story.goal.planning.revisions, feedback="no")),
-            (1, lambda: story.order(c.Pause)),
-            (3, lambda: story.order(c.Resume)),
-            (2, lambda: story.order(c.Reply)),
-            (0.1, lambda: story.order(c.Clear)),
-            (0.3, lambda: story.order(c.Dismiss)),
-            (3, lambda: story.order(c.Undo)),
+            (6, lambda: story.send(c.Approve, revision=near(story.goal.planning.revisions))),
+            (1, lambda: story.send(c.Amend, text="more")),
+            (1, lambda: story.send(c.Reject, revision=story.goal.planning.revisions, feedback="no")),
+            (1, lambda: story.send(c.Pause)),
+            (3, lambda: story.send(c.Resume)),
+            (2, lambda: story.send(c.Reply)),
+            (0.1, lambda: story.send(c.Clear)),
+            (0.3, lambda: story.send(c.Dismiss)),
+            (3, lambda: story.send(c.Undo)),
             (
                 6,
-                lambda: story.order(
+                lambda: story.send(
                     c.Confirm, offer=near(story.goal.offers.count), accept=dice.random() < 0.8
                 ),
             ),

@@ -17,7 +17,7 @@ LEASE = {"holder": "run", "seconds": 10}
 def leased():
     story = Story()
     story.propose()
-    story.order(c.Approve, revision=1, lease=LEASE)
+    story.send(c.Approve, revision=1, lease=LEASE)
     story.baseline()
     story.claim()
     return story
@@ -32,7 +32,7 @@ def test_no_write_begins_while_the_lease_is_expired(leased):
 
 def test_a_resume_without_a_lease_hands_the_goal_to_a_long_running_stack(leased):
     leased.now += timedelta(seconds=10)
-    assert leased.order(c.Resume)
+    assert leased.send(c.Resume)
     assert leased.write()
     with pytest.raises(Refused, match="taken over"):
         decide.renew(leased.goal, "run")
@@ -48,9 +48,9 @@ def test_a_new_stack_waits_for_a_renewal(leased):
 
 def test_a_pause_stops_a_chat():
     story = Story(e.ChatOpened)
-    assert story.order(c.Pause)
+    assert story.send(c.Pause)
     assert not story.goal.is_busy
-    assert story.order(c.Reply, text="Go on")
+    assert story.send(c.Reply, text="Go on")
     assert story.goal.is_busy
 
 

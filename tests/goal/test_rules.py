@@ -19,51 +19,51 @@ def proposed():
 
 @pytest.fixture
 def working(proposed):
-    proposed.order(c.Approve, revision=1)
+    proposed.send(c.Approve, revision=1)
     proposed.baseline()
     proposed.claim()
     return proposed
 
 
 def test_a_repeated_command_takes_effect_once(proposed):
-    assert proposed.order(c.Approve, revision=1)
-    assert proposed.order(c.Approve, revision=1) is None
-    assert proposed.order(c.Amend, text="more", request_id="r")
-    assert proposed.order(c.Amend, text="more", request_id="r") is None
+    assert proposed.send(c.Approve, revision=1)
+    assert proposed.send(c.Approve, revision=1) is None
+    assert proposed.send(c.Amend, text="more", request_id="r")
+    assert proposed.send(c.Amend, text="more", request_id="r") is None
 
 
 def test_an_approval_through_git_is_not_swallowed_by_a_direct_one(proposed):
-    proposed.order(c.Approve, revision=1)
+    proposed.send(c.Approve, revision=1)
     with pytest.raises(Refused, match="approver has already approved it to be written directly"):
-        proposed.order(c.Approve, revision=1, via_git=True)
+        proposed.send(c.Approve, revision=1, via_git=True)
 
 
 def test_a_dismissal_of_an_older_revision_is_refused(proposed):
-    proposed.order(c.Reject, revision=1, feedback="no")
+    proposed.send(c.Reject, revision=1, feedback="no")
     proposed.propose()
     with pytest.raises(Refused, match="now proposes revision 2"):
-        proposed.order(c.Dismiss, revision=1)
-    assert proposed.order(c.Dismiss, revision=2)
+        proposed.send(c.Dismiss, revision=1)
+    assert proposed.send(c.Dismiss, revision=2)
 
 
 def test_an_approval_names_its_revision(proposed):
-    proposed.order(c.Reject, revision=1, feedback="no")
+    proposed.send(c.Reject, revision=1, feedback="no")
     proposed.propose()
     with pytest.raises(Refused, match="now proposes revision 2") as refusal:
-        proposed.order(c.Approve, revision=1)
+        proposed.send(c.Approve, revision=1)
     assert refusal.value.code == "stale_revision"
 
 
 def test_a_draft_that_missed_the_latest_request_is_dropped():
     story = Story()
     late = e.GoalProposed(revision=1, answers=1, objective="", criteria=(), scope=SHOP, order="o")
-    story.order(c.Amend, text="also TLS")
+    story.send(c.Amend, text="also TLS")
     assert story.report(late) is None
     assert story.propose()
 
 
 def test_no_work_starts_before_the_baseline(proposed):
-    proposed.order(c.Approve, revision=1)
+    proposed.send(c.Approve, revision=1)
     assert proposed.claim() is None
     proposed.baseline()
     assert proposed.claim()
@@ -87,7 +87,7 @@ def test_the_log_refuses_a_change_outside_the_scope(working, outside):
 def test_a_model_has_none_of_the_powers_of_the_supplied_files():
     story = Story()
     story.propose(scope=Scope(namespaces=("shop",), privilege=True))
-    story.order(c.Approve, revision=1)
+    story.send(c.Approve, revision=1)
     story.baseline()
     story.claim()
     assert story.write(change(privileged=True)) is None
@@ -95,7 +95,7 @@ def test_a_model_has_none_of_the_powers_of_the_supplied_files():
 
 
 def test_nothing_is_written_for_a_change_that_comes_through_git(proposed):
-    proposed.order(c.Approve, revision=1, via_git=True)
+    proposed.send(c.Approve, revision=1, via_git=True)
     proposed.baseline()
     proposed.claim()
     assert proposed.write(supplied=True) is None
@@ -104,7 +104,7 @@ def test_nothing_is_written_for_a_change_that_comes_through_git(proposed):
 
 def test_a_started_change_may_finish_after_a_pause_but_none_may_start(working):
     working.write()
-    working.order(c.Pause)
+    working.send(c.Pause)
     assert pending.for_worker(working.goal).name == "resolve"
     assert working.finish()
     assert working.write() is None
@@ -144,31 +144,31 @@ def test_a_verdict_counts_once(working):
 
 def test_a_verdict_on_the_old_revision_cannot_complete_the_new_one(working):
     staged = working.stage()
-    working.order(c.Amend, text="also TLS")
+    working.send(c.Amend, text="also TLS")
     assert working.grade(staged, a="pass", b="pass") is None
     working.propose("a", "b")
-    working.order(c.Approve, revision=2)
+    working.send(c.Approve, revision=2)
     assert working.grade(staged, a="pass", b="pass") is None
 
 
 def test_dismissing_an_amendment_goes_back_to_the_approved_revision(working):
     staged = working.stage()
-    working.order(c.Amend, text="also TLS")
-    working.order(c.Dismiss)
+    working.send(c.Amend, text="also TLS")
+    working.send(c.Dismiss)
     assert working.grade(staged, a="pass", b="pass").revision == 1
 
 
 def test_dismissing_a_fresh_preview_does_not_revive_the_outdated_approval(working):
     working.report(e.PreviewOutdated(worker="one", revision=1, reason="it changed"))
-    working.order(c.Dismiss)
+    working.send(c.Dismiss)
     assert working.goal.status == "blocked"
 
 
 def test_a_criterion_dropped_after_it_failed_is_waived(working):
     working.grade(working.stage(), a="pass", b="fail")
-    working.order(c.Amend, text="never mind b")
+    working.send(c.Amend, text="never mind b")
     working.propose("a")
-    working.order(c.Approve, revision=2)
+    working.send(c.Approve, revision=2)
     working.baseline()
     working.claim()
     assert [criterion.id for criterion in working.grade(working.stage(), a="pass").waived] == ["b"]
@@ -176,8 +176,8 @@ def test_a_criterion_dropped_after_it_failed_is_waived(working):
 
 def test_a_block_reported_before_the_latest_command_is_dropped(working):
     late = e.GoalBlocked(code="limit", reason="steps", epoch=working.goal.epoch, worker="one")
-    working.order(c.Pause)
-    working.order(c.Resume)
+    working.send(c.Pause)
+    working.send(c.Resume)
     assert working.report(late) is None
 
 
@@ -185,7 +185,7 @@ def test_an_active_goal_cannot_be_undone(working):
     working.write()
     working.finish()
     with pytest.raises(Refused, match="pause it first"):
-        working.order(c.Undo)
+        working.send(c.Undo)
 
 
 def test_a_scope_flag_that_is_mistyped_names_the_valid_ones():
@@ -199,17 +199,17 @@ def test_a_scope_flag_that_is_mistyped_names_the_valid_ones():
 
 
 def test_another_command_with_the_same_id_is_no_repeat(proposed):
-    proposed.order(c.Approve, revision=1, request_id="OPS-7")
-    assert proposed.order(c.Pause, request_id="OPS-7")
+    proposed.send(c.Approve, revision=1, request_id="OPS-7")
+    assert proposed.send(c.Pause, request_id="OPS-7")
 
 
 def test_a_failed_undo_ends_although_an_amendment_is_blocked_too(working):
     working.write()
     working.finish()
-    working.order(c.Amend, text="more")
+    working.send(c.Amend, text="more")
     working.report(e.GoalBlocked(code="question", reason="Which?", epoch=working.goal.epoch))
-    working.order(c.Undo)
+    working.send(c.Undo)
     working.report(e.GoalBlocked(code="failed", reason="Forbidden", epoch=working.goal.epoch))
     assert pending.for_worker(working.goal) is None
-    working.order(c.Clear)
+    working.send(c.Clear)
     assert working.goal.blocker is None

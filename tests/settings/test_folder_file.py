@@ -9,7 +9,7 @@ import pytest
 from donegate.errors import BadInput
 from donegate.settings import Settings, load_settings
 from tests.support.stack import donegate
-from tests.verify.support import thing
+from tests.verify.support import k8s_object
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ async def test_a_folder_cannot_run_a_program_through_its_own_kubeconfig(folder):
     }
     (folder / "config").write_text(json.dumps(config))
     (folder / "donegate.toml").write_text('kubeconfig = "config"')
-    done = await donegate("verify", "-f", "-", "--timeout=1s", input=json.dumps(thing("ConfigMap", "a")))
+    done = await donegate("verify", "-f", "-", "--timeout=1s", input=json.dumps(k8s_object("ConfigMap", "a")))
     assert not (folder / "ran").exists()
     assert done.returncode == 2
     assert "may not set kubeconfig" in done.stderr
@@ -61,7 +61,7 @@ async def test_modules_and_dotenv_in_the_folder_are_not_loaded(folder):
     for module in ("pickle", "cel_expr_python", "donegate", "sitecustomize"):
         (folder / f"{module}.py").write_text("open('ran', 'w')")
     (folder / ".env").write_text("DONEGATE_MAX_ATTEMPTS=not-a-number")
-    (folder / "dump.json").write_text(json.dumps(thing("ConfigMap", "a")))
+    (folder / "dump.json").write_text(json.dumps(k8s_object("ConfigMap", "a")))
     check = {"type": "expr", "kind": "ConfigMap", "name": "a", "expect": "self.kind == 'ConfigMap'"}
     rubric = json.dumps({"criteria": [{"id": "a", "text": "A", "check": check}]})
     done = await donegate("verify", "-", "--from", "dump.json", input=rubric)

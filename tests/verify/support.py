@@ -30,7 +30,7 @@ def ago(seconds):
     return (datetime.now(UTC) - timedelta(seconds=seconds)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def thing(kind, name, api_version="v1", labels=None, owner=None, metadata=None, **fields):
+def k8s_object(kind, name, api_version="v1", labels=None, owner=None, metadata=None, **fields):
     metadata = {"name": name, "namespace": "shop", "uid": f"{kind}-{name}", "labels": labels or {}} | (
         metadata or {}
     )
@@ -62,7 +62,7 @@ def apply(cluster, namespace, *objects):
     cluster.kubectl("apply", "--validate=false", "-n", namespace, "-f-", input=text)
 
 
-async def judged(check, *objects, context=None, **settings):
+async def run_check(check, *objects, context=None, **settings):
     """The outcome of one check on a dump of these objects."""
     async with Verifier(Dump({"dump.json": json.dumps(objects)}), CheckSettings(**settings)) as verifier:
         [outcome] = await verifier.once(criteria(check), context or GoalContext())
@@ -87,7 +87,7 @@ class MemoryCluster:
     def __init__(self, *objects):
         self.objects, self.queues, self.requests = {}, [], Counter()
         self.is_silent = False
-        self.kind = Dump({"kinds.json": json.dumps(thing("Pod", "any"))}).kind
+        self.kind = Dump({"kinds.json": json.dumps(k8s_object("Pod", "any"))}).kind
         self._versions = count(1)
         for obj in objects:
             self.put(obj)

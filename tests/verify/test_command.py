@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.verify.support import apply, deployment, service, thing
+from tests.verify.support import apply, deployment, k8s_object, service
 
 pytestmark = pytest.mark.integration
 
@@ -22,7 +22,7 @@ JURY = "  - {id: prose, text: It reads <well>}\n"
 
 @pytest.fixture
 def verify(tmp_path):
-    (tmp_path / "dump.json").write_text(json.dumps(thing("ConfigMap", "a", data={"mode": "on"})))
+    (tmp_path / "dump.json").write_text(json.dumps(k8s_object("ConfigMap", "a", data={"mode": "on"})))
     (tmp_path / "r.yaml").write_text(RUBRIC)
     (tmp_path / "jury.yaml").write_text(RUBRIC + JURY)
 

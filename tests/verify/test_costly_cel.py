@@ -10,7 +10,7 @@ import pytest
 from donegate.settings.checks import CheckSettings
 from donegate.verify.dump import Dump
 from donegate.verify.verifier import Verifier
-from tests.verify.support import criteria, judged, thing
+from tests.verify.support import criteria, k8s_object, run_check
 
 pytestmark = pytest.mark.integration
 
@@ -35,17 +35,19 @@ def verifier(*objects):
 async def test_a_costly_object_does_not_ban_the_expression():
     expect = expression("ban")
     async with verifier(
-        thing("ConfigMap", "big", data=COSTLY), thing("ConfigMap", "small", data=CHEAP)
+        k8s_object("ConfigMap", "big", data=COSTLY), k8s_object("ConfigMap", "small", data=CHEAP)
     ) as one:
         big, small = await one.once(criteria(check("big", expect), check("small", expect)))
     assert (big.outcome, small.outcome) == ("unknown", "pass")
     assert "the limits for one object" in big.reason
-    assert (await judged(check("other", expect), thing("ConfigMap", "other", data=CHEAP))).outcome == "pass"
+    assert (
+        await run_check(check("other", expect), k8s_object("ConfigMap", "other", data=CHEAP))
+    ).outcome == "pass"
 
 
 async def test_another_goal_is_checked_while_a_costly_object_is_evaluated():
     async with verifier(
-        thing("ConfigMap", "big", data=COSTLY), thing("ConfigMap", "small", data=CHEAP)
+        k8s_object("ConfigMap", "big", data=COSTLY), k8s_object("ConfigMap", "small", data=CHEAP)
     ) as one:
         await one.once(criteria(check("small", "true")))  # Starts the child process.
         costly = asyncio.create_task(one.once(criteria(check("big", expression("loop")))))

@@ -7,7 +7,7 @@ import pytest
 from donegate.checks.context import GoalContext
 from tests.support.manifests import secret, text
 from tests.support.stack import donegate
-from tests.verify.support import apply, criteria, deployment, judged, service, thing, verifier_of
+from tests.verify.support import apply, criteria, deployment, k8s_object, run_check, service, verifier_of
 
 JWT = "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0." + "c2lnbmF0dXJl"
 FIELD = "quiet meadow lantern"
@@ -115,7 +115,7 @@ async def test_an_account_that_cannot_read_secrets_still_hides_generated_words(
 
 
 async def test_an_expression_cannot_probe_a_secret_that_a_message_quotes():
-    event = thing("Event", "failed", message="refused k3x9q7w2m5")
+    event = k8s_object("Event", "failed", message="refused k3x9q7w2m5")
     stored = secret(k="k3x9q7w2m5")
     for guess in ("refused k", "refused z"):
         check = {
@@ -124,7 +124,7 @@ async def test_an_expression_cannot_probe_a_secret_that_a_message_quotes():
             "name": "failed",
             "expect": f"self.message.startsWith('{guess}')",
         }
-        assert (await judged(check, event, stored)).outcome == "unknown"
+        assert (await run_check(check, event, stored)).outcome == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -142,6 +142,6 @@ async def test_an_expression_cannot_probe_a_secret_that_a_message_quotes():
     ],
 )
 async def test_an_expression_reads_a_file_around_its_password(expression, expected):
-    settings = thing("ConfigMap", "settings", data={"file": "port: 8080\npassword: k3x9q7w2m5\n"})
+    settings = k8s_object("ConfigMap", "settings", data={"file": "port: 8080\npassword: k3x9q7w2m5\n"})
     check = {"type": "expr", "kind": "ConfigMap", "name": "settings", "expect": expression}
-    assert (await judged(check, settings)).outcome == expected
+    assert (await run_check(check, settings)).outcome == expected

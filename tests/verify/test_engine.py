@@ -13,11 +13,11 @@ from donegate.settings.checks import CheckSettings
 from donegate.verify import verifier as verifier_module
 from donegate.verify.check_run import CheckRun
 from donegate.verify.verifier import Verifier
-from tests.verify.support import QUICK, MemoryCluster, criteria, state, thing
+from tests.verify.support import QUICK, MemoryCluster, criteria, k8s_object, state
 
 
 def config(name="a", mode="on"):
-    return thing("ConfigMap", name, data={"mode": mode})
+    return k8s_object("ConfigMap", name, data={"mode": mode})
 
 
 def is_on(name="a"):
@@ -26,7 +26,7 @@ def is_on(name="a"):
 
 def job(done):
     conditions = [{"type": "Complete", "status": "True"}] if done else []
-    return thing(
+    return k8s_object(
         "Job", "j", "batch/v1", spec={"ttlSecondsAfterFinished": 0}, status={"conditions": conditions}
     )
 

@@ -13,7 +13,7 @@ from donegate.criteria.criterion import Criterion
 from donegate_grader.evidence import gather
 from tests.support.manifests import secret, text
 from tests.support.stack import donegate
-from tests.verify.support import apply, deployment, judged, service, thing
+from tests.verify.support import apply, deployment, k8s_object, run_check, service
 
 COPIED = "quiet meadow lantern"
 
@@ -70,13 +70,15 @@ async def test_queries_about_credentials_are_validated(query, ending, expected):
     dashboard = json.dumps({"title": "Auth", "panels": [panel]})
     for data in ({"rules.yaml": rules}, {"auth.json": dashboard}):
         check = {"type": "valid", "kind": "ConfigMap", "name": "auth"}
-        assert (await judged(check, thing("ConfigMap", "auth", data=data))).outcome == expected
+        assert (await run_check(check, k8s_object("ConfigMap", "auth", data=data))).outcome == expected
 
 
 async def test_a_query_that_masking_broke_is_not_called_invalid():
     rules = "groups:\n- name: auth\n  rules:\n  - alert: Busy\n    expr: db_password:k3x9q7w2m5 > 1\n"
     check = {"type": "valid", "kind": "ConfigMap", "name": "auth"}
-    assert (await judged(check, thing("ConfigMap", "auth", data={"rules.yaml": rules}))).outcome == "unknown"
+    assert (
+        await run_check(check, k8s_object("ConfigMap", "auth", data={"rules.yaml": rules}))
+    ).outcome == "unknown"
 
 
 @pytest.mark.parametrize("login", ["app:s3cretPass", "app:password", "auth:Xk39fQz2", ":mysecret1"])
@@ -84,14 +86,14 @@ async def test_a_query_that_masking_broke_is_not_called_invalid():
 @pytest.mark.parametrize("in_file", [False, True])
 async def test_the_address_in_a_url_with_a_password_is_checked(login, port, expected, in_file):
     url = f"postgres://{login}@db:{port}/shop"
-    settings = thing("ConfigMap", "settings", data={"app.yaml": f"url: {url}\n"})
+    settings = k8s_object("ConfigMap", "settings", data={"app.yaml": f"url: {url}\n"})
     spec = deployment("web", env=[{"name": "DATABASE_URL", "value": url}])["spec"]
     if in_file:
         spec = deployment("web", volumeMounts=[{"name": "settings", "mountPath": "/etc/app"}])["spec"]
         spec["template"]["spec"]["volumes"] = [{"name": "settings", "configMap": {"name": "settings"}}]
-    web = thing("Deployment", "web", "apps/v1", spec=spec)
-    database = thing("Service", "db", spec=service("db", 5432)["spec"])
-    outcome = await judged({"type": "wired", "kind": "Deployment", "name": "web"}, web, database, settings)
+    web = k8s_object("Deployment", "web", "apps/v1", spec=spec)
+    database = k8s_object("Service", "db", spec=service("db", 5432)["spec"])
+    outcome = await run_check({"type": "wired", "kind": "Deployment", "name": "web"}, web, database, settings)
     assert outcome.outcome == expected
     assert f":<masked>@db:{port}/shop" in mask(settings)["data"]["app.yaml"]
 
@@ -107,7 +109,9 @@ async def test_the_address_in_a_url_with_a_password_is_checked(login, port, expe
 async def test_a_line_that_drifts_beside_a_password_is_seen(live, expected):
     fields = {"data": {"app.yaml": "password: <masked>\nport: 80\n"}}
     check = {"type": "matches", "kind": "ConfigMap", "name": "app", "fields": fields}
-    assert (await judged(check, thing("ConfigMap", "app", data={"app.yaml": live}))).outcome == expected
+    assert (
+        await run_check(check, k8s_object("ConfigMap", "app", data={"app.yaml": live}))
+    ).outcome == expected
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from donegate.errors import BadInput
 from donegate_cli.main import app
 from tests.support.stack import donegate
-from tests.verify.support import thing
+from tests.verify.support import k8s_object
 
 RUBRIC = """\
 objective: Größe ✓
@@ -22,7 +22,7 @@ ASCII = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "r.yaml").write_text(RUBRIC, encoding="utf-8")
-    (tmp_path / "dump.json").write_text(json.dumps(thing("ConfigMap", "a", data={"city": "Zürich"})))
+    (tmp_path / "dump.json").write_text(json.dumps(k8s_object("ConfigMap", "a", data={"city": "Zürich"})))
 
 
 @pytest.mark.parametrize(

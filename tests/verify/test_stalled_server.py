@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.support.stack import donegate
-from tests.verify.support import thing
+from tests.verify.support import k8s_object
 
 pytestmark = pytest.mark.integration
 
@@ -54,6 +54,6 @@ async def test_the_timeout_holds_wherever_the_server_stalls(tmp_path):
         verify(tmp_path / "discovery", (), "-", input=RUBRIC),
         verify(tmp_path / "wait", (), "-", "--wait", input=RUBRIC),
         verify(tmp_path / "list", ("/api", "/apis"), "-", input=RUBRIC),
-        verify(tmp_path / "manifests", ("/api", "/apis"), "-f-", input=thing("Pod", "a")),
+        verify(tmp_path / "manifests", ("/api", "/apis"), "-f-", input=k8s_object("Pod", "a")),
     )
     assert max(seconds) < 15

@@ -187,7 +187,7 @@ class GoalLog:
             return False
         record_append(entry.goal, event, goal)
         entry.goal, entry.sequence = goal, sequence
-        if event.checkpointed:
+        if event.detect_loss:
             try:
                 await integrity.write_checkpoint(self.bus, goal, sequence)
             except Unavailable as error:

@@ -26,7 +26,7 @@ class CheckResult:
     # When the result changes even if the cluster does not.
     recheck_at: datetime | None = None
     # Broken, unless a deployment tool is still about to apply its change.
-    may_arrive: bool = False
+    may_be_applied_soon: bool = False
     # The objects that the check's target selected.
     objects: Sequence[Obj] = ()
 
@@ -50,12 +50,12 @@ def ok(obj: Obj, state: str, *notes: str) -> CheckResult:
 
 
 def broken(
-    rule: str, obj: Obj | str, field: str, wanted: str, found: str, may_arrive: bool = False
+    rule: str, obj: Obj | str, field: str, wanted: str, found: str, may_be_applied_soon: bool = False
 ) -> CheckResult:
     """Reports one finding. `obj` is an object, or the name of something else, such as a Helm release."""
     name, found = obj if isinstance(obj, str) else named(obj), shorten(found, 600)
     finding = Finding(rule=rule, object=name, field=field, wanted=shorten(wanted), found=found)
-    return CheckResult("broken", f"{name}: {found}", (finding,), may_arrive=may_arrive)
+    return CheckResult("broken", f"{name}: {found}", (finding,), may_be_applied_soon=may_be_applied_soon)
 
 
 def waiting(

@@ -40,7 +40,7 @@ class Scan:
         finding = Finding(rule=rule, object=str(self.ref), field=at.path, wanted=wanted, found=found)
         reason = f"{self.ref}: {at.path}: {message}"
         self.problems.append(
-            CheckResult("waiting" if wait else "broken", reason, (finding,), may_arrive=True)
+            CheckResult("waiting" if wait else "broken", reason, (finding,), may_be_applied_soon=True)
         )
 
     def require(

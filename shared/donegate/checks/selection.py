@@ -114,13 +114,15 @@ def _combine(results: list[CheckResult], check: Selection, context: CheckContext
 
 
 def missing(what: str, found: str = "not found") -> CheckResult:
-    return broken(TARGET_NOT_FOUND, what, "", "exists", found, may_arrive=True)
+    return broken(TARGET_NOT_FOUND, what, "", "exists", found, may_be_applied_soon=True)
 
 
 def _not_current(obj: Obj, context: CheckContext) -> CheckResult | None:
     if _is_being_deleted(obj):
         field = "metadata.deletionTimestamp"
-        return broken("target/terminating", obj, field, "unset", "it is being deleted", may_arrive=True)
+        return broken(
+            "target/terminating", obj, field, "unset", "it is being deleted", may_be_applied_soon=True
+        )
     uid = obj["metadata"].get("uid", "")
     outgoing = context.goal.recorded.outgoing.get(uid)
     if outgoing and outgoing == content_version(obj):

@@ -110,8 +110,8 @@ class Upload(BaseCommand):
 class Command(BaseCommand, abstract=True):
     """A person's command to an existing goal. `decide` turns it into at most one event."""
 
-    # The events that it can become. A repeated `request_id` is looked for among these.
-    becomes: ClassVar[Events]
+    # The events that it can emit. A repeated `request_id` is looked for among these.
+    emits: ClassVar[Events]
     # A command that only stops work is accepted even by a planner that is connected to another cluster.
     stops_work: ClassVar[bool] = False
 
@@ -129,7 +129,7 @@ ViaGit = Annotated[bool, Field(description="Write nothing: the change comes thro
 class Approve(Command):
     """Approve the proposed revision."""
 
-    becomes = (e.GoalApproved,)
+    emits = (e.GoalApproved,)
     revision: int
     via_git: ViaGit = False
 
@@ -137,14 +137,14 @@ class Approve(Command):
 class Edit(Command, WithMaterials):
     """Replace the proposal's criteria. The new revision needs approval too."""
 
-    becomes = (e.EditRequested,)
+    emits = (e.EditRequested,)
     revision: int
 
 
 class Reject(Command):
     """Send the proposal back to the planner, with feedback."""
 
-    becomes = (e.ProposalRejected,)
+    emits = (e.ProposalRejected,)
     revision: int
     feedback: Text = Field(min_length=1)
 
@@ -152,7 +152,7 @@ class Reject(Command):
 class Dismiss(Command):
     """Drop the proposal. If it was an amendment, the approved revision stays in force."""
 
-    becomes = (e.GoalDismissed,)
+    emits = (e.GoalDismissed,)
     stops_work = True
     revision: int | None = Field(None, description="Refuse if another revision is proposed by now")
 
@@ -160,7 +160,7 @@ class Dismiss(Command):
 class Amend(Command, WithMaterials):
     """Change a goal's task, files, criteria or scope."""
 
-    becomes: ClassVar[Events] = (e.AmendmentRequested,)
+    emits: ClassVar[Events] = (e.AmendmentRequested,)
     text: Text = ""
     allow: Scope = Scope()
 
@@ -168,41 +168,41 @@ class Amend(Command, WithMaterials):
 class Reply(Amend):
     """Answer a blocked goal, or speak in a chat. With files or more scope, it is an amendment."""
 
-    becomes = (e.ReplyReceived, e.AmendmentRequested)
+    emits = (e.ReplyReceived, e.AmendmentRequested)
     via_git: ViaGit = False
 
 
 class Pause(Command):
     """Stop work until the goal is resumed."""
 
-    becomes = (e.GoalPaused,)
+    emits = (e.GoalPaused,)
     stops_work = True
 
 
 class Resume(Command):
     """Continue a paused goal."""
 
-    becomes = (e.GoalResumed,)
+    emits = (e.GoalResumed,)
 
 
 class Clear(Command):
     """End the goal, and leave the cluster as it is."""
 
-    becomes = (e.GoalCleared,)
+    emits = (e.GoalCleared,)
     stops_work = True
 
 
 class Undo(Command):
     """Ask for the diff that would restore what the goal changed. `confirm` applies it."""
 
-    becomes = (e.UndoRequested,)
+    emits = (e.UndoRequested,)
     override: bool = Field(False, description="Also revert what others have changed since")
 
 
 class Confirm(Command):
     """Accept or decline an offered diff."""
 
-    becomes = (e.OfferDecided,)
+    emits = (e.OfferDecided,)
     offer: int
     accept: bool = True
 

@@ -11,7 +11,7 @@ from donegate.goal.state import Goal
 
 def decide(goal: Goal, command: c.Command, materials: str | None = None) -> e.Event | None:
     """Returns the event to append. `materials` names the command's files in the private store."""
-    if any((command.by, event.__name__, command.request_id) in goal.request_ids for event in command.becomes):
+    if any((command.by, event.__name__, command.request_id) in goal.request_ids for event in command.emits):
         return None
     sender: dict[str, Any] = {"by": command.by, "request_id": command.request_id, "lease": command.lease}
     has_offer = goal.offer is not None or goal.offers.undo_requested

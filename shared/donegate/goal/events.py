@@ -35,7 +35,7 @@ class Event(Data):
     # Whether it can cancel running work. Every replica listens for such events.
     interrupts: ClassVar[bool] = False
     # Whether it stops the goal, so that losing it must be detected. See bus/integrity.py.
-    checkpointed: ClassVar[bool] = False
+    detect_loss: ClassVar[bool] = False
     # The summary, as a format string over the fields. Empty for bookkeeping.
     template: ClassVar[str] = ""
 
@@ -64,6 +64,10 @@ class Event(Data):
 
 class UserEvent(Event, abstract=True):
     authors = ("planner",)
+    # By default the sender takes over the goal's lease. Pause and clear keep it, or a long-running stack
+    # would take the goal.
+    keeps_lease: ClassVar[bool] = False
+
     by: str
     request_id: str | None = None
     lease: LeaseRequest | None = Field(None, description="Set by a client that keeps running with the goal")
@@ -79,7 +83,7 @@ class OpeningEvent(UserEvent, abstract=True):
     file_names: tuple[str, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
     timeout: float
-    keep: float
+    keep: float = Field(description="Seconds to watch for regressions after completion")
     trace: str = Field("", description="The traceparent under which all of the goal's work is traced")
     allow: Scope = Scope()
 
@@ -125,7 +129,7 @@ class ProposalRejected(UserEvent):
 class AmendmentRequested(UserEvent):
     wakes = ("planner",)
     interrupts = True
-    checkpointed = True
+    detect_loss = True
     template = "{by} asked for an amendment"
     text: str = ""
     materials: str | None = None
@@ -135,7 +139,7 @@ class AmendmentRequested(UserEvent):
 class GoalDismissed(UserEvent):
     wakes = ("planner", "worker", "grader")
     interrupts = True
-    checkpointed = True
+    detect_loss = True
     template = "{by} dismissed the proposal"
 
 
@@ -150,7 +154,8 @@ class ReplyReceived(UserEvent):
 
 class GoalPaused(UserEvent):
     interrupts = True
-    checkpointed = True
+    detect_loss = True
+    keeps_lease = True
     lease_expired: bool = Field(False, description="Paused because the client stopped renewing")
 
     def summarize(self) -> str:
@@ -167,7 +172,8 @@ class GoalResumed(UserEvent):
 class GoalCleared(UserEvent):
     wakes = ("worker",)
     interrupts = True
-    checkpointed = True
+    detect_loss = True
+    keeps_lease = True
     template = "{by} cleared the goal"
 
 
@@ -213,7 +219,7 @@ class GoalProposed(Event):
 class GoalAnswered(Event):
     authors = ("planner",)
     template = "Planner answered"
-    answers: int
+    answers: int = Field(description="How many requests for a draft had been made")
     answer: str
 
 

@@ -82,8 +82,7 @@ def _bookkeeping(goal: Goal, event: e.Event) -> Goal:
         goal = replace(goal, epoch=goal.epoch + 1)
         if event.request_id:
             goal = replace(goal, request_ids=goal.request_ids | {(event.by, event.type, event.request_id)})
-        # A command replaces the lease. Pause and clear do not, or a long-running stack would take the goal.
-        if not isinstance(event, e.GoalPaused | e.GoalCleared):
+        if not event.keeps_lease:
             goal = replace(goal, lease=_lease(event))
     return goal
 

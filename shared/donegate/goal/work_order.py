@@ -35,7 +35,7 @@ class WorkOrder(Data):
 
 
 class PreviewRequest(Data):
-    order: str
+    order: str = Field(description="The name of the manifests and chart, in the private store")
 
 
 class Preview(Data):

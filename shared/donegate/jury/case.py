@@ -37,7 +37,7 @@ class Case(Data):
 class Evidence(Data):
     """The part of a criterion's evidence that fits on a ballot."""
 
-    exhibits: tuple[EvidenceItem, ...] = ()
+    exhibits: tuple[EvidenceItem, ...] = Field((), description="The evidence that is shown")
     left_out: int = Field(0, description="Exhibits of which nothing is shown")
 
     @property

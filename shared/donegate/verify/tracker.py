@@ -51,7 +51,7 @@ class Tracker(LiveValue[CheckResult]):
     def accept(self, result: CheckResult) -> None:
         objects = result.objects
         versions = tuple(map(Version.of, objects[:MAX_VERSIONS]))
-        is_gone = result.may_arrive and (not objects or self._type.reads_job_pods)
+        is_gone = result.may_be_applied_soon and (not objects or self._type.reads_job_pods)
         if is_gone and (expired := self._expired_jobs()):
             versions, reason = expired, f"{expired[0].ref} succeeded, and has since been removed"
             result = CheckResult("ok", reason, objects=objects)
@@ -98,8 +98,8 @@ class Tracker(LiveValue[CheckResult]):
         if not settings.fail_early:
             return inf
         # In a goal, the worker has finished. With `verify`, a deployment tool may still be running.
-        may_arrive = result.may_arrive and self._session.goal.recorded.baseline is None
-        return self.changed_at + (settings.arrival_grace if may_arrive else settings.broken_grace)
+        may_be_applied_soon = result.may_be_applied_soon and self._session.goal.recorded.baseline is None
+        return self.changed_at + (settings.arrival_grace if may_be_applied_soon else settings.broken_grace)
 
 
 def succeeded_jobs(criteria: Iterable[Criterion], outcomes: Iterable[Outcome]) -> set[str]:

@@ -31,7 +31,7 @@ def _still_there(obj: Obj) -> CheckResult:
         return waiting("absent/terminating", obj, "", "absent", found)
     if obj["metadata"].get("ownerReferences"):
         return waiting("absent/exists", obj, "", "absent", "it still exists")
-    return broken("absent/exists", obj, "", "absent", "it still exists", may_arrive=True)
+    return broken("absent/exists", obj, "", "absent", "it still exists", may_be_applied_soon=True)
 
 
 def _kind_key(check: Absent) -> str:

@@ -47,7 +47,7 @@ def _one(check: Can, context: CheckContext) -> CheckResult:
     if allowed == check.allowed:
         return CheckResult("ok", reason)
     wanted, found = ("denied", "allowed") if allowed else ("allowed", "denied")
-    return replace(broken("can/access", who, request, wanted, found, may_arrive=True), reason=reason)
+    return replace(broken("can/access", who, request, wanted, found, may_be_applied_soon=True), reason=reason)
 
 
 def _subject(check: Can) -> Subject:

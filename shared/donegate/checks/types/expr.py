@@ -38,7 +38,7 @@ def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
     reason = f"{named(obj)}: {shorten(check.expect)} does not hold: {found}"
     # Controllers keep updating the status. Other fields change only when someone writes them.
     reads_status = _fields_read(check, "self") & {"status", ""}
-    return CheckResult("waiting" if reads_status else "broken", reason, (finding,), may_arrive=True)
+    return CheckResult("waiting" if reads_status else "broken", reason, (finding,), may_be_applied_soon=True)
 
 
 def _before(obj: Obj, check: Expr, context: CheckContext) -> Obj | None:

@@ -28,7 +28,7 @@ def helm(check: HelmCheck, context: CheckContext) -> CheckResult:
         return CheckResult("ok", f"{release}: {found}")
     wanted = "deployed" + (f", revision {check.min_revision} or later" if check.min_revision > 1 else "")
     is_old = revision < check.min_revision
-    result = broken("helm/deployed", release, "status", wanted, found, may_arrive=is_old)
+    result = broken("helm/deployed", release, "status", wanted, found, may_be_applied_soon=is_old)
     return replace(result, state="waiting") if status.startswith("pending") else result
 
 

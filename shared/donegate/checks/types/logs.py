@@ -26,7 +26,7 @@ def logs(obj: Obj, check: LogsCheck, context: CheckContext) -> CheckResult:
         return rollout
     pods = _pods(obj, context)
     if not pods:
-        return broken("logs/no-pods", obj, "log", "a pod to read", "it has no pods", may_arrive=True)
+        return broken("logs/no-pods", obj, "log", "a pod to read", "it has no pods", may_be_applied_soon=True)
     results = gather(pods, lambda pod: _read(pod, check, context))
     return all_of(results, f"the log of {named(obj)} is as expected")
 

@@ -41,7 +41,7 @@ def matches(obj: Obj, fields: Obj) -> CheckResult:
     first = findings[0]
     reason = f"{first.object}: {first.field} is {first.found}, not {first.wanted}{and_more(len(differences))}"
     only_status = all(difference.path[0] == "status" for difference in differences)
-    return CheckResult("waiting" if only_status else "broken", reason, findings, may_arrive=True)
+    return CheckResult("waiting" if only_status else "broken", reason, findings, may_be_applied_soon=True)
 
 
 def _stated_secrets(kind: str, fields: Obj) -> list[Path]:

@@ -34,7 +34,7 @@ from donegate.k8s.selectors import format_selector, parse_selector, selector_err
 
 _NAME = "kubernetes.io/metadata.name"
 _NETWORKING = "networking.k8s.io/v1"
-_PLUGIN = "only the NetworkPolicies were checked; that the network plugin enforces them was not verified"
+_PLUGIN = "checked only the NetworkPolicies, and not whether the network plugin enforces them"
 
 
 def reach(check: Reach, cluster: ClusterView) -> CheckResult:
@@ -46,7 +46,7 @@ def reach(check: Reach, cluster: ClusterView) -> CheckResult:
     notes = tuple(dict.fromkeys([_PLUGIN, *evaluation.notes]))
     if findings:
         reason = f"{findings[0].object}: expected {findings[0].wanted}, found {findings[0].found}"
-        return CheckResult("broken", reason, findings, notes, may_arrive=True)
+        return CheckResult("broken", reason, findings, notes, may_be_applied_soon=True)
     if check.source:
         said = f"{'allow' if check.allowed else 'deny'} {check.source}"
     else:

@@ -41,7 +41,9 @@ def _has_latest_config(pod: Obj, context: CheckContext) -> CheckResult:
             written = f"{named(source)} was last written at {changed:%F %T}"
             found = f"started at {started:%F %T}, before {written}: restart it"
             field = f"spec.containers[{use.read_at_startup_by}]"
-            return broken("restarted/stale-config", pod, field, "a later start", found, may_arrive=True)
+            return broken(
+                "restarted/stale-config", pod, field, "a later start", found, may_be_applied_soon=True
+            )
     return ok(pod, "runs its latest settings")
 
 

@@ -87,7 +87,9 @@ def _without_pods(obj: Obj, context: CheckContext) -> CheckResult:
                     if result.state != "ok":
                         return result
     found = f"no pod has the labels {format_selector(selector)}"
-    return broken("healthy/service-selector", obj, "spec.selector", "a ready pod", found, may_arrive=True)
+    return broken(
+        "healthy/service-selector", obj, "spec.selector", "a ready pod", found, may_be_applied_soon=True
+    )
 
 
 def _load_balancer(obj: Obj, context: CheckContext) -> CheckResult:

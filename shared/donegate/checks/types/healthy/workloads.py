@@ -21,7 +21,9 @@ def workload(obj: Obj, context: CheckContext, stable_for: float | None) -> Check
     if wanted == 0 and not zero_is_allowed(obj, context):
         why = "no node matches it" if obj["kind"] == "DaemonSet" else "it is scaled to zero"
         found = f"0 of 0 pods: {why}"
-        return broken("healthy/zero-replicas", obj, "spec.replicas", "1 or more", found, may_arrive=True)
+        return broken(
+            "healthy/zero-replicas", obj, "spec.replicas", "1 or more", found, may_be_applied_soon=True
+        )
     try:
         pods = pods_of(obj, context)
     except NotRecorded:

@@ -87,7 +87,7 @@ def probe(scan: Scan) -> None:
 def scrape_config(scan: Scan) -> None:
     secret_keys(scan)
     selected_by_prometheus(scan)
-    scan.notes.append(f"that {scan.ref} is scraped was not verified: use a promql check")
+    scan.notes.append(f"did not check whether {scan.ref} is scraped: use a promql check")
 
 
 def watched_namespaces(holder: FieldPath, own: str | None) -> list[str | None]:
