@@ -95,6 +95,4 @@ class DecisionHandler:
         user = await self.users.approver(body["user"]["id"])
         goal_id, position = value.split()
         events = await self.client.events(goal_id)
-        goal = fold(events)
-        assert goal
-        return Click(user, request_id, goal, events, int(position))
+        return Click(user, request_id, fold(events), events, int(position))

@@ -36,7 +36,6 @@ class LogCache:
             goal = fold(events)
         else:
             goal, events = fold(events, cached.goal), cached.events + events
-        assert goal
         log = Log(goal, events)
         self._cache[goal_id] = cursor, log
         if len(self._cache) > _CACHED_GOALS:

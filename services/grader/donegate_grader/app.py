@@ -32,7 +32,7 @@ def register(service: Service, settings: Settings, assignment: Assignment) -> No
     GoalRunner(service, grader.goals, pending.for_grader, perform).consume(layout.GRADER)
     service.answer(layout.EVALUATE, partial(evaluate, Jury(service.bus, settings), RubricStore(service.bus)))
     if not assignment.temporary:
-        watch = Watcher(grader, settings.regression_grace).perform
+        watch = Watcher(grader).perform
         watcher = GoalRunner(service, grader.goals, _pending_watch, watch, poll_interval=3600)
         # Watches have their own consumer, so that they use no grading slot.
         watcher.consume(layout.WATCHER, slots=_MAX_WATCHES)

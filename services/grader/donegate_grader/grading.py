@@ -5,12 +5,10 @@ import json
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 
 from donegate.bus.connection import Bus
-from donegate.bus.goal_log import EventRejected, GoalLog
+from donegate.bus.goal_log import EventRejected
 from donegate.checks.context import GoalContext
-from donegate.cluster.connection import ClusterConnection
 from donegate.core import clock
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import AWAITS_JURY, Outcome
@@ -21,9 +19,9 @@ from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage
 from donegate.jury.panel import Jury
+from donegate.service_context import ServiceContext
 from donegate.settings import Settings
 from donegate.verify.goal_context import baseline_of, context_of
-from donegate.verify.verifier import Verifier
 from donegate_grader.evidence import gather
 
 _PROGRESS_DELAY = 1.0
@@ -34,27 +32,13 @@ def _unknown(criteria: list[Criterion], reason: str) -> list[Outcome]:
     return [Outcome(id=criterion.id, outcome="unknown", reason=reason) for criterion in criteria]
 
 
-class Grader:
+class Grader(ServiceContext):
     def __init__(self, bus: Bus, settings: Settings) -> None:
-        self.goals = GoalLog(bus, "grader")
-        # --context refers to the user's kubeconfig, not to the grader's.
-        kubeconfig = settings.grader_kubeconfig
-        self.connection = (
-            ClusterConnection(kubeconfig, None)
-            if kubeconfig
-            else ClusterConnection(settings.kubeconfig, settings.context)
-        )
-        self._settings = settings
+        if settings.grader_kubeconfig:
+            # --context refers to the user's kubeconfig, not to the grader's.
+            settings = settings.model_copy(update={"kubeconfig": settings.grader_kubeconfig, "context": None})
+        super().__init__("grader", bus, settings)
         self._jury = Jury(bus, settings)
-
-    @cached_property
-    def verifier(self) -> Verifier:
-        return Verifier(self.connection.reader, self._settings)
-
-    async def close(self) -> None:
-        if "verifier" in vars(self):
-            await self.verifier.close()
-        await self.connection.close()
 
     async def perform(self, goal: Goal, work: PendingWork) -> None:
         assert goal.approved
@@ -67,7 +51,7 @@ class Grader:
             )
         elif staged := goal.grading.staged:
             outcomes, usage = await self._grade(goal, staged, goal.approved)
-            delay = self._settings.retry_delay
+            delay = self.settings.retry_delay
             await self.goals.append(
                 goal.id,
                 # Outcomes from before a pause say nothing about the cluster after it.

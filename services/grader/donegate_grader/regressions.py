@@ -21,10 +21,10 @@ _RETRY_DELAY = 30.0
 
 
 class Watcher:
-    def __init__(self, grader: Grader, grace: float) -> None:
+    def __init__(self, grader: Grader) -> None:
         self._grader = grader
         self._goals = grader.goals
-        self._grace = grace
+        self._grace = grader.settings.regression_grace
         self._writers = WriterIndex(grader.goals)
 
     async def perform(self, goal: Goal, _: PendingWork) -> float | None:

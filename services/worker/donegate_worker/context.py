@@ -4,29 +4,24 @@ from functools import cached_property
 
 from donegate.bus.blobs import Blobs
 from donegate.bus.connection import Bus
-from donegate.bus.goal_log import GoalLog
 from donegate.bus.writers import WriterIndex
-from donegate.cluster.connection import ClusterConnection
 from donegate.cluster.helm.program import Binary
 from donegate.goal.assignment import Assignment
 from donegate.goal.work_order import WorkOrder, learn_secrets
+from donegate.service_context import ServiceContext
 from donegate.settings import Settings
-from donegate.verify.verifier import Verifier
 from donegate_worker.apply.helm.writer import Helm
 from donegate_worker.apply.write_path import WritePath
 from donegate_worker.apply.writer import Writer
 from donegate_worker.lease import WorkerLease
 
 
-class WorkerContext:
+class WorkerContext(ServiceContext):
     def __init__(self, bus: Bus, settings: Settings, helm: Binary, assignment: Assignment) -> None:
+        super().__init__("worker", bus, settings)
         self.assignment = assignment
-        self.bus = bus
-        self.settings = settings
-        self.goals = GoalLog(bus, "worker")
         self.private = Blobs(bus, "PRIVATE")
         self.writers = WriterIndex(self.goals)
-        self.connection = ClusterConnection(settings.kubeconfig, settings.context)
         self._helm = helm
 
     @cached_property
@@ -37,10 +32,6 @@ class WorkerContext:
     def helm(self) -> Helm:
         return Helm(self._helm, self.connection.api)
 
-    @cached_property
-    def verifier(self) -> Verifier:
-        return Verifier(self.connection.reader, self.settings)
-
     def path(self, claim: WorkerLease) -> WritePath:
         return WritePath(claim, self.writer, self.helm, self.private)
 
@@ -48,8 +39,3 @@ class WorkerContext:
         order = await self.private.load(goal_id, name, WorkOrder)
         learn_secrets(order)
         return order
-
-    async def close(self) -> None:
-        if "verifier" in vars(self):
-            await self.verifier.close()
-        await self.connection.close()

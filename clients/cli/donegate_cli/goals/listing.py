@@ -67,7 +67,6 @@ async def show(prefix: str, output: str | None) -> None:
     async with session(role="subscriber", services=("planner",)) as client:
         events = await client.events((await find_summary(client, prefix)).id)
         goal = fold(events)
-        assert goal
         match output:
             case "json":
                 print(report(goal).model_dump_json(exclude={"next"}))

@@ -79,9 +79,7 @@ def _report(goal: Goal, offset: int) -> q.GoalReport:
 async def _view(context: PlannerContext, query: q.GoalQuery) -> q.ViewPage:
     async with aclosing(context.goals.messages(query.goal_id)) as messages:
         events = [await wire.decode(fields, context.goals.parts.get) async for _, fields in messages]
-    goal = fold(events)
-    assert goal
-    view = view_of(goal, events, clock.now())
+    view = view_of(fold(events), events, clock.now())
     # One detail can be larger than a message: the reason for a block may hold a whole patch.
     status = view.status.model_copy(update={"detail": view.status.detail[:_MAX_DETAIL]})
     timeline = [entry.model_copy(update={"detail": entry.detail[:_MAX_DETAIL]}) for entry in view.timeline]
