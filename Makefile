@@ -9,10 +9,12 @@ SYNC := $(UV) sync --frozen --inexact --compile-bytecode
 # Without cached bytecode, every command that a test starts compiles the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo unit test lint chaos bench
+.PHONY: help install demo unit test lint chaos bench
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-7s %s\n", $$1, $$2}' Makefile
+
+install: .venv/.tests ## Install donegate and the test tools into .venv
 
 demo: .venv/.product ## Show a proposal, a failure and a repair, on a sandbox cluster
 	@$(BIN)/python examples/demo.py
