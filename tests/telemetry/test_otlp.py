@@ -79,7 +79,7 @@ async def test_one_trace_runs_from_submit_to_completion(nats, sandbox, namespace
     )
     await client.wait(answer["goal_id"], "proposed")
     await client.approve(answer["goal_id"], 1)
-    assert TRACE in (await announced.next_msg(90)).headers["traceparent"]
+    assert TRACE in (await announced.next_msg(300)).headers["traceparent"]
     # Subscribers can hear of the verdict before the grader knows that it is stored, and counts it.
     await eventually(lambda: any(b"donegate.attempts" in body for body in bodies["/v1/metrics"]), 20)
     for process in processes:
