@@ -29,20 +29,23 @@ async def run_shielded[Result](work: Coroutine[Any, Any, Result], timeout: float
     """Runs `work`. If the caller is cancelled, it still gets `timeout` seconds to finish."""
     task = asyncio.create_task(work)
     try:
-        return await asyncio.shield(task)
+        # Not asyncio.shield, which logs a traceback if the task fails after the cancellation.
+        await asyncio.wait([task])
     except asyncio.CancelledError:
         await asyncio.gather(asyncio.wait_for(task, timeout), return_exceptions=True)
         raise
+    return task.result()
 
 
 async def cancellable[Result](work: Awaitable[Result]) -> Result:
     """Awaits `work` so that it can be cancelled. Some nats-py calls swallow a cancellation."""
     task = asyncio.ensure_future(work)
     try:
-        return await asyncio.shield(task)
+        await asyncio.wait([task])
     except asyncio.CancelledError:
         await stop(task)
         raise
+    return task.result()
 
 
 async def stop(task: asyncio.Future[Any]) -> None:
