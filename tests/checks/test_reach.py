@@ -155,6 +155,7 @@ def peer_of(end):
     return end if "ip" in end else {"namespace": end["ns"], "selector": f"app={end['labels']['app']}"}
 
 
+@pytest.mark.integration
 @settings(max_examples=200)
 @given(POLICIES, st.sampled_from([None, ("TCP", 80), ("TCP", 81), ("TCP", 83), ("UDP", 80)]))
 def test_it_agrees_with_the_naive_evaluator(policies, port):

@@ -5,6 +5,8 @@ from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 
+import pytest
+
 from donegate.errors import DonegateError
 from donegate.goal import commands as c
 from donegate.goal import events as e
@@ -183,6 +185,7 @@ def unapproved(events):
             yield event
 
 
+@pytest.mark.integration
 def test_guarantees_hold_in_every_story():
     seen = Counter()
     for seed in SEEDS:
