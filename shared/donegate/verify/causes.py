@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import partial
 
 from donegate.checks.cluster_view import Unreadable
 from donegate.checks.results import shorten
@@ -17,7 +18,8 @@ from donegate.verify.dump import Dump, Source
 _OBJECT = re.compile(r"(\w+) ([a-z0-9-]+)/(\S+)")
 _OBJECTS_PER_OUTCOME, _OBJECTS = 3, 30
 _EVENTS, _LOG_LINES = 3, 10
-_SECONDS = 5
+# A busy kubelet takes many seconds to serve a log, and a failure without its cause is of little use.
+_SECONDS = 30
 
 
 async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
@@ -75,12 +77,17 @@ async def _last_lines(pod: Obj, reader: Source) -> str:
     status = next((s for s in troubled if s.get("lastState") or not dig(s, "state", "waiting")), None)
     if status is None or isinstance(reader, Dump):
         return ""
-    text = await reader.logs(
+    read = partial(
+        reader.logs,
         pod["metadata"]["namespace"],
         pod["metadata"]["name"],
         container=status["name"],
-        previous=bool(status.get("restartCount") and dig(status, "state", "running")),
         tail_lines=_LOG_LINES,
         limit_bytes=1 << 16,
     )
+    has_restarted = bool(status.get("restartCount") and dig(status, "state", "running"))
+    text = await read(previous=has_restarted)
+    if not text and status.get("lastState"):
+        # The kubelet may have started the next run since it wrote this status.
+        text = await read(previous=not has_restarted)
     return "\n".join(f"log: {shorten(line)}" for line in text.splitlines() if line.strip())
