@@ -11,6 +11,7 @@ from donegate.core.objects import Obj
 from donegate.criteria.outcomes import Finding
 
 MAX_FINDINGS = 10
+MAX_EVIDENCE = 30
 _WORST_FIRST = ("broken", "waiting", "unknown", "ok")
 _BEST_FIRST = ("ok", "waiting", "unknown", "broken")
 
@@ -23,6 +24,12 @@ class CheckResult:
     reason: str
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
+    # Flaws that nothing needs, or that were there before the change.
+    warnings: tuple[Finding, ...] = ()
+    # What was requested or read, and what came back, one line each.
+    evidence: tuple[str, ...] = ()
+    # What could not be tried, and why.
+    not_exercised: tuple[str, ...] = ()
     # When the result changes even if the cluster does not.
     recheck_at: datetime | None = None
     # Broken, unless a deployment tool is still about to apply its change.
@@ -64,6 +71,20 @@ def waiting(
     return replace(broken(rule, obj, field, wanted, found), state="waiting", recheck_at=until)
 
 
+def warning(rule: str, obj: Obj | str, field: str, wanted: str, found: str) -> CheckResult:
+    return as_warning(broken(rule, obj, field, wanted, found))
+
+
+def as_warning(result: CheckResult) -> CheckResult:
+    """Turns the findings of a failed result into warnings on a pass."""
+    warnings = (*result.warnings, *result.findings)
+    return replace(result, state="ok", findings=(), warnings=warnings, may_be_applied_soon=False)
+
+
+def not_exercised(obj: Obj, why: str) -> CheckResult:
+    return CheckResult("ok", f"{named(obj)} was not exercised", not_exercised=(f"{named(obj)}: {why}",))
+
+
 def broken_after(deadline: datetime, now: datetime, result: CheckResult) -> CheckResult:
     """Reports a broken result as `waiting` until the deadline."""
     return result if now >= deadline else replace(result, state="waiting", recheck_at=deadline)
@@ -76,19 +97,31 @@ def and_more(count: int) -> str:
 
 def all_of(results: Sequence[CheckResult], success: str = "") -> CheckResult:
     """Combines results that must all pass. The worst one decides."""
-    notes = tuple(dict.fromkeys(note for result in results for note in result.notes))[:MAX_FINDINGS]
-    unmet = sorted((j for j in results if j.state != "ok"), key=lambda j: _WORST_FIRST.index(j.state))
-    if not unmet:
-        return CheckResult("ok", success, notes=notes, recheck_at=_soonest(results))
-    worst = unmet[0]
-    findings = (finding for result in unmet[:MAX_FINDINGS] for finding in result.findings)
-    return replace(
-        worst,
-        reason=worst.reason + and_more(len(unmet)),
-        findings=tuple(findings)[:MAX_FINDINGS],
-        notes=notes,
+    combined = CheckResult(
+        "ok",
+        success,
+        notes=_distinct(result.notes for result in results),
+        warnings=_distinct(result.warnings for result in results),
+        evidence=_distinct((result.evidence for result in results), MAX_EVIDENCE),
+        not_exercised=_distinct(result.not_exercised for result in results),
         recheck_at=_soonest(results),
     )
+    unmet = sorted((j for j in results if j.state != "ok"), key=lambda j: _WORST_FIRST.index(j.state))
+    if not unmet:
+        return combined
+    worst = unmet[0]
+    return replace(
+        combined,
+        state=worst.state,
+        reason=worst.reason + and_more(len(unmet)),
+        findings=_distinct(result.findings for result in unmet[:MAX_FINDINGS]),
+        may_be_applied_soon=worst.may_be_applied_soon,
+        objects=worst.objects,
+    )
+
+
+def _distinct[Item](groups: Iterable[tuple[Item, ...]], limit: int = MAX_FINDINGS) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(item for group in groups for item in group))[:limit]
 
 
 def any_of(results: Sequence[CheckResult]) -> CheckResult:

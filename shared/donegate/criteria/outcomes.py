@@ -57,7 +57,10 @@ class Outcome(Data):
     outcome: Result
     reason: str
     findings: tuple[Finding, ...] = ()
-    notes: tuple[str, ...] = Field((), description="What was not verified, and warnings")
+    warnings: tuple[Finding, ...] = Field((), description="Flaws that do not fail the criterion")
+    evidence: tuple[str, ...] = Field((), description="What was requested or read, and what came back")
+    not_exercised: tuple[str, ...] = Field((), description="What could not be tried, and why")
+    notes: tuple[str, ...] = Field((), description="Remarks, such as what a check assumed")
     objects: tuple[Version, ...] = ()
     votes: tuple[Vote, ...] = ()
     waiting: bool = Field(False, description="Not met yet, but still making progress")
