@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from time import monotonic
 from typing import Protocol
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Data, Obj, Ref
 from donegate.criteria.check_types import Absent, Check, ObjectTarget
 from donegate.criteria.criterion import Criterion
-from donegate.criteria.outcomes import Outcome, Version
+from donegate.criteria.outcomes import Finding, Outcome, Version
 from donegate.k8s.kinds import Kind
 from donegate.settings.checks import CheckSettings
 
@@ -36,6 +37,7 @@ class Baseline(Data):
     objects: dict[str, Obj] = Field({}, description="What expressions see as `before`")
     covered: tuple[str, ...] = Field((), description="The targets that were looked for")
     crashes: dict[str, float] = Field({}, description="Seconds that a workload ran before its last crash")
+    known_runs: tuple[str, ...] = Field((), description="The uids of CronJobs' finished or failing Jobs")
     inventory: dict[str, tuple[WorkloadState, ...]] = Field({}, description="By namespace")
     unread: dict[str, str] = Field({}, description="Why a target or a namespace could not be recorded")
 
@@ -65,6 +67,14 @@ class GoalFacts:
     settings: CheckSettings
     # The uids of Jobs that were seen to succeed.
     succeeded: set[str] = field(default_factory=set)
+    # By a Job's uid: the last failure that was seen in its pods.
+    job_failures: dict[str, Finding] = field(default_factory=dict)
+    # When the timeout ends, on the monotonic clock. None if the session does not wait.
+    deadline: float | None = None
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.deadline is None else self.deadline - monotonic()
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -98,4 +108,4 @@ class CheckContext(ClusterView, Protocol):
         """Calls `summarise` for a namespace, and caches the result for this run of the check."""
 
     def expired_jobs(self, namespace: str | None) -> list[Obj]:
-        """Returns the last state of the Jobs that their TTL deleted during this session."""
+        """Returns the last state of the finished Jobs that a TTL or a CronJob deleted in this session."""

@@ -40,6 +40,19 @@ class LogProbe(Probe[LogSearch]):
 
 
 @dataclass(frozen=True)
+class LastLinesProbe(Probe[str]):
+    namespace: str
+    pod: str
+    container: str
+    # Identifies one run of the container.
+    run: str
+    previous: bool
+
+    def is_final(self, reply: object) -> bool:
+        return bool(reply)
+
+
+@dataclass(frozen=True)
 class HttpProbe(Probe[tuple[int, str]]):
     namespace: str
     service: str

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from donegate.checks.cluster_view import NoSuchKind, NotRecorded, gather
 from donegate.checks.context import CheckContext
+from donegate.checks.removed_jobs import removed_job
 from donegate.checks.results import CheckResult, all_of, any_of, broken, waiting
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import ObjectTarget, Selection
-from donegate.k8s.fields import controller, is_terminating, is_true, labels
+from donegate.k8s.fields import controller, is_finished, is_terminating, labels
 from donegate.k8s.selectors import parse_selector, selects
 from donegate.k8s.write_times import content_version
 
@@ -35,6 +36,8 @@ def select(target: ObjectTarget, context: CheckContext) -> list[Obj]:
         return found
     names = {job["metadata"]["name"] for job in found}
     expired = (job for job in context.expired_jobs(target.namespace) if job["metadata"]["name"] not in names)
+    # A selector does not match the old runs that a CronJob has deleted.
+    expired = (job for job in expired if target.name or controller(job).get("kind") != "CronJob")
     return found + [job for job in expired if _fits(target, job["metadata"]["name"], labels(job))]
 
 
@@ -47,8 +50,8 @@ def is_obsolete(obj: Obj) -> bool:
 
 
 def _is_being_deleted(obj: Obj) -> bool:
-    """Returns whether the object is terminating. A completed Job still counts while its TTL deletes it."""
-    return is_terminating(obj) and not (obj["kind"] == "Job" and is_true(obj, "Complete"))
+    """Returns whether the object is terminating. A finished Job still counts while its TTL deletes it."""
+    return is_terminating(obj) and not (obj["kind"] == "Job" and is_finished(obj))
 
 
 def is_target(target: ObjectTarget, ref: Ref, obj_labels: Mapping[str, str], context: CheckContext) -> bool:
@@ -91,6 +94,8 @@ def for_each_object[Model: Selection](
             objects = select(check, context)
         except (NoSuchKind, NotRecorded) as error:
             return missing(describe(check, context), str(error))
+        if not objects and (ending := removed_job(check, context)):
+            return ending
         if not objects:
             return missing(describe(check, context), "not found" if check.name else "nothing matches")
         if check.count is not None and len(objects) != check.count:

@@ -58,8 +58,17 @@ def is_controlled_by(obj: Obj, owner: Obj) -> bool:
 
 
 def is_current_run(job: Obj, cron_job: Obj) -> bool:
-    """Returns whether the CronJob created this Job from its current template."""
-    return is_controlled_by(job, cron_job) and pod_spec(job) == pod_spec(cron_job)
+    """Returns whether this Job is a run of the CronJob's current template, scheduled or started by hand."""
+    # Some versions of `kubectl create job --from` do not mark the CronJob as the controller.
+    owners = {
+        (o.get("kind"), o.get("name"), o.get("uid")) for o in job["metadata"].get("ownerReferences") or ()
+    }
+    own = ("CronJob", cron_job["metadata"]["name"], cron_job["metadata"].get("uid"))
+    return own in owners and pod_spec(job) == pod_spec(cron_job)
+
+
+def is_finished(job: Obj) -> bool:
+    return is_true(job, "Complete") or is_true(job, "Failed")
 
 
 def pod_spec(obj: Obj) -> Obj:
@@ -75,3 +84,10 @@ def containers(pod: Obj) -> Iterator[tuple[str, Obj]]:
     for statuses in ("initContainerStatuses", "containerStatuses"):
         for status in dig(pod, "status", statuses, default=()):
             yield f"status.{statuses}[{status['name']}]", status
+
+
+def containers_by_blame(pod: Obj) -> list[tuple[str, Obj]]:
+    """Like `containers`, but with native sidecars last. The kubelet kills those when the others end."""
+    inits = dig(pod, "spec", "initContainers", default=())
+    sidecars = {init["name"] for init in inits if init.get("restartPolicy") == "Always"}
+    return sorted(containers(pod), key=lambda found: found[1]["name"] in sidecars)

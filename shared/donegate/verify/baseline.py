@@ -40,6 +40,7 @@ def _merged(parts: list[Baseline]) -> Baseline:
         objects={key: obj for part in parts for key, obj in part.objects.items()},
         covered=tuple(dict.fromkeys(key for part in parts for key in part.covered)),
         crashes={key: seconds for part in parts for key, seconds in part.crashes.items()},
+        known_runs=tuple(uid for part in parts for uid in part.known_runs),
         inventory={key: found for part in parts for key, found in part.inventory.items()},
         unread={key: why for part in parts for key, why in part.unread.items()},
     )

@@ -11,7 +11,7 @@ from donegate.checks.selection import TARGET_NOT_FOUND
 from donegate.core.objects import Obj, dig
 from donegate.criteria.outcomes import Outcome
 from donegate.errors import DonegateError
-from donegate.k8s.fields import containers, reason_text
+from donegate.k8s.fields import containers_by_blame, reason_text
 from donegate.k8s.kinds import EVENT, POD
 from donegate.verify.dump import Dump, Source
 
@@ -72,7 +72,9 @@ def _warnings(events: list[Obj], about: Obj) -> list[str]:
 
 async def _last_lines(pod: Obj, reader: Source) -> str:
     troubled = (
-        s for _, s in containers(pod) if not s.get("ready") and dig(s, "state", "terminated", "exitCode") != 0
+        s
+        for _, s in containers_by_blame(pod)
+        if not s.get("ready") and dig(s, "state", "terminated", "exitCode") != 0
     )
     status = next((s for s in troubled if s.get("lastState") or not dig(s, "state", "waiting")), None)
     if status is None or isinstance(reader, Dump):

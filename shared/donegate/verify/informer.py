@@ -12,7 +12,7 @@ from donegate.checks.cluster_view import NoSuchKind
 from donegate.checks.types.healthy.status_lag import kubelet_writes
 from donegate.cluster.errors import NotFound
 from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import is_true, labels
+from donegate.k8s.fields import controller, is_finished, labels
 from donegate.k8s.kinds import Kind
 from donegate.verify.dump import Source
 from donegate.verify.feed import Feed, Interrupted
@@ -150,8 +150,9 @@ class Informer(Feed):
             self._notify((EVERYTHING, key[1], *labels(version).items()))
 
     def _remember_if_expired(self, obj: Obj) -> None:
-        """Keeps a completed Job that was deleted. With a TTL of 0, no check may have seen it."""
-        if dig(obj, "spec", "ttlSecondsAfterFinished") is not None and is_true(obj, "Complete"):
+        """Keeps a finished Job that was deleted. With a TTL or history limit of 0, no check may see it."""
+        expires = dig(obj, "spec", "ttlSecondsAfterFinished") is not None
+        if (expires or controller(obj).get("kind") == "CronJob") and is_finished(obj):
             self.expired_jobs[key_of(obj)] = (monotonic(), obj)
             if len(self.expired_jobs) > _REMEMBERED_JOBS:
                 del self.expired_jobs[next(iter(self.expired_jobs))]

@@ -11,6 +11,7 @@ from donegate.checks.probes import (
     AccessReviewProbe,
     HelmRevisionsProbe,
     HttpProbe,
+    LastLinesProbe,
     LogProbe,
     LogSearch,
     PortProbe,
@@ -38,6 +39,10 @@ async def answer(probe: Probe[Any], reader: Source) -> Any:
     if isinstance(reader, Dump):
         raise Unreadable("this check needs a cluster, not a dump")
     match probe:
+        case LastLinesProbe(namespace, pod, container, _, previous):
+            return await reader.logs(
+                namespace, pod, container=container, previous=previous, tail_lines=10, limit_bytes=1 << 16
+            )
         case LogProbe():
             return await _search(probe, reader)
         case HttpProbe(namespace, service, port, path, params, scheme, _, pods):

@@ -62,6 +62,7 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
         """
         with self._session(criteria, context) as session:
             trackers, deadline, reported = _track(session), session.began + timeout, None
+            session.goal.deadline = deadline
             loader = SecretLoader(self._reader, session, trackers)
 
             def read_timeout() -> float:

@@ -8,7 +8,7 @@ from donegate.checks.context import Baseline, CheckContext
 from donegate.checks.custom_health import custom_health
 from donegate.checks.results import CheckResult, broken, named, ok, waiting
 from donegate.checks.selection import for_each_object, lookup, target_key
-from donegate.checks.types.healthy import jobs, network, others, storage, workloads
+from donegate.checks.types.healthy import cron_jobs, jobs, network, others, storage, workloads
 from donegate.checks.types.healthy.pods import longest_crashed_run, pod
 from donegate.checks.types.healthy.revisions import pods_of
 from donegate.checks.types.healthy.target_ports import refused_target_port
@@ -29,7 +29,7 @@ _WITH_PODS: dict[tuple[str, str], Callable[[Obj, CheckContext, float | None], Ch
 }
 _WITHOUT_PODS: dict[tuple[str, str], Callable[[Obj, CheckContext], CheckResult]] = {
     ("batch", "Job"): jobs.job,
-    ("batch", "CronJob"): jobs.cron_job,
+    ("batch", "CronJob"): cron_jobs.cron_job,
     ("", "PersistentVolumeClaim"): storage.claim,
     ("", "PersistentVolume"): storage.volume,
     ("networking.k8s.io", "Ingress"): network.ingress,
@@ -45,7 +45,7 @@ _WITHOUT_PODS: dict[tuple[str, str], Callable[[Obj, CheckContext], CheckResult]]
 
 
 # The status of these follows other objects, so it does not show that anything is in progress.
-_PASSIVE_KINDS = ("Service", "Ingress", "HorizontalPodAutoscaler", "PodDisruptionBudget")
+_PASSIVE_KINDS = ("Service", "Ingress", "HorizontalPodAutoscaler", "PodDisruptionBudget", "CronJob")
 
 
 def healthy(obj: Obj, context: CheckContext, stable_for: float | None = None) -> CheckResult:
@@ -82,13 +82,15 @@ def _check(obj: Obj, check: Healthy, context: CheckContext) -> CheckResult:
 
 
 def _record_crashes(check: Healthy, context: CheckContext) -> Baseline:
-    crashes = {}
+    crashes, runs = {}, list[str]()
     for obj in lookup(check, context):
+        if (group(obj), obj["kind"]) == ("batch", "CronJob"):
+            runs += cron_jobs.known_runs(obj, context)
         if obj["apiVersion"] in ("v1", "apps/v1") and obj["kind"] in ("Pod", *workloads.KINDS):
             pods = pods_of(obj, context)
             if seconds := longest_crashed_run(pods.current + pods.old, context.now):
                 crashes[Ref.of(obj).key] = seconds
-    return Baseline(crashes=crashes)
+    return Baseline(crashes=crashes, known_runs=tuple(runs))
 
 
 CHECK = CheckType(

@@ -1,20 +1,24 @@
-"""The health of Jobs and CronJobs."""
+"""The health of a Job, with the container that made it fail."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from donegate.checks.cluster_view import Unreadable, gather
 from donegate.checks.context import CheckContext
-from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, broken, named, ok, waiting
-from donegate.checks.types.healthy.namespace_state import restarts
+from donegate.checks.probes import LastLinesProbe
+from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, broken, ok, shorten, waiting
 from donegate.checks.types.healthy.pods import failed, stuck
 from donegate.checks.types.healthy.revisions import selected
 from donegate.checks.types.healthy.workloads import failed_create_event
 from donegate.core.objects import Obj, dig
+from donegate.core.text import counted
+from donegate.criteria.outcomes import Finding
 from donegate.k8s.fields import (
     condition,
+    containers,
+    containers_by_blame,
     created,
     is_controlled_by,
-    is_current_run,
     is_true,
     reason_text,
 )
@@ -24,12 +28,11 @@ def job(obj: Obj, context: CheckContext) -> CheckResult:
     if is_true(obj, "Complete"):
         return ok(obj, "completed")
     pods = pods_of_job(obj, context)
+    cause = _last_failure(obj, pods, context)
     for name in ("Failed", "FailureTarget"):
         if is_true(obj, name):
             found = f"failed: {reason_text(condition(obj, name))}"
-            failure = broken("healthy/job-failed", obj, "status.conditions", "Complete", found)
-            causes = [failed(pod) for pod in pods if dig(pod, "status", "phase") == "Failed"][-1:]
-            return CheckResult("broken", failure.reason, all_of([failure, *causes]).findings)
+            return _because(broken("healthy/job-failed", obj, "status.conditions", "Complete", found), cause)
     if dig(obj, "spec", "suspend"):
         return waiting("healthy/job-suspended", obj, "spec.suspend", "false", "it is suspended")
     if not pods and (refusal := failed_create_event(obj, context)):
@@ -38,8 +41,81 @@ def job(obj: Obj, context: CheckContext) -> CheckResult:
     if problems := [problem for problem in gather(pending, lambda pod: stuck(pod, context)) if problem]:
         return all_of(problems)
     counts = ", ".join(f"{dig(obj, 'status', n, default=0)} {n}" for n in ("active", "succeeded", "failed"))
+    if restarts := _restarts(pods):
+        counts += f", {counted(restarts, 'restart')}"
     found = f"not complete: {counts}{_running_sidecar(pods[-1:])}"
-    return waiting("healthy/job-complete", obj, "status.conditions", "Complete", found)
+    return _because(waiting("healthy/job-complete", obj, "status.conditions", "Complete", found), cause)
+
+
+def is_failing(obj: Obj, context: CheckContext) -> bool:
+    """Returns whether an unfinished Job is stuck or retrying. Reaching backoffLimit takes minutes."""
+    result = job(obj, context)
+    has_other_cause = any(finding.rule != "healthy/job-complete" for finding in result.findings)
+    return result.state != "ok" and (has_other_cause or bool(dig(obj, "status", "failed")))
+
+
+def _because(result: CheckResult, cause: Finding | None) -> CheckResult:
+    if cause is None:
+        return result
+    [own] = result.findings
+    own = own.model_copy(update={"found": f"{own.found}; {cause.found}"})
+    return replace(result, reason=f"{result.reason}; {cause.found}", findings=(own, cause))
+
+
+def _restarts(pods: list[Obj]) -> int:
+    return sum(status.get("restartCount", 0) for pod in pods for _, status in containers(pod))
+
+
+def _last_failure(obj: Obj, pods: list[Obj], context: CheckContext) -> Finding | None:
+    """Returns the latest failure of a pod. It is remembered, because the pod may be deleted with its log."""
+    remembered, uid = context.goal.job_failures, obj["metadata"].get("uid", "")
+    pod = next((pod for pod in reversed(pods) if _has_failed(pod)), None)
+    if pod is None:
+        return remembered.get(uid)
+    finding = failed(pod).findings[0]
+    earlier = remembered.get(uid)
+    cause = earlier.cause if earlier and earlier.object == finding.object else ""
+    # Stored before the log is read too, as that read interrupts this run.
+    remembered[uid] = finding.model_copy(update={"cause": cause})
+    is_kept = (
+        dig(obj, "spec", "ttlSecondsAfterFinished") is None and dig(pod, "spec", "restartPolicy") == "Never"
+    )
+    if not is_kept and (culprit := _culprit(pod)) and (lines := last_lines(pod, culprit, context)):
+        remembered[uid] = finding.model_copy(update={"cause": "\n".join(f"log: {line}" for line in lines)})
+    return remembered[uid]
+
+
+def _has_failed(pod: Obj) -> bool:
+    phase = dig(pod, "status", "phase")
+    return bool(phase == "Failed" or (phase != "Succeeded" and _culprit(pod)))
+
+
+def _culprit(pod: Obj) -> Obj | None:
+    """Returns the status of the container whose last run failed. Sidecars count only once the pod has."""
+    statuses = [status for _, status in containers_by_blame(pod)]
+    if dig(pod, "status", "phase") != "Failed":
+        inits = dig(pod, "spec", "initContainers", default=())
+        sidecars = {init["name"] for init in inits if init.get("restartPolicy") == "Always"}
+        statuses = [status for status in statuses if status["name"] not in sidecars]
+    for status in statuses:
+        if dig(dig(status, "state", "terminated") or dig(status, "lastState", "terminated"), "exitCode"):
+            return status
+    return None
+
+
+def last_lines(pod: Obj, status: Obj, context: CheckContext) -> list[str]:
+    """Returns the end of the log of a container's last finished run, or nothing if it cannot be read."""
+    metadata, has_restarted = (
+        pod["metadata"],
+        bool(dig(status, "state", "running") and status.get("restartCount")),
+    )
+    run = f"{metadata.get('uid')}/{status.get('restartCount')}/{bool(dig(status, 'state', 'terminated'))}"
+    with suppress(Unreadable):
+        text = context.ask(
+            LastLinesProbe(metadata["namespace"], metadata["name"], status["name"], run, has_restarted)
+        )
+        return [shorten(line) for line in text.splitlines() if line.strip()]
+    return []
 
 
 def _running_sidecar(pods: list[Obj]) -> str:
@@ -56,25 +132,3 @@ def pods_of_job(obj: Obj, context: CheckContext) -> list[Obj]:
         pods = selected(obj, "Pod", "v1", context)
         return sorted((pod for pod in pods if is_controlled_by(pod, obj)), key=created)
     return []
-
-
-def cron_job(obj: Obj, context: CheckContext) -> CheckResult:
-    """Checks a CronJob by its latest run."""
-    if dig(obj, "spec", "suspend"):
-        return ok(obj, "is suspended", f"{named(obj)} is suspended, so it starts no Jobs")
-    if not dig(obj, "status", "lastScheduleTime"):
-        return ok(obj, "is scheduled", f"{named(obj)} has not run yet")
-    jobs = context.find("Job", obj["metadata"].get("namespace"), None, "batch/v1")
-    runs = [run for run in jobs if is_current_run(run, obj)]
-    for run in sorted(runs, key=created, reverse=True)[:MAX_FINDINGS]:
-        result = job(run, context)
-        if result.state == "broken" or (result.state == "waiting" and _has_failed_pods(run, context)):
-            return result
-        if result.state == "ok":
-            return ok(obj, "is scheduled, and its latest finished run succeeded")
-    return ok(obj, "is scheduled", f"{named(obj)} has no finished run of its current template")
-
-
-def _has_failed_pods(run: Obj, context: CheckContext) -> bool:
-    """Returns whether a pod of the Job failed or restarted. Reaching backoffLimit takes minutes."""
-    return bool(dig(run, "status", "failed")) or any(map(restarts, pods_of_job(run, context)))

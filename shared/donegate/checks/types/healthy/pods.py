@@ -11,7 +11,15 @@ from donegate.checks.types.healthy.namespace_state import other_pod_ready_since
 from donegate.checks.types.healthy.pending import cannot_start
 from donegate.checks.types.healthy.status_lag import status_lag, steady_since
 from donegate.core.objects import Obj, Ref, dig
-from donegate.k8s.fields import condition, containers, created, is_true, parse_time, reason_text
+from donegate.k8s.fields import (
+    condition,
+    containers,
+    containers_by_blame,
+    created,
+    is_true,
+    parse_time,
+    reason_text,
+)
 
 # One crash at startup is common, and usually recovers.
 _CRASH_LOOP = 2
@@ -101,7 +109,7 @@ def _last_crash(obj: Obj, status: Obj) -> Obj:
 
 def failed(obj: Obj) -> CheckResult:
     rule = "healthy/pod-failed"
-    for field, status in containers(obj):
+    for field, status in containers_by_blame(obj):
         if run := _last_crash(obj, status):
             return broken(rule, obj, field, "exit code 0", f"container {status['name']} {_exit(run)}")
     return broken(rule, obj, "status.phase", "Running", reason_text(obj["status"]) or "Failed")
