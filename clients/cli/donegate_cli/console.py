@@ -13,6 +13,7 @@ MARKS = {
     "step": ("►", "cyan"),
     "pass": ("✔", "green"),
     "fail": ("✗", "red"),
+    "warning": ("!", "yellow"),
     "unknown": ("?", "yellow"),
     "waiting": ("◎", "yellow"),
     "note": ("•", "dim"),

@@ -11,9 +11,10 @@ from rich.text import Text
 
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Result
+from donegate.goal.view.caveats import Caveats
 from donegate.verify.rubric_file import Rubric
 from donegate_cli.console import marked, out, plain
-from donegate_cli.findings import outcome_lines
+from donegate_cli.findings import caveat_lines, criteria_lines, outcome_lines
 from donegate_cli.input_files import file_errors
 
 
@@ -34,12 +35,13 @@ class VerifyReport:
 
 def print_table(report: VerifyReport) -> None:
     lines = [Text(plain(report.rubric.objective), style="bold")] if report.rubric.objective else []
-    lines += [line for criterion, outcome in report for line in outcome_lines(criterion.text, outcome)]
+    lines += [*criteria_lines(report.rubric.criteria, report.outcomes), *caveat_lines(report.outcomes)]
     counts = report.counts
     parts = [f"{counts['pass']} of {len(report.outcomes)} passed"]
     parts += [f"{counts['fail']} failed"] if counts["fail"] else []
     parts += [f"{counts['unknown']} could not be verified"] if counts["unknown"] else []
-    out.print(Text("\n").join([*lines, marked(report.status, f"{', '.join(parts)} ({report.seconds:.1f}s)")]))
+    summary = f"{', '.join(parts)}{Caveats.of(report.outcomes).suffix} ({report.seconds:.1f}s)"
+    out.print(Text("\n").join([*lines, marked(report.status, summary)]))
 
 
 def print_json(report: VerifyReport) -> None:
@@ -63,7 +65,7 @@ def write_junit(report: VerifyReport, path: str) -> None:
     suite = SubElement(root, "testsuite", totals, name=_xml(report.rubric.objective or "donegate verify"))
     for criterion, outcome in report:
         case = SubElement(suite, "testcase", classname="donegate", name=criterion.id)
-        details = _xml("\n".join(line.plain for line in outcome_lines(criterion.text, outcome)))
+        details = _xml("\n".join(line.plain for line in outcome_lines(criterion.text, outcome, in_full=True)))
         if outcome.outcome == "pass":
             SubElement(case, "system-out").text = details
         else:

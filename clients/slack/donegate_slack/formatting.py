@@ -7,12 +7,15 @@ from donegate.goal.events import GoalProposed
 from donegate.goal.scope import PreviewedChange, diff_of
 from donegate.goal.state import Goal
 from donegate.goal.usage import total_cost
+from donegate.goal.view.caveats import Caveats, brief_evidence, has_caveats
 from donegate.goal.view.criteria import ReviewRow
+from donegate.goal.view.failures import grouped
 from donegate.goal.view.status import GoalStatus, current_outcomes
 from donegate_slack.blocks import Line, truncate
 
 _CHECKLIST_MARKS = {"pending": "○", "in_progress": "◎", "completed": "✔"}
 _MAX_PASSED = 15
+_MAX_CAVEATS = 5
 
 
 def progress(goal: Goal, status: GoalStatus) -> Iterator[Line]:
@@ -76,19 +79,24 @@ def outcomes(goal: Goal, found: Iterable[Outcome], *, causes: bool) -> Iterator[
     sentences = (
         {criterion.id: criterion.text for criterion in goal.approved.criteria} if goal.approved else {}
     )
-    passed = []
-    for outcome in found:
+    passed, found = [], list(found)
+    for reported in grouped(found):
+        outcome = reported.outcome
         sentence = sentences.get(outcome.id, outcome.id)
         if outcome.outcome == "pass":
-            passed.append(Line(f"✔ {sentence}"))
+            evidence = f" ({truncate(brief_evidence(outcome), 200)})" if outcome.evidence else ""
+            passed.append(Line(f"{'!' if has_caveats(outcome) else '✔'} {sentence}{evidence}"))
             continue
         mark = "✗" if outcome.outcome == "fail" else "?"
         yield Line(f"{'◎' if outcome.waiting else mark} {sentence}")
         yield Line(f"     {truncate(outcome.reason, 500)}", "italic")
+        if reported.also:
+            yield Line(f"     {reported.also}", "italic")
         details = "\n".join(_details(outcome)) if causes else ""
         if details:
             yield Line(truncate(details, 1500), "code")
     yield from passed if len(passed) <= _MAX_PASSED else [Line(f"✔ {len(passed)} criteria")]
+    yield from (Line(truncate(line, 500)) for line in Caveats.of(found).lines(limit=_MAX_CAVEATS))
 
 
 def _details(outcome: Outcome) -> Iterator[str]:
@@ -96,4 +104,5 @@ def _details(outcome: Outcome) -> Iterator[str]:
         yield finding.heading
         values = finding.model_dump(include={"wanted", "found", "cause"}, exclude_defaults=True)
         yield from (f"  {label}: {value}" for label, value in values.items())
+    yield from (f"evidence: {line}" for line in outcome.evidence)
     yield from (f"{vote.juror} {vote.vote}: {vote.reasons}" for vote in outcome.votes)

@@ -19,6 +19,7 @@ from donegate.goal.scope import Change
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, total_cost
 from donegate.goal.view import GoalView, view_of
+from donegate.goal.view.failures import grouped
 from donegate.goal.view.status import is_undone, open_blocker
 from donegate_web.logs import Log
 
@@ -28,6 +29,7 @@ class Attempt(Data):
     revision: int
     summary: str = Field(description="What the worker claimed")
     outcomes: tuple[Outcome, ...] = Field((), description="The latest, without the objects' versions")
+    same_cause: dict[str, str] = Field({}, description="By criterion: the one that reports why it fails")
 
 
 class DashboardView(GoalView):
@@ -131,6 +133,9 @@ def _attempts(events: list[e.Event]) -> tuple[Attempt, ...]:
             revision=event.revision,
             summary=event.summary,
             outcomes=tuple(outcome.model_copy(update={"objects": ()}) for outcome in found.get(number, ())),
+            same_cause={
+                id: one.outcome.id for one in grouped(found.get(number, ())) for id in one.same_cause
+            },
         )
         for number, event in staged.items()
     )

@@ -9,6 +9,7 @@ from donegate.core.text import listed
 from donegate.errors import BadInput
 from donegate.goal import events as e
 from donegate.goal.state import Goal
+from donegate.goal.view.failures import failure_reasons
 from donegate.llm.loop import Exit
 from donegate_worker.agent.runs import work_on_goal
 from donegate_worker.apply.approval import DiffOutdated
@@ -83,7 +84,8 @@ def _not_met(goal: Goal, tried_to_repair: bool) -> str:
     failed = [outcome for outcome in goal.grading.outcomes if outcome.outcome == "fail"]
     count = f"{len(failed)} criterion is" if len(failed) == 1 else f"{len(failed)} criteria are"
     after = f" after {goal.work.failed_attempts} attempts (DONEGATE_MAX_ATTEMPTS)" if tried_to_repair else ""
-    lines = [f"{count} not met{after}:", *(f"- {outcome.reason}" for outcome in failed[:_REASONS])]
-    if len(failed) > _REASONS:
-        lines.append(f"and {len(failed) - _REASONS} more")
+    reasons = failure_reasons(failed)
+    lines = [f"{count} not met{after}:", *(f"- {reason}" for reason in reasons[:_REASONS])]
+    if len(reasons) > _REASONS:
+        lines.append(f"and {len(reasons) - _REASONS} more")
     return "\n".join(lines)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from hashlib import sha256
 from typing import Literal
 
 from donegate.core.masking.known import LONGEST_VALUE, known_secrets
@@ -83,6 +84,19 @@ def as_warning(result: CheckResult) -> CheckResult:
 
 def not_exercised(obj: Obj, why: str) -> CheckResult:
     return CheckResult("ok", f"{named(obj)} was not exercised", not_exercised=(f"{named(obj)}: {why}",))
+
+
+def missing_root(kind: str, namespace: str | None, name: str, key: str = "") -> str:
+    """Names a missing object, or a missing key of one, as a finding's `root`."""
+    obj = f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"
+    return f"{obj} key {key}" if key else obj
+
+
+def with_root(result: CheckResult, root: str) -> CheckResult:
+    """Failures that have the same root are reported once."""
+    # The text could hold a secret, and masking it could make different roots equal.
+    root = sha256(root.encode(errors="replace")).hexdigest()[:12]
+    return replace(result, findings=tuple(one.model_copy(update={"root": root}) for one in result.findings))
 
 
 def broken_after(deadline: datetime, now: datetime, result: CheckResult) -> CheckResult:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from donegate.checks.cluster_view import ClusterView, NoSuchKind, NotRecorded, Unreadable
-from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of
+from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, missing_root, with_root
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.outcomes import Finding
 from donegate.k8s.field_path import FieldPath
@@ -36,6 +36,10 @@ class Scan:
         """Reports a field that refers to something that does not exist."""
         self._add(rule, at, what, f"none{hint}", f"{what} not found{hint}", wait)
 
+    def caused_by(self, root: str) -> None:
+        """Sets the root of the problem that was just reported."""
+        self.problems[-1] = with_root(self.problems[-1], root)
+
     def _add(self, rule: str, at: FieldPath, wanted: str, found: str, message: str, wait: bool) -> None:
         finding = Finding(rule=rule, object=str(self.ref), field=at.path, wanted=wanted, found=found)
         reason = f"{self.ref}: {at.path}: {message}"
@@ -62,6 +66,7 @@ class Scan:
             return None
         if found is None:
             self.not_found("wired/not-found", name, wanted, self._suggest(name.text, kind, namespace), wait)
+            self.caused_by(missing_root(kind.partition(".")[0], namespace, name.text))
         return found
 
     def find(self, kind: str, namespace: str | None, selector: Obj | None = None) -> list[Obj]:

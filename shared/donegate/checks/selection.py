@@ -6,7 +6,7 @@ from dataclasses import replace
 from donegate.checks.cluster_view import NoSuchKind, NotRecorded, gather
 from donegate.checks.context import CheckContext
 from donegate.checks.removed_jobs import removed_job
-from donegate.checks.results import CheckResult, all_of, any_of, broken, waiting
+from donegate.checks.results import CheckResult, all_of, any_of, broken, waiting, with_root
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import ObjectTarget, Selection
 from donegate.k8s.fields import controller, is_finished, is_terminating, labels
@@ -119,7 +119,7 @@ def _combine(results: list[CheckResult], check: Selection, context: CheckContext
 
 
 def missing(what: str, found: str = "not found") -> CheckResult:
-    return broken(TARGET_NOT_FOUND, what, "", "exists", found, may_be_applied_soon=True)
+    return with_root(broken(TARGET_NOT_FOUND, what, "", "exists", found, may_be_applied_soon=True), what)
 
 
 def _not_current(obj: Obj, context: CheckContext) -> CheckResult | None:

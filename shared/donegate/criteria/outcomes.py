@@ -20,12 +20,28 @@ class Finding(Data):
     found: str = ""
     cause: str = Field("", description="Warning events and last log lines")
     rule: str = Field("", description="The id of the rule that reported it, such as wired/service-port")
+    root: str = Field("", description="An opaque id, the same for findings about one missing object or key")
 
     @property
     def heading(self) -> str:
         """The object, the field and the rule id, on one line."""
         rule = f"[{self.rule}]" if self.rule else ""
         return " ".join(filter(None, (self.object, self.field, rule)))
+
+    @property
+    def summary(self) -> str:
+        values = (("wanted", self.wanted), ("found", self.found))
+        return f"{self.heading}: " + "; ".join(f"{label} {value}" for label, value in values if value)
+
+
+class WaivedFinding(Finding):
+    """A finding that does not count, because a person waived its rule."""
+
+    reason: str = Field(description="The waiver's reason")
+
+    @property
+    def summary(self) -> str:
+        return f"{super().summary}. Reason: {self.reason}"
 
 
 class Version(Data):
@@ -58,6 +74,7 @@ class Outcome(Data):
     reason: str
     findings: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = Field((), description="Flaws that do not fail the criterion")
+    waived: tuple[WaivedFinding, ...] = Field((), description="Findings that a waiver covers")
     evidence: tuple[str, ...] = Field((), description="What was requested or read, and what came back")
     not_exercised: tuple[str, ...] = Field((), description="What could not be tried, and why")
     notes: tuple[str, ...] = Field((), description="Remarks, such as what a check assumed")

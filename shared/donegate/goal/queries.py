@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, Field
 
 from donegate.core.objects import ClusterIdentity, Data, Target
-from donegate.criteria.outcomes import Finding, Result
+from donegate.criteria.outcomes import Finding, Result, WaivedFinding
 from donegate.goal.commands import GoalId
 from donegate.goal.events import ChecklistItem
 from donegate.goal.scope import diff_of
@@ -99,6 +99,10 @@ class CriterionStatus(QueryResponse):
     outcome: Result = Field(description="`unknown` until it has been graded")
     reason: str
     findings: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    waived: tuple[WaivedFinding, ...] = ()
+    evidence: tuple[str, ...] = ()
+    not_exercised: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 

@@ -1,22 +1,19 @@
-"""Formats proposals, diffs, outcomes and model usage for the terminal."""
+"""Formats proposals, diffs and model usage for the terminal."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
 from donegate.core.text import counted
-from donegate.criteria.criterion import Criterion
-from donegate.criteria.outcomes import Outcome
 from donegate.goal.events import ChangesOffered, Event, GoalProposed
 from donegate.goal.scope import PreviewedChange, diff_of
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage
 from donegate.goal.view.criteria import ReviewRow, review_rows
 from donegate_cli.console import marked, plain, price
-from donegate_cli.findings import outcome_lines
+from donegate_cli.findings import LONG_LIST
 
-# Beyond these lengths, passed criteria are only counted, and new objects are only named.
-_LONG_LIST = 60
+# In a longer diff, new objects are only named.
 _LONG_DIFF = 600
 _DIFF_STYLES = {"+++": "bold", "---": "bold", "+": "green", "-": "red", "@@": "cyan", "#": "bold"}
 
@@ -71,7 +68,7 @@ def _diff(goal: Goal, previewed: Sequence[PreviewedChange]) -> Iterator[Text]:
     if len(lines) > _LONG_DIFF:
         created = [change.ref for change in previewed if change.verb == "create"]
         lines = plain(diff_of(change for change in previewed if change.verb != "create")).splitlines()
-        lines += [f"+ {ref}" for ref in created[:_LONG_LIST]]
+        lines += [f"+ {ref}" for ref in created[:LONG_LIST]]
         if created:
             lines.append(
                 f"# {len(created)} new objects; `donegate show {goal.id} --diff` prints them in full"
@@ -82,7 +79,7 @@ def _diff(goal: Goal, previewed: Sequence[PreviewedChange]) -> Iterator[Text]:
 
 
 def _criteria(rows: Sequence[ReviewRow]) -> Iterator[Text]:
-    collapse = sum(row.is_derived for row in rows) > _LONG_LIST
+    collapse = sum(row.is_derived for row in rows) > LONG_LIST
     collapsed = []
     for row in rows:
         if row.change == "dropped":
@@ -99,20 +96,6 @@ def _criteria(rows: Sequence[ReviewRow]) -> Iterator[Text]:
         new, holding = sum(row.change == "new" for row in collapsed), sum(row.holds_now for row in collapsed)
         counts = f"{new} new, {holding} hold now" if new else f"{holding} hold now"
         yield marked("open", f"{len(collapsed)} criteria derived from the manifests ({counts})", indent=2)
-
-
-def outcomes(criteria: Sequence[Criterion], found: Iterable[Outcome]) -> Iterator[Text]:
-    by_id = {outcome.id: outcome for outcome in found}
-    passed = 0
-    for criterion in criteria:
-        if (outcome := by_id.get(criterion.id)) is None:
-            yield marked("open", criterion.text, indent=2)
-        elif outcome.outcome == "pass" and len(criteria) > _LONG_LIST:
-            passed += 1
-        else:
-            yield from outcome_lines(criterion.text, outcome)
-    if passed:
-        yield marked("pass", f"{passed} criteria", indent=2)
 
 
 def usage_lines(usages: Sequence[Usage]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from donegate.goal.queries import GoalSummary, latest_diff, report
 from donegate.goal.state import Goal, Status
 from donegate.goal.view.status import current_outcomes
 from donegate_cli.console import marked, out, plain, say
+from donegate_cli.findings import criteria_lines
 from donegate_cli.goals import formatting
 from donegate_cli.goals.lookup import find_summary
 from donegate_cli.goals.markdown import markdown
@@ -99,7 +100,7 @@ def _details(goal: Goal, events: Sequence[Event]) -> Iterator[Text]:
             )
         if goal.approved:
             yield formatting.heading("Criteria")
-            yield from formatting.outcomes(goal.approved.criteria, current_outcomes(goal).values())
+            yield from criteria_lines(goal.approved.criteria, current_outcomes(goal).values(), in_full=True)
         if goal.answer:
             yield formatting.paragraph(goal.answer)
         yield from formatting.offer(goal, goal.offer) if goal.offer else [Text()]

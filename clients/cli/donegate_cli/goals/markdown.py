@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from donegate.core import clock
+from donegate.criteria.outcomes import Outcome
 from donegate.goal.events import GoalComplete
 from donegate.goal.queries import report
 from donegate.goal.state import Goal
-from donegate.goal.view.status import status_of
+from donegate.goal.view.caveats import Caveats
+from donegate.goal.view.failures import grouped
+from donegate.goal.view.status import current_outcomes, status_of
 from donegate_cli.goals.formatting import usage_lines
 
 
@@ -39,10 +42,21 @@ def _sections(goal: Goal) -> Iterator[str]:
     criteria = report(goal).criteria
     rows = [(one.outcome, one.text, "; ".join([one.reason, *one.notes])) for one in criteria]
     yield from _table("Criteria", ("Outcome", "Criterion", "Found"), rows)
-    findings = [(one.heading, one.wanted, one.found) for criterion in criteria for one in criterion.findings]
-    yield from _table("Findings", ("Object, field and rule", "Wanted", "Found"), findings)
+    yield from _outcome_tables(list(current_outcomes(goal).values()))
     if done:
         yield from _completion_tables(done)
+
+
+def _outcome_tables(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    caveats, columns = Caveats.of(outcomes), ("Object, field and rule", "Wanted", "Found")
+    findings = [finding for one in grouped(outcomes) for finding in one.outcome.findings]
+    for title, found in (("Findings", findings), ("Warnings", caveats.warnings)):
+        yield from _table(title, columns, [(one.heading, one.wanted, one.found) for one in found])
+    waived = [(one.heading, one.wanted, one.found, one.reason) for one in caveats.waived]
+    yield from _table("Waived findings", (*columns, "Reason"), waived)
+    yield from _table("Not exercised", ("What, and why",), [(line,) for line in caveats.not_exercised])
+    evidence = [(outcome.id, line) for outcome in outcomes for line in outcome.evidence]
+    yield from _table("Evidence", ("Criterion", "What came back"), evidence)
 
 
 def _completion_tables(done: GoalComplete) -> Iterator[str]:

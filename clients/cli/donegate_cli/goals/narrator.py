@@ -8,7 +8,7 @@ from donegate.goal import events as e
 from donegate.goal.state import Goal
 from donegate.goal.view.timeline import timeline_entry
 from donegate_cli.console import err, say
-from donegate_cli.goals import formatting
+from donegate_cli.findings import caveat_lines, criteria_lines
 
 CHECKLIST_MARKS = {"pending": "open", "in_progress": "waiting", "completed": "pass"}
 _MAX_REASONS = 8
@@ -47,9 +47,9 @@ class Narrator:
             case e.ChangeFinished() if not goal.work.batches[event.batch - 1].started.supplied:
                 say("unknown" if entry.tone == "warn" else "pass", entry.detail or entry.text, indent=2)
             case e.DeficiencyReported() | e.GoalBlocked(code="unverifiable"):
-                show(formatting.outcomes(criteria, event.outcomes))
+                show([*criteria_lines(criteria, event.outcomes), *caveat_lines(event.outcomes)])
             case e.GoalComplete():
-                show(formatting.outcomes(criteria, event.criteria))
+                show(criteria_lines(criteria, event.criteria))
             case (
                 e.VerdictDeferred() | e.StepFailed() | e.PreviewOutdated() | e.GoalPaused(lease_expired=True)
             ):

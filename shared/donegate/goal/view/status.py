@@ -10,6 +10,8 @@ from donegate.core.objects import Data
 from donegate.criteria.outcomes import Outcome
 from donegate.goal import events as e
 from donegate.goal.state import Goal
+from donegate.goal.view.caveats import Caveats
+from donegate.goal.view.failures import grouped
 from donegate.goal.view.timeline import first_lines
 
 _BLOCKED_BECAUSE: dict[e.BlockCode, str] = {
@@ -136,13 +138,17 @@ def _completion(done: e.GoalComplete, regression: e.GoalRegressed | None) -> Ite
     if regression:
         yield "Regressed"
         yield "Regressed: the goal was complete, but no longer holds."
-        yield first_lines([f"- {criterion.text}: {criterion.reason}" for criterion in regression.criteria])
+        texts = {criterion.id: criterion.text for criterion in regression.criteria}
+        failures = (one.outcome for one in grouped(regression.criteria))
+        yield first_lines([f"- {texts[failure.id]}: {failure.reason}" for failure in failures])
         yield "Nothing is repaired without a new approval."
     else:
         count = "its one criterion" if len(done.criteria) == 1 else f"all {len(done.criteria):,} criteria"
+        caveats = Caveats.of(done.criteria)
         yield "Complete"
-        yield f"Complete: graders confirmed {count}."
+        yield f"Complete{caveats.suffix}: graders confirmed {count}."
         yield f"Revision {done.revision}, approved by {done.approved_by}, passed on attempt {done.attempt}."
+        yield from caveats.lines()
     if done.jurors:
         yield f"Jurors: {', '.join(done.jurors)}"
     for criterion in done.waived:

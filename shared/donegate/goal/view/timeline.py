@@ -9,6 +9,7 @@ from pydantic import Field
 from donegate.core.objects import Data
 from donegate.goal import events as e
 from donegate.goal.state import Goal
+from donegate.goal.view.failures import failure_reasons
 
 Tone = Literal["plain", "person", "pass", "fail", "warn"]
 _MAX_LINES = 10
@@ -65,7 +66,7 @@ def _tone_and_detail(goal: Goal, event: e.Event) -> tuple[Tone, str]:
         case e.ChangeFinished():
             return _writes(goal.work.batches[event.batch - 1].started, event)
         case e.DeficiencyReported(outcomes=outcomes) | e.GoalRegressed(criteria=outcomes):
-            return "fail", first_lines([one.reason for one in outcomes if one.outcome == "fail"])
+            return "fail", first_lines(failure_reasons(outcomes))
         case e.GoalComplete() | e.GoalRecovered() | e.OfferConcluded(succeeded=True):
             return "pass", ""
         case e.OfferConcluded():

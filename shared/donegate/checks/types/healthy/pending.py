@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from donegate.checks.cluster_view import Unreadable, gather
 from donegate.checks.context import CheckContext
-from donegate.checks.results import CheckResult, broken, broken_after, named, waiting
+from donegate.checks.results import CheckResult, broken, broken_after, missing_root, named, waiting, with_root
 from donegate.checks.types.healthy.namespace_state import any_pod_terminating, events_about
 from donegate.checks.types.healthy.storage import claim
 from donegate.core.objects import Obj, dig
@@ -54,14 +54,16 @@ def _missing_reference(pod: Obj, use: Reference, context: CheckContext) -> Check
     found = context.get(use.kind, pod["metadata"].get("namespace"), use.name, "v1")
     source = f"{use.kind} {use.name}"
     if found is None:
-        return broken("healthy/missing-reference", pod, "spec", source, f"{source} not found")
+        problem = broken("healthy/missing-reference", pod, "spec", source, f"{source} not found")
+        return with_root(problem, missing_root(use.kind, pod["metadata"].get("namespace"), use.name))
     if use.kind == "PersistentVolumeClaim":
         bound = claim(found, context)
         return bound if bound.state == "broken" or bound.recheck_at else None
     if use.key and use.key not in dig(found, "data", default={}):
-        return broken(
+        problem = broken(
             "healthy/missing-key", pod, "spec", f"key {use.key}", f"key {use.key} not found in {source}"
         )
+        return with_root(problem, missing_root(use.kind, pod["metadata"].get("namespace"), use.name, use.key))
     return None
 
 

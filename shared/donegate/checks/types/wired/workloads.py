@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from donegate.checks.cluster_view import gather
 from donegate.checks.pod_sources import pod_of, ports_of
+from donegate.checks.results import missing_root
 from donegate.checks.scan import Scan, name_of, only, suggest
 from donegate.checks.types.wired import addresses, admission, scripts
 from donegate.checks.types.wired.selection import SelectedPods
@@ -94,6 +95,7 @@ def _has_key(scan: Scan, key: FieldPath, source: Obj, keys: list[str]) -> None:
     if key.text and key.text not in keys:
         hint = f"; it has {only(keys, 'no keys')}{suggest(key.text, keys)}"
         scan.not_found("wired/key", key, f"key {key.text} in {source['kind']} {name_of(source)}", hint)
+        scan.caused_by(missing_root(source["kind"], scan.namespace, name_of(source), key.text))
 
 
 def _environment(scan: Scan, container: FieldPath) -> None:

@@ -27,7 +27,12 @@ export function grid(view) {
     return outcome?.outcome ?? "open";
   };
   const everFailed = ({ id }) => columns.some((column) => column.outcomes.get(id)?.outcome === "fail" && !column.outcomes.get(id).waiting);
-  const rank = (criterion) => ({ fail: 0, unknown: 1 })[markOf(latest(criterion))] ?? (everFailed(criterion) ? 2 : 3);
+  const texts = new Map(criteria.map(({ id, text }) => [id, text]));
+  const sameCause = ({ id }) => texts.get(current.at(-1)?.sameCause.get(id));
+  const rank = (criterion) => {
+    if (sameCause(criterion)) return 2;
+    return { fail: 0, unknown: 1 }[markOf(latest(criterion))] ?? (everFailed(criterion) || caveatTags(latest(criterion)).length ? 3 : 4);
+  };
   const sorted = criteria.map((criterion) => [rank(criterion), criterion]).sort(([one], [other]) => one - other);
   const shown = columns.slice(-COLUMNS);
   const cell = (column, { id }) => {
@@ -36,8 +41,8 @@ export function grid(view) {
   };
   const draw = ([order, criterion], index) => {
     const outcome = latest(criterion);
-    const why = outcome && outcome.outcome !== "pass" && h("small", outcome.reason);
-    const summary = [h("span.grow", criterion.text, why), checkKind(criterion), h("span.cells", shown.map((column) => cell(column, criterion)))];
+    const why = outcome && outcome.outcome !== "pass" && h("small", sameCause(criterion) ? `Same cause as: ${sameCause(criterion)}` : outcome.reason);
+    const summary = [h("span.grow", criterion.text, why), caveatTags(outcome), checkKind(criterion), h("span.cells", shown.map((column) => cell(column, criterion)))];
     return fold(`graded:${criterion.id}`, summary, () => outcomeHistory(criterion, columns, markOf), order < 2 && index < OPEN_AT_FIRST);
   };
   const passed = criteria.filter((criterion) => latest(criterion)?.outcome === "pass").length;
@@ -52,15 +57,21 @@ export function grid(view) {
 }
 
 function columnsOf({ attempts, regression, approved }) {
-  const columns = attempts.map(({ attempt, revision, outcomes }) => ({
+  const columns = attempts.map(({ attempt, revision, outcomes, same_cause }) => ({
     label: String(attempt),
     title: `Attempt ${attempt}${revision === approved.revision ? "" : `, of revision ${revision}`}`,
     revision,
     outcomes: byId(outcomes),
+    sameCause: new Map(Object.entries(same_cause)),
   }));
   if (!regression) return columns;
   const outcomes = byId([...attempts.at(-1).outcomes, ...regression.criteria]);
-  return [...columns, { label: "after", title: "After completion", revision: approved.revision, outcomes }];
+  return [...columns, { label: "after", title: "After completion", revision: approved.revision, outcomes, sameCause: new Map() }];
+}
+
+function caveatTags(outcome) {
+  const kinds = [["warning", outcome?.warnings], ["waived", outcome?.waived], ["not exercised", outcome?.not_exercised]];
+  return kinds.filter(([, items]) => items?.length).map(([name]) => tag(name, "warn"));
 }
 
 function outcomeHistory(criterion, columns, markOf) {
@@ -73,6 +84,10 @@ function outcomeHistory(criterion, columns, markOf) {
       `.outcome.${TONES[markOf(outcome)]}`,
       h("p.prewrap", h("b", `${column.title} `), outcome.reason),
       paged(`findings:${criterion.id}:${column.label}`, outcome.findings, finding, 5),
+      outcome.warnings.map((warning) => [h("p.note.warn", icon("warn"), "Warning"), finding(warning)]),
+      outcome.waived.map((waived) => [h("p.note.warn", icon("warn"), `Waived: ${waived.reason}`), finding(waived)]),
+      outcome.not_exercised.map((line) => h("p.note.warn", icon("warn"), `Not exercised: ${line}`)),
+      paged(`evidence:${criterion.id}:${column.label}`, outcome.evidence, (line) => h("p.note", h("code", line)), 5),
       outcome.votes.length > 0 && h(".votes", outcome.votes.map(vote)),
       outcome.notes.filter(isNewNote).map((note) => h("p.note", icon("info"), note)),
     );
