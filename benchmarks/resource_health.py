@@ -3,8 +3,8 @@
     python benchmarks/resource_health.py resource-health.jsonl
 
 Each line has an `object` and a `label`: Healthy, Progressing or Degraded. Vendors are split into folds by a
-hash of their domain, which shows how much the figures depend on the vendor. The rules name no vendor, but
-they have been refined on every fold of the public data: only new vendors give an untouched figure.
+hash of their domain, which shows how much the figures depend on the vendor. Tune the rules on the first
+folds only. Earlier rules were refined on all of the public data, so only new vendors give an untouched figure.
 """
 
 import argparse
@@ -14,8 +14,8 @@ from pathlib import Path
 
 from donegate.checks.custom_health import custom_health
 
-FOLDS = 5
-LEAST_HEALTHY, MOST_OTHERS = 0.60, 0.05
+FOLDS, TUNING_FOLDS = 5, 3
+LEAST_HEALTHY, MOST_OTHERS = 0.65, 0.03
 
 
 def vendor(row):
@@ -46,6 +46,8 @@ def main():
     rows = [json.loads(line) for line in parser.parse_args().data.read_text("utf-8").splitlines() if line]
     print(f"{'':12} vendors  {'Healthy pass':14}  {'others pass':14}  target")
     report("all", rows)
+    report("tuning", [row for row in rows if fold(row) < TUNING_FOLDS])
+    report("left out", [row for row in rows if fold(row) >= TUNING_FOLDS])
     for number in sorted(set(map(fold, rows))):
         report(f"fold {number}", [row for row in rows if fold(row) == number])
 

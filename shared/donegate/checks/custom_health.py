@@ -1,6 +1,7 @@
 """Infers the health of a custom resource from the status conventions that controllers share.
 
 A pass needs one signal of health and none against it. With no signal, the result is unknown.
+One bad word is enough to count against it, but a signal of health must be understood as a whole.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,15 @@ from operator import attrgetter
 from typing import Literal
 
 from donegate.checks.results import MAX_FINDINGS, CheckResult
-from donegate.checks.status_words import ESSENTIAL, FINAL, ONE_OFF, SUMMARY, UNSETTLED, meaning_of
+from donegate.checks.status_words import (
+    ESSENTIAL,
+    FINAL,
+    ONE_OFF,
+    SUMMARY,
+    UNSETTLED,
+    is_wholly_good,
+    meaning_of,
+)
 from donegate.core.objects import Obj
 from donegate.core.text import words_of
 from donegate.criteria.outcomes import Finding
@@ -34,6 +43,8 @@ class _Signal:
     wanted: str
     found: str
     cause: str = ""
+    # A signal of health that covers only a part, such as `DatabaseReady`.
+    is_partial: bool = False
 
 
 def custom_health(obj: Obj) -> CheckResult:
@@ -54,10 +65,37 @@ def custom_health(obj: Obj) -> CheckResult:
         return CheckResult(first.state, reason, findings)
     if root.at("spec.suspend").value is True or root.at("spec.paused").value is True:
         return CheckResult("unknown", f"{title} is suspended, so its status may be out of date")
-    if signals:
-        return CheckResult("ok", f"{title}: {signals[0].field} is {signals[0].found}")
+    if doubt := _doubt(root):
+        return CheckResult("unknown", f"{title}: {doubt}; use an expr check to define its health")
+    if len(signals) > 1 or (signals and not signals[0].is_partial):
+        best = min(signals, key=attrgetter("is_partial"))
+        return CheckResult("ok", f"{title}: {best.field} is {best.found}")
     why = "its status does not say whether it is healthy" if root["status"] else "it has no status yet"
     return CheckResult("unknown", f"{title}: {why}; use an expr check to define its health")
+
+
+def _doubt(root: FieldPath) -> str:
+    """Describes a part of the status that may contradict the signals of health, or returns ""."""
+    status = root["status"]
+    summarised = any(item["type"].text.lower() in SUMMARY for item in status["conditions"])
+    for key in _PHASES:
+        field = status[key]
+        if not (isinstance(field.value, str) and field.text) or is_wholly_good(
+            field.text, _subject(root, key)
+        ):
+            continue
+        # A summary condition outweighs a phase that is unknown, but not one like `ReadyForDeletion`.
+        if not summarised or meaning_of(field.text) == "good":
+            return f"{field.path} is {field.text[:200]}, which is not a known healthy value"
+    for item in (item for key in _ATTACHED for item in status[key]):
+        if not any(meaning_of(condition["type"].text) == "good" for condition in item["conditions"]):
+            return f"{item.path} does not say whether it is healthy"
+    return ""
+
+
+def _subject(root: FieldPath, key: str = "") -> tuple[str, ...]:
+    """Returns the words by which a value may name the object, as in `DashboardSynchronized`."""
+    return (*words_of(root["kind"].text), *words_of(key))
 
 
 def can_show_health(status_fields: Iterable[str]) -> bool:
@@ -96,7 +134,7 @@ def _conditions(root: FieldPath) -> Iterator[_Signal]:
         summarised = any(name.lower() in SUMMARY for name in latest)
         for name, condition in latest.items():
             field = f"{holder.path}.conditions[{name}]"
-            signal = _condition(field, name, condition, summarised)
+            signal = _condition(root, field, condition, summarised)
             if not signal:
                 continue
             # Controllers often do not update minor conditions for a new generation.
@@ -107,8 +145,8 @@ def _conditions(root: FieldPath) -> Iterator[_Signal]:
                 yield _Signal("healthy/observed-generation", "waiting", field, "current", seen)
 
 
-def _condition(field: str, name: str, condition: FieldPath, summarised: bool) -> _Signal | None:
-    value, reason = condition["status"].text.title(), condition["reason"].text
+def _condition(root: FieldPath, field: str, condition: FieldPath, summarised: bool) -> _Signal | None:
+    name, value, reason = condition["type"].text, condition["status"].text.title(), condition["reason"].text
     words, meaning = set(words_of(name)), meaning_of(name)
     found = f"{value} ({reason})" if reason else value
     cause = condition["message"].text[:500]
@@ -125,16 +163,18 @@ def _condition(field: str, name: str, condition: FieldPath, summarised: bool) ->
     if meaning != "good":
         return None
     if value == "True":
-        return signal("ok", wanted="True") if _shows_health(name, words, summarised) else None
+        if not _shows_health(name, summarised):
+            return None
+        return signal("ok", wanted="True", is_partial=not is_wholly_good(name, _subject(root)))
     # If there is a summary condition, a part that is not ready may be a disabled feature.
     if words & ESSENTIAL and (not summarised or len(words) == 1):
         return signal("waiting", wanted="True", cause=cause)
     return None
 
 
-def _shows_health(name: str, words: set[str], summarised: bool) -> bool:
-    """Returns whether a true condition shows health. A valid spec alone does not."""
-    return bool(words & (ESSENTIAL - {"valid"})) or (not summarised and name.lower() in _ENDED)
+def _shows_health(name: str, summarised: bool) -> bool:
+    """Returns whether a true condition shows health. A valid spec does not, nor does `ReadyForDeletion`."""
+    return words_of(name)[-1] in ESSENTIAL - {"valid"} or (not summarised and name.lower() in _ENDED)
 
 
 def _runs_to_completion(root: FieldPath) -> bool:
@@ -157,8 +197,7 @@ def _phases(root: FieldPath) -> Iterator[_Signal]:
             yield _Signal("healthy/phase", state, field.path, "true", field.text.lower())
         elif words and words[-1] in _PHASES and isinstance(field.value, str):
             meaning = "busy" if runs_once and field.text.lower() == "running" else meaning_of(field.text)
-            # In a whole sentence, one good word proves nothing.
-            if meaning == "good" and _is_the_phase(key) and len(field.text.split()) <= 4:
+            if meaning == "good" and _is_the_phase(key) and is_wholly_good(field.text, _subject(root, key)):
                 yield _Signal("healthy/phase", "ok", field.path, "healthy", field.text)
             elif meaning in ("bad", "busy"):
                 final = key in _PHASES and field.text.lower() in {*FINAL, "failed"}
@@ -172,10 +211,16 @@ def _parts(holder: FieldPath, depth: int = 4) -> Iterator[_Signal]:
     for key, value in holder.entries() if depth else ():
         if _PAST.isdisjoint(words_of(key)):
             for part in (part for part in (value, *value) if part.mapping):
-                for field in (part[name] for name in _PHASES):
-                    if isinstance(field.value, str) and field.text.lower() in UNSETTLED:
+                for name, field in part.entries():
+                    if isinstance(field.value, str) and _is_unsettled(name, field.text):
                         yield _Signal("healthy/phase", "waiting", field.path, "healthy", field.text)
                 yield from _parts(part, depth - 1)
+
+
+def _is_unsettled(key: str, value: str) -> bool:
+    if key in _PHASES and value.lower() in UNSETTLED:
+        return True
+    return key.lower().endswith(_PHASES) and words_of(value)[-3:] == ("out", "of", "sync")
 
 
 def _counts(root: FieldPath) -> Iterator[_Signal]:

@@ -1,5 +1,6 @@
 """Classifies the words in conditions and phases, by the API conventions and not by vendor."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from donegate.core.text import word_set, words_of
@@ -39,10 +40,21 @@ _BAD = FINAL | word_set(
     " missing lost expired crash offline broken conflict conflicted timeout exceeded unreachable inactive"
 )
 _NEGATIONS = word_set("not no non out")
+_LONGEST_VALUE = 80
+# These take back a good word, as in `PartiallyReady`.
+_QUALIFIERS = word_set(
+    "never unable cannot awaiting becoming getting partial partially partly almost nearly mostly half semi"
+    " previously was"
+)
+# These change nothing about a good word, as in `Cluster is up and running`.
+_NEUTRAL = word_set("is in and up to has been all fully state status cluster resource")
 
 
 def meaning_of(name: str) -> Meaning | None:
-    """Classifies a phase, or the type of a true condition. The worst word decides."""
+    """Classifies a phase, or the type of a true condition. The worst word decides.
+
+    "good" only means that no known word speaks against it. To pass, it must also be `is_wholly_good`.
+    """
     words = set(words_of(name))
     negated = bool(words & _NEGATIONS)
     if words & _BAD:
@@ -50,5 +62,14 @@ def meaning_of(name: str) -> Meaning | None:
     if words & _BUSY:
         return None if negated else "busy"
     if words & _GOOD:
-        return "busy" if negated else "good"
-    return None
+        return "busy" if negated or words & _QUALIFIERS else "good"
+    return "busy" if negated and "sync" in words else None
+
+
+def is_wholly_good(value: str, subject: Iterable[str]) -> bool:
+    """Returns whether every word of a value is good, neutral, or a word for the object itself."""
+    # `words_of` reads only the end of a long name, and nothing before a slash.
+    if len(value) > _LONGEST_VALUE or not value.isascii() or any(c.isdigit() or c in "/?" for c in value):
+        return False
+    words = set(words_of(value)) - _NEUTRAL
+    return bool(words & _GOOD) and words <= _GOOD.union(subject)
