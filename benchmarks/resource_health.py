@@ -4,7 +4,7 @@
 
 Each line has an `object` and a `label`: Healthy, Progressing or Degraded. Vendors are split into folds by a
 hash of their domain, which shows how much the figures depend on the vendor. Tune the rules on the first
-folds only. Earlier rules were refined on all of the public data, so only new vendors give an untouched figure.
+folds only. The rules have seen all of the public data, so only new vendors give an untouched figure.
 """
 
 import argparse

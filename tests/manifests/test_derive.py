@@ -153,3 +153,9 @@ def test_nothing_is_asked_that_good_work_cannot_show():
     assert "networkpolicy/ns/it:wired" in derived(policy, workload(kind="Job"))
     expiring = workload(kind="Job", spec="ttlSecondsAfterFinished: 0")
     assert "networkpolicy/ns/it:wired" not in derived(policy, expiring)
+
+
+def test_service_without_a_workload_may_be_unused_but_not_harmed():
+    check = derived(SERVICE, workload(labels="app: other"))["service/ns/web:healthy"].check
+    assert check.allow_zero and not check.allows_zero_replicas()
+    assert not derived(SERVICE, workload())["service/ns/web:healthy"].check.allow_zero

@@ -1,13 +1,13 @@
 """Collects every problem with one object, so that one report is enough to fix it."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import islice
 
 from donegate.checks.cluster_view import ClusterView, NoSuchKind, NotRecorded, Unreadable
-from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, missing_root, with_root
+from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, as_warning, missing_root, with_root
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.outcomes import Finding
 from donegate.k8s.field_path import FieldPath
@@ -27,6 +27,8 @@ class Scan:
         self.problems: list[CheckResult] = []
         self.unknowns: list[str] = []
         self.notes: list[str] = []
+        self.warnings: list[CheckResult] = []
+        self.not_exercised: list[str] = []
 
     def report(self, rule: str, at: FieldPath, wanted: str, found: str, wait: bool = False) -> None:
         """Reports a field that has a wrong value. With `wait`, a controller may still fix it."""
@@ -39,6 +41,21 @@ class Scan:
     def caused_by(self, root: str) -> None:
         """Sets the root of the problem that was just reported."""
         self.problems[-1] = with_root(self.problems[-1], root)
+
+    def warn(self, rule: str, at: FieldPath, wanted: str, found: str) -> None:
+        """Reports a flaw that does not fail the check."""
+        self.report(rule, at, wanted, found)
+        self.warnings.append(as_warning(self.problems.pop()))
+
+    @contextmanager
+    def warning_unless(self, matters: Callable[[], bool]) -> Iterator[None]:
+        """Turns the problems that the block reports into warnings, unless they matter or may matter."""
+        before = len(self.problems)
+        yield
+        with suppress(Unreadable):
+            if self.problems[before:] and not matters():
+                self.warnings += map(as_warning, self.problems[before:])
+                del self.problems[before:]
 
     def _add(self, rule: str, at: FieldPath, wanted: str, found: str, message: str, wait: bool) -> None:
         finding = Finding(rule=rule, object=str(self.ref), field=at.path, wanted=wanted, found=found)
@@ -94,11 +111,12 @@ class Scan:
 
     def result(self, success: str) -> CheckResult:
         notes = tuple(dict.fromkeys(self.notes))[:MAX_FINDINGS]
-        if self.problems:
-            return replace(all_of(self.problems), notes=notes)
-        if self.unknowns:
-            return CheckResult("unknown", "; ".join(islice(dict.fromkeys(self.unknowns), 3)), notes=notes)
-        return CheckResult("ok", success, notes=notes)
+        result = all_of([*self.problems, *self.warnings], success)
+        if self.unknowns and not self.problems:
+            result = replace(
+                result, state="unknown", reason="; ".join(islice(dict.fromkeys(self.unknowns), 3))
+            )
+        return replace(result, notes=notes, not_exercised=tuple(self.not_exercised))
 
 
 def _core_version(kind: str) -> str | None:

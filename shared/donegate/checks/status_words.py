@@ -23,7 +23,7 @@ UNSETTLED = word_set(
     "pending progressing creating updating upgrading failed failing failure error degraded unhealthy"
 )
 # Kinds that run once, by the last word of their name.
-ONE_OFF = word_set("run job backup restore workflow build migration snapshot")
+ONE_OFF = word_set("run job backup restore workflow build migration snapshot experiment")
 
 _GOOD = ESSENTIAL | word_set(
     "running active success successful successfully complete completed bound green online ok exists"
@@ -47,7 +47,7 @@ _QUALIFIERS = word_set(
     " previously was"
 )
 # These change nothing about a good word, as in `Cluster is up and running`.
-_NEUTRAL = word_set("is in and up to has been all fully state status cluster resource")
+_NEUTRAL = word_set("is in and up to has been all fully state status cluster resource resources")
 
 
 def meaning_of(name: str) -> Meaning | None:

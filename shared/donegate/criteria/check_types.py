@@ -56,10 +56,14 @@ class Healthy(Selection):
 
     type: Literal["healthy"] = "healthy"
     stable_for: Seconds | None = Field(None, description="How long pods must be ready without a restart")
-    allow_zero: bool = Field(False, description="Accept a workload that has zero replicas")
+    allow_zero: bool = Field(
+        False,
+        description="Accept a workload that has zero replicas, or an unused Service or PodDisruptionBudget",
+    )
 
     def allows_zero_replicas(self) -> bool:
-        return self.allow_zero
+        # A Service that may be unused is still harmed if it loses the endpoints that it had.
+        return self.allow_zero and self.kind not in ("Service", "PodDisruptionBudget")
 
 
 class Matches(Selection):

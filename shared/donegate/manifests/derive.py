@@ -60,11 +60,13 @@ def _criteria_for(
     yield _criterion(
         ref, "applied", descriptions.applied(obj, title, autoscaled), Matches(**target, fields=fields)
     )
+    may_be_unused = projected.may_be_unused(obj)
+    unless = ", unless it is unused" if may_be_unused else ""
     if projected.has_health(item):
-        check = Healthy(**target, allow_zero=projected.may_be_zero(obj))
-        yield _criterion(ref, "healthy", descriptions.healthy(obj, title, autoscaled), check)
+        check = Healthy(**target, allow_zero=may_be_unused or projected.may_be_zero(obj))
+        yield _criterion(ref, "healthy", descriptions.healthy(obj, title, autoscaled) + unless, check)
     if has_references(obj) and not projected.selects_only_expiring_jobs(obj):
-        yield _criterion(ref, "wired", descriptions.wired(obj, title), Wired(**target))
+        yield _criterion(ref, "wired", descriptions.wired(obj, title) + unless, Wired(**target))
     if has_content(obj):
         yield _criterion(ref, "valid", descriptions.valid(obj, title), Valid(**target))
     for port, query in scraping.checks(item):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from donegate.checks.custom_health import can_show_health
 from donegate.checks.pod_sources import POD_TEMPLATE_PATHS, by_template
+from donegate.checks.types.wired.usage import app_is_missing
 from donegate.core.objects import Obj, Ref, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.fields import pod_spec
@@ -33,6 +34,7 @@ class ProjectedCluster:
     def __init__(self, placed: Sequence[Placed], facts: ClusterFacts) -> None:
         self.facts = facts
         self._daemon_sets = [each.obj for each in placed if each.ref.kind == "DaemonSet"]
+        self._placed = {each.ref.key for each in placed}
         objects = {Ref.of(obj).key: obj for obj in facts.objects} | {
             each.ref.key: each.obj for each in placed
         }
@@ -87,6 +89,17 @@ class ProjectedCluster:
             by_template(self._workloads.get(obj["metadata"].get("namespace"), []), selector[obj["kind"]])
         )
         return bool(found) and all(dig(one, "spec", "ttlSecondsAfterFinished") is not None for one in found)
+
+    def may_be_unused(self, obj: Obj) -> bool:
+        """Whether a Service or PodDisruptionBudget of the input selects none of the app's workloads."""
+        selector = FieldPath(obj).at("spec.selector").mapping
+        if obj["kind"] not in ("Service", "PodDisruptionBudget") or Ref.of(obj).key not in self._placed:
+            return False
+        workloads = self._workloads.get(obj["metadata"].get("namespace"), [])
+        if obj["kind"] == "Service" and app_is_missing(obj["metadata"].get("namespace"), workloads):
+            return False
+        selected = by_template(workloads, {"matchLabels": selector} if obj["kind"] == "Service" else selector)
+        return bool(selector) and not any(selected)
 
     def is_idle(self, namespace: str | None, selector: Obj) -> bool:
         """Whether every selected workload may have no pods, such as a CronJob."""

@@ -79,6 +79,9 @@ class ScrapeChecks:
         return {label: _one_of({each[field] for each in services}) for label, field in fields.items()}
 
     def _is_idle(self, service: Obj) -> bool:
+        # A managed cluster hides its control plane.
+        if service["metadata"]["namespace"] == "kube-system" and self.projected.may_be_unused(service):
+            return True
         selector = dig(service, "spec", "selector")
         return bool(selector) and self.projected.is_idle(
             service["metadata"]["namespace"], {"matchLabels": selector}

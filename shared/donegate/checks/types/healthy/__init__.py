@@ -12,6 +12,7 @@ from donegate.checks.types.healthy import cron_jobs, jobs, network, others, stor
 from donegate.checks.types.healthy.pods import longest_crashed_run, pod
 from donegate.checks.types.healthy.revisions import pods_of
 from donegate.checks.types.healthy.target_ports import refused_target_port
+from donegate.checks.types.wired import selects_nothing_harmlessly
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Healthy
 from donegate.k8s.fields import group
@@ -46,6 +47,7 @@ _WITHOUT_PODS: dict[tuple[str, str], Callable[[Obj, CheckContext], CheckResult]]
 
 # The status of these follows other objects, so it does not show that anything is in progress.
 _PASSIVE_KINDS = ("Service", "Ingress", "HorizontalPodAutoscaler", "PodDisruptionBudget", "CronJob")
+_SELECTING_KINDS = ("Service", "PodDisruptionBudget")
 
 
 def healthy(obj: Obj, context: CheckContext, stable_for: float | None = None) -> CheckResult:
@@ -78,6 +80,8 @@ def _check(obj: Obj, check: Healthy, context: CheckContext) -> CheckResult:
     result = healthy(obj, context, check.stable_for)
     if result.state == "ok":
         return refused_target_port(obj, context) or result
+    if check.allow_zero and obj["kind"] in _SELECTING_KINDS and selects_nothing_harmlessly(obj, context):
+        return ok(obj, "selects no pods, and nothing is known to need any")
     return result
 
 

@@ -65,7 +65,8 @@ def _data_source(scan: Scan, source: FieldPath, variables: dict[str, FieldPath])
     if name not in variables:
         scan.not_found("valid/dashboard-variable", source, f"variable {name}", suggest(name, variables))
     elif variables[name]["pluginId"]:
-        scan.notes.append(f"{scan.ref}: {name} is an import input, which file provisioning does not fill in")
+        found = f"the import input {name}, which file provisioning does not fill in"
+        scan.warn("valid/dashboard-input", source, "a data source or a dashboard variable", found)
 
 
 def _is_prometheus(source: FieldPath, variables: dict[str, FieldPath]) -> bool:

@@ -72,7 +72,15 @@ def wired(obj: Obj, cluster: ClusterView) -> CheckResult:
         inspect(scan)
     except Unreadable as error:
         scan.unknowns.append(str(error))
+    if scan.warnings:
+        return scan.result(f"{scan.ref} has flaws, but nothing is known to depend on them")
     return scan.result(f"all references of {scan.ref} are valid")
+
+
+def selects_nothing_harmlessly(obj: Obj, cluster: ClusterView) -> bool:
+    """Returns whether the object selects no pods, and that is only a warning."""
+    result = wired(obj, cluster)
+    return result.state == "ok" and any(flaw.rule == "wired/pod-selector" for flaw in result.warnings)
 
 
 def has_references(obj: Obj) -> bool:
@@ -83,7 +91,7 @@ def has_references(obj: Obj) -> bool:
             inspect(scan)
     except Unreadable:
         return True
-    return bool(scan.problems or scan.unknowns)
+    return bool(scan.problems or scan.warnings or scan.unknowns)
 
 
 def _inspector_for(scan: Scan) -> Callable[[Scan], None] | None:

@@ -1,7 +1,11 @@
 """Checks the references of ServiceAccounts, RBAC objects, webhooks and APIServices."""
 
-from donegate.checks.scan import Scan, only
-from donegate.checks.types.wired.selection import require_service_port
+from difflib import get_close_matches
+from functools import partial
+
+from donegate.checks.pod_sources import pod_of
+from donegate.checks.scan import Scan, name_of, only
+from donegate.checks.types.wired.selection import require_service_port, workloads_in
 from donegate.core.text import word_set
 from donegate.k8s.field_path import FieldPath
 
@@ -16,6 +20,7 @@ _RESOURCES = {
 _GROUP_OF = {resource: group for group, resources in _RESOURCES.items() for resource in resources.split()}
 # These groups cannot have custom resources, so all their resources are known.
 _CLOSED_GROUPS = {*_RESOURCES, "core", "v1", "apps/v1", "batch/v1"}
+_TYPO_CUTOFF = 0.8
 _VERBS = word_set("* get list watch create update patch delete deletecollection impersonate")
 _CLUSTER_WIDE = word_set("nodes persistentvolumes storageclasses customresourcedefinitions ingressclasses")
 
@@ -31,7 +36,32 @@ def binding(scan: Scan) -> None:
     scan.require(granted["name"], f"{granted['kind'].text}.rbac.authorization.k8s.io")
     for subject in scan.root["subjects"]:
         if subject["kind"].text == "ServiceAccount":
-            scan.require(subject["name"], "ServiceAccount", subject["namespace"].text)
+            with scan.warning_unless(partial(_is_meant_for_an_account, scan, subject)):
+                scan.require(subject["name"], "ServiceAccount", subject["namespace"].text)
+
+
+def _is_meant_for_an_account(scan: Scan, subject: FieldPath) -> bool:
+    """Returns whether a subject that does not exist is used, or is probably a mistake for another."""
+    name, namespace = subject["name"].text, subject["namespace"].text or scan.namespace
+    if scan.namespace is None or namespace != scan.namespace:
+        return True
+    if any(name_of(elsewhere) == name for elsewhere in scan.find("ServiceAccount", None)):
+        return True
+    accounts = {name_of(account) for account in scan.find("ServiceAccount", namespace)} - {"default"}
+    in_use = {pod_of(one).at("spec.serviceAccountName").text or "default" for one in workloads_in(scan)}
+    bindings = scan.find("RoleBinding.rbac.authorization.k8s.io", namespace)
+    bindings = [*bindings, *scan.find("ClusterRoleBinding.rbac.authorization.k8s.io", None)]
+    bound = {
+        one["name"].text
+        for item in bindings
+        for one in FieldPath(item)["subjects"]
+        if (one["namespace"].text or item["metadata"].get("namespace")) == namespace
+    }
+    return (
+        name in in_use
+        or not (accounts | in_use) <= bound
+        or bool(get_close_matches(name, accounts, cutoff=_TYPO_CUTOFF))
+    )
 
 
 def role(scan: Scan) -> None:
@@ -43,12 +73,10 @@ def role(scan: Scan) -> None:
         if not (meant and all(meant) and set(groups) <= _CLOSED_GROUPS):
             continue
         missed = [resource for resource in meant if not any(_grants(other, resource) for other in rules)]
-        if missed == meant or (missed and len(groups) == 1):
+        if missed:
             found = f"{written[meant.index(missed[0])]} in {groups}, which grants nothing"
-            scan.report("wired/rbac-resource", rule, _correct_spelling(missed[0]), found)
-        elif missed:
-            advice = f"use {_correct_spelling(missed[0])}"
-            scan.notes.append(f"{scan.ref}: {rule.path} grants nothing on {missed[0]}; {advice}")
+            report = scan.report if missed == meant or len(groups) == 1 else scan.warn
+            report("wired/rbac-resource", rule, _correct_spelling(missed[0]), found)
         if rule["verbs"] and not _VERBS.intersection(rule["verbs"].texts):
             scan.report("wired/rbac-verb", rule["verbs"], "verbs such as get", only(rule["verbs"].texts))
     named = {resource.partition("/")[0] for rule in rules for resource in rule["resources"].texts}

@@ -26,11 +26,17 @@ _CLUSTER_ADDRESS = re.compile(r"([a-z0-9-]+)\.([a-z0-9-]+)\.svc(?:\.cluster\.loc
 
 
 def service_monitor(scan: Scan) -> None:
-    if services := _selected(scan, "Service", scan.spec):
-        for endpoint in scan.spec["endpoints"]:
-            _endpoint(scan, endpoint, services)
+    with scan.warning_unless(lambda: not _watches_the_control_plane(scan)):
+        services = _selected(scan, "Service", scan.spec)
+    for endpoint in scan.spec["endpoints"] if services else ():
+        _endpoint(scan, endpoint, services)
     _can_be_scraped(scan, scan.spec["endpoints"])
     scrape_config(scan)
+
+
+def _watches_the_control_plane(scan: Scan) -> bool:
+    """A managed cluster hides its control plane, so a monitor of kube-system may rightly select nothing."""
+    return watched_namespaces(scan.spec, scan.namespace) == ["kube-system"]
 
 
 def _endpoint(scan: Scan, endpoint: FieldPath, services: list[Obj]) -> None:
@@ -53,7 +59,9 @@ def _endpoint(scan: Scan, endpoint: FieldPath, services: list[Obj]) -> None:
 
 def pod_monitor(scan: Scan) -> None:
     pods = SelectedPods(scan, scan.spec["selector"].mapping, watched_namespaces(scan.spec, scan.namespace))
-    if pods.require(scan.spec["selector"]):
+    with scan.warning_unless(lambda: not _watches_the_control_plane(scan)):
+        selects_pods = pods.require(scan.spec["selector"])
+    if selects_pods:
         for endpoint in scan.spec["podMetricsEndpoints"]:
             # `port` is a name, even where it looks like a number.
             name = FieldPath(endpoint["port"].text, endpoint["port"].path)
@@ -125,7 +133,7 @@ def selected_by_prometheus(scan: Scan) -> None:
         found = f"none: {'; '.join(refusals[:3])}"
         scan.report("wired/prometheus-selector", scan.root.at("metadata.labels"), wanted, found)
     else:
-        scan.notes.append(f"the cluster has no Prometheus resource, so nothing may use {scan.ref}")
+        scan.not_exercised.append(f"{scan.ref}: the cluster has no Prometheus resource that could use it")
 
 
 def why_ignored(obj: Obj, prometheus: Obj, namespace_labels: Callable[[], Obj]) -> str:

@@ -1,8 +1,18 @@
 """Checks the references of Services, Endpoints, EndpointSlices and Ingresses."""
 
+from functools import partial
+
+from donegate.checks.pod_sources import PodSource
 from donegate.checks.scan import Scan, name_of, only
 from donegate.checks.types.wired.addresses import local_name
-from donegate.checks.types.wired.selection import SelectedPods, require_service_port, service_ports
+from donegate.checks.types.wired.selection import (
+    SelectedPods,
+    require_service_port,
+    serves,
+    service_ports,
+    workloads_in,
+)
+from donegate.checks.types.wired.usage import app_is_missing, is_used
 from donegate.k8s.field_path import FieldPath
 
 _INGRESS_CLASS = "IngressClass.networking.k8s.io"
@@ -14,14 +24,42 @@ def service(scan: Scan) -> None:
         _external_name(scan, scan.spec["externalName"])
         return
     pods = SelectedPods(scan, {"matchLabels": selector.mapping})
-    if not selector or not pods.require(selector):
-        return
+    with scan.warning_unless(partial(_needs_pods, scan, pods)):
+        if not selector or not pods.require(selector):
+            return
     for port in scan.spec["ports"]:
         target = port["targetPort"] or port["port"]
         if isinstance(target.value, str):
-            pods.require_port(target, port["protocol"].text or "TCP")
+            with scan.warning_unless(partial(_port_matters, scan, pods, port)):
+                pods.require_port(target, port["protocol"].text or "TCP")
         else:
             _numbered_target(scan, pods, target)
+
+
+def _needs_pods(scan: Scan, pods: SelectedPods) -> bool:
+    if app_is_missing(scan.namespace, workloads_in(scan)):
+        return True
+    return pods.was_meant_for_a_workload(partial(_needs_it, scan)) or is_used(scan)
+
+
+def _targets(scan: Scan) -> set[object]:
+    return {(port["targetPort"] or port["port"]).value for port in scan.spec["ports"]}
+
+
+def _needs_it(scan: Scan, pod: PodSource) -> bool:
+    """Returns whether the pod has no Service, and the scanned one would suit it."""
+    if pod.ports:
+        suits = any(_targets(scan) & {port.name, port.number} for port in pod.ports)
+    else:
+        suits = not pod.labels.keys().isdisjoint(scan.spec["selector"].mapping)
+    return suits and not any(serves(other, pod.labels) for other in scan.installed("Service", scan.namespace))
+
+
+def _port_matters(scan: Scan, pods: SelectedPods, port: FieldPath) -> bool:
+    """A port that leads nowhere is spare if it is unused, and the Service reaches all the pods' ports."""
+    targets, declared = _targets(scan), next(iter(pods)).ports
+    reaches_all = bool(declared) and all(targets & {one.name, one.number} for one in declared)
+    return not reaches_all or any(pods.declared_as(port["targetPort"])) or is_used(scan, port)
 
 
 def _external_name(scan: Scan, host: FieldPath) -> None:

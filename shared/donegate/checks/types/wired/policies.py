@@ -33,13 +33,13 @@ def policy(scan: Scan) -> None:
             wanted = f"{direction}, or the {direction.lower()} rules are ignored"
             scan.report("wired/policy-types", types, wanted, only(types.texts))
         for peer in (peer for rule in rules for peer in rule[side]):
-            _note_absent_peer(scan, peer)
+            _absent_peer(scan, peer)
 
 
-def _note_absent_peer(scan: Scan, peer: FieldPath) -> None:
+def _absent_peer(scan: Scan, peer: FieldPath) -> None:
     selector = peer["podSelector"].mapping
     if selector and peer["namespaceSelector"].value is None and not any(SelectedPods(scan, selector)):
-        scan.notes.append(f"{scan.ref}: {peer.path} selects no pod yet ({format_selector(selector)})")
+        scan.warn("wired/policy-peer", peer, f"pods labelled {format_selector(selector)}", "none yet")
 
 
 def _not_the_services_port(scan: Scan, pods: SelectedPods, port: FieldPath) -> None:

@@ -88,10 +88,12 @@ def disruption_budget(scan: Scan) -> None:
     if selector.value is None:
         scan.report("wired/pdb-selector", selector, "a selector", "none, so it protects no pod")
     pods = SelectedPods(scan, selector.mapping)
-    if selector and pods.require(selector):
-        pod = next(iter(pods))
-        for other in scan.installed("PodDisruptionBudget.policy", scan.namespace):
-            theirs = dig(other, "spec", "selector")
-            if name_of(other) != scan.ref.name and theirs is not None and selects(theirs, pod.labels):
-                wanted = f"one PodDisruptionBudget for {pod.title}, or its pods cannot be evicted"
-                scan.report("wired/pdb-duplicate", selector, wanted, f"also {name_of(other)}")
+    with scan.warning_unless(pods.was_meant_for_a_workload):
+        if not selector or not pods.require(selector):
+            return
+    pod = next(iter(pods))
+    for other in scan.installed("PodDisruptionBudget.policy", scan.namespace):
+        theirs = dig(other, "spec", "selector")
+        if name_of(other) != scan.ref.name and theirs is not None and selects(theirs, pod.labels):
+            wanted = f"one PodDisruptionBudget for {pod.title}, or its pods cannot be evicted"
+            scan.report("wired/pdb-duplicate", selector, wanted, f"also {name_of(other)}")

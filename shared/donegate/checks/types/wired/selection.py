@@ -1,14 +1,18 @@
 """Checks that selectors and ports match something, and names the closest match if they do not."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import islice
 
-from donegate.checks.pod_sources import PodSource, Port, pod_sources, ports_of
-from donegate.checks.scan import MAX_COMPARED, Scan, only
+from donegate.checks.pod_sources import POD_TEMPLATE_PATHS, PodSource, Port, pod_sources, ports_of
+from donegate.checks.scan import MAX_COMPARED, Scan, name_of, only
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
+from donegate.k8s.fields import controller
 from donegate.k8s.selectors import format_selector, selects
+
+# `wbe` is this similar to `web`, and `kube-proxy` is less similar to `kube-dns`.
+_TYPO_CUTOFF = 0.65
 
 
 class SelectedPods:
@@ -33,6 +37,21 @@ class SelectedPods:
             self.scan.not_found("wired/pod-selector", at, f"pods labelled {text}", near)
         return False
 
+    def was_meant_for_a_workload(self, fits: Callable[[PodSource], bool] = lambda _: False) -> bool:
+        """Returns whether a selector that matches nothing is probably a mistake.
+
+        It is if a workload has the scanned object's name, has nearly these labels, or `fits`,
+        and if pods of an older template have the labels.
+        """
+        if self.scan.find("Pod", self.scan.namespace, self.selector):
+            return True
+        wanted = FieldPath(self.selector)["matchLabels"].mapping
+        for workload in workloads_in(self.scan):
+            pod = PodSource.of(workload)
+            if name_of(workload) == self.scan.ref.name or _nearly_has(pod.labels, wanted) or fits(pod):
+                return True
+        return False
+
     def declared_as(self, at: FieldPath) -> Iterator[Port]:
         """Yields the container ports that have the name or the number in this field."""
         return (port for pod in self for port in pod.ports if at.value in (port.name, port.number))
@@ -47,6 +66,28 @@ class SelectedPods:
     def describe_ports(self) -> str:
         pods = list(islice(self, 20))
         return f"{only(port for pod in pods for port in pod.ports)} in {pods[0].title}"
+
+
+def workloads_in(scan: Scan) -> Iterator[Obj]:
+    """Yields the namespace's workloads and bare pods, without those that another workload made."""
+    for api_version, kind in POD_TEMPLATE_PATHS:
+        group = api_version.rpartition("/")[0]
+        for workload in scan.installed(f"{kind}.{group}".rstrip("."), scan.namespace):
+            owner = controller(workload)
+            if (owner.get("apiVersion"), owner.get("kind")) not in POD_TEMPLATE_PATHS:
+                yield workload
+
+
+def _nearly_has(labels: Obj, wanted: Obj) -> bool:
+    """Returns whether labels differ from the wanted ones only by typos, renamed keys and missing keys."""
+    present = {key: value for key, value in wanted.items() if key in labels}
+    if not all(_is_alike(str(labels[key]), str(value)) for key, value in present.items()):
+        return False
+    return bool(present) or any(value in labels.values() for value in wanted.values())
+
+
+def _is_alike(one: str, other: str) -> bool:
+    return SequenceMatcher(None, one, other).ratio() >= _TYPO_CUTOFF
 
 
 def nearest(selector: Obj, candidates: Iterable[tuple[str, Obj]]) -> str:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from donegate.checks.cluster_view import gather
-from donegate.checks.pod_sources import pod_of, ports_of
+from donegate.checks.pod_sources import PodSource, pod_of, ports_of
 from donegate.checks.results import missing_root
 from donegate.checks.scan import Scan, name_of, only, suggest
 from donegate.checks.types.wired import addresses, admission, scripts
-from donegate.checks.types.wired.selection import SelectedPods
+from donegate.checks.types.wired.selection import SelectedPods, serves
 from donegate.checks.types.wired.storage import storage_class
+from donegate.checks.types.wired.usage import is_in_settings
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.selectors import format_selector, selects
@@ -59,10 +60,16 @@ def identity(scan: Scan, spec: FieldPath) -> None:
 
 def pull_secrets(scan: Scan, holder: FieldPath) -> None:
     for entry in holder["imagePullSecrets"]:
-        secret = scan.require(entry["name"], "Secret")
-        if secret and not str(secret.get("type")).startswith("kubernetes.io/docker"):
-            wanted = f"type kubernetes.io/dockerconfigjson for Secret {name_of(secret)}"
-            scan.report("wired/pull-secret-type", entry["name"], wanted, f"type {secret.get('type')}")
+        with scan.warning_unless(lambda: _pulls_later(scan)):
+            secret = scan.require(entry["name"], "Secret")
+            if secret and not str(secret.get("type")).startswith("kubernetes.io/docker"):
+                wanted = f"type kubernetes.io/dockerconfigjson for Secret {name_of(secret)}"
+                scan.report("wired/pull-secret-type", entry["name"], wanted, f"type {secret.get('type')}")
+
+
+def _pulls_later(scan: Scan) -> bool:
+    """Returns whether no pod starts now. If one does, its health shows whether it needs a pull Secret."""
+    return scan.ref.kind == "CronJob" or scan.spec["replicas"].value == 0 or bool(scan.spec["suspend"])
 
 
 def _environment_sources(container: FieldPath) -> Iterator[tuple[str, FieldPath]]:
@@ -171,7 +178,8 @@ def _handler_ports(scan: Scan, container: FieldPath) -> None:
 def _governing_service(scan: Scan, labels: Obj) -> None:
     """Checks the Service that gives a StatefulSet's pods their DNS names."""
     name = scan.spec["serviceName"]
-    service = scan.require(name, "Service")
+    with scan.warning_unless(lambda: _needs_dns_names(scan, name.text)):
+        service = scan.require(name, "Service")
     if service is None:
         return
     # The Service may also select by labels that pods are given later, so only a contradiction counts.
@@ -180,4 +188,16 @@ def _governing_service(scan: Scan, labels: Obj) -> None:
         found = f"selector {format_selector({'matchLabels': selector})}"
         scan.report("wired/governing-service", name, f"Service {name.text} to select these pods", found)
     if dig(service, "spec", "clusterIP") != "None":
-        scan.notes.append(f"Service {name.text} is not headless, so pods may have no DNS names of their own")
+        wanted = f"Service {name.text} to be headless, so that each pod has a DNS name"
+        scan.warn("wired/governing-service", name, wanted, "a Service with a cluster IP")
+
+
+def _needs_dns_names(scan: Scan, service: str) -> bool:
+    """Returns whether a StatefulSet's pods are probably meant to be reached through its missing Service."""
+    pod = PodSource.of(scan.root.mapping)
+    others = [other for other in scan.installed("Service", scan.namespace) if serves(other, pod.labels)]
+    if (pod.ports and not others) or any(dig(other, "spec", "clusterIP") == "None" for other in others):
+        return True
+    # As in `db-0.db`, `$(POD_NAME).db` or `db.shop.svc`.
+    host = re.escape(service)
+    return is_in_settings(scan, rf"[\w)}}]\.{host}(?![\w-])|(?<![\w-]){host}\.\S{{1,64}}\.svc")
