@@ -31,6 +31,17 @@ class WorkloadState(Data):
     needs: tuple[str, ...] = Field((), description="The keys of the objects that it depends on")
 
 
+class ServiceAnswers(Data):
+    """How a Service answered at approval."""
+
+    pods: tuple[str, ...] = Field((), description="The uids of its pods")
+    open_ports: tuple[int, ...] = ()
+    worked: dict[int, tuple[str, ...]] = Field({}, description="The paths that succeeded, by port")
+    failed: tuple[str, ...] = Field(
+        (), description="The requests that failed, with their port and target port"
+    )
+
+
 class Baseline(Data):
     """What the criteria need to know about the cluster at approval. Objects are keyed by `Ref.key`."""
 
@@ -39,6 +50,7 @@ class Baseline(Data):
     crashes: dict[str, float] = Field({}, description="Seconds that a workload ran before its last crash")
     known_runs: tuple[str, ...] = Field((), description="The uids of CronJobs' finished or failing Jobs")
     inventory: dict[str, tuple[WorkloadState, ...]] = Field({}, description="By namespace")
+    requests: dict[str, ServiceAnswers] = Field({}, description="By Service")
     unread: dict[str, str] = Field({}, description="Why a target or a namespace could not be recorded")
 
 

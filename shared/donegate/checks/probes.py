@@ -1,12 +1,16 @@
 """Requests that a check can make besides reading objects. Equal probes share one answer."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from donegate.core.objects import Obj
 
 
 class Probe[Reply]:
+    # The fewest seconds between two polls. A new session and a verdict always get a fresh reply.
+    min_interval: ClassVar[float] = 0
+    is_polled_while_passing: ClassVar[bool] = True
+
     def is_final(self, reply: object) -> bool:
         """Returns whether this reply stays valid, so that the probe is not repeated."""
         return False
@@ -64,22 +68,6 @@ class HttpProbe(Probe[tuple[int, str]]):
     pods: frozenset[str] = frozenset()
     # The names of the pods whose Secrets the answer could quote.
     pod_names: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class PortProbe(Probe[bool | None]):
-    """Tests whether a pod behind the Service refuses connections to `target`. None means not reached."""
-
-    namespace: str
-    service: str
-    port: int
-    target: int
-    pods: frozenset[str]
-    tries: int = 1
-
-    def is_final(self, reply: object) -> bool:
-        """Stops after one accepted connection: a database logs each one, and may block its source."""
-        return reply is False
 
 
 @dataclass(frozen=True)

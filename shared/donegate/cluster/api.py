@@ -1,4 +1,4 @@
-"""Sends requests to one Kubernetes API server. Every request goes through `Api.open`."""
+"""Sends requests to one Kubernetes API server. Every request but port-forward goes through `Api.open`."""
 
 import asyncio
 import json
@@ -27,6 +27,7 @@ from donegate.telemetry import Attributes
 
 Params = Mapping[str, str | int | float | None]
 
+USER_AGENT = "donegate"
 JSON = "application/json"
 PAGE_SIZE = 500
 _CONCURRENT_REQUESTS = 64
@@ -61,7 +62,7 @@ class Api(AbstractAsyncContextManager["Api"]):
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": "donegate"},
+            headers={"User-Agent": USER_AGENT},
         )
 
     async def __aexit__(self, *_: object) -> None:
@@ -82,8 +83,12 @@ class Api(AbstractAsyncContextManager["Api"]):
         accept: str = JSON,
         stream: bool = False,
         read_timeout: float = 65,
+        retry: bool = True,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Send a request and yield the response, whatever its status. `path` must be URL-quoted."""
+        """Send a request and yield the response, whatever its status. `path` must be URL-quoted.
+
+        Without `retry`, a 401 or 429 is not sent again. Through a proxy, it may be an application's answer.
+        """
         query = urlencode({name: value for name, value in (params or {}).items() if value is not None})
         url = URL(self.context.server + path + (f"?{query}" if query else ""), encoded=True)
         data = None if body is None else _encode_body(body)
@@ -97,7 +102,7 @@ class Api(AbstractAsyncContextManager["Api"]):
                     "url.path": path,
                 }
                 with telemetry.span(f"kubernetes {method}", attributes, kind="CLIENT"):
-                    response = await self._send(method, url, headers, data, read_timeout)
+                    response = await self._send(method, url, headers, data, read_timeout, retry)
                     attributes["http.response.status_code"] = response.status
                 async with response:
                     yield response
@@ -105,7 +110,13 @@ class Api(AbstractAsyncContextManager["Api"]):
             raise unreachable(f"the cluster {self.context.name} at {self.context.server}", error) from None
 
     async def _send(
-        self, method: str, url: URL, headers: list[tuple[str, str]], data: bytes | None, read_timeout: float
+        self,
+        method: str,
+        url: URL,
+        headers: list[tuple[str, str]],
+        data: bytes | None,
+        read_timeout: float,
+        may_retry: bool,
     ) -> aiohttp.ClientResponse:
         rejected, retry = None, Retry(attempts=_ATTEMPTS)
         while True:
@@ -117,10 +128,12 @@ class Api(AbstractAsyncContextManager["Api"]):
                 headers=headers + credential.headers,
                 ssl=credential.tls,
                 server_hostname=self.context.cluster.get("tls-server-name"),
-                proxy=self.context.cluster.get("proxy-url") or environment_proxy(url.scheme, url.host or ""),
+                proxy=self._proxy_for(url),
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=read_timeout),
             )
+            if not may_retry:
+                return response
             # The server sends 401 and 429 before it acts, so a write is safe to retry.
             if response.status == 401 and rejected is None:
                 rejected = credential
@@ -132,6 +145,23 @@ class Api(AbstractAsyncContextManager["Api"]):
             delay = response.headers.get("Retry-After", "")
             if not await retry.wait(min(int(delay), 10) if delay.isdecimal() else 1):
                 return response
+
+    async def websocket(self, path: str, protocol: str) -> aiohttp.ClientWebSocketResponse:
+        """Open a WebSocket, which is a GET. The caller closes it, and handles aiohttp's errors."""
+        url = URL(self.context.server + path, encoded=True)
+        credential = await self._credentials.current(rejected=None)
+        return await self._session.ws_connect(
+            url,
+            protocols=[protocol],
+            headers=credential.headers,
+            ssl=credential.tls,
+            server_hostname=self.context.cluster.get("tls-server-name"),
+            proxy=self._proxy_for(url),
+            timeout=aiohttp.ClientWSTimeout(ws_close=1),
+        )
+
+    def _proxy_for(self, url: URL) -> str | None:
+        return self.context.cluster.get("proxy-url") or environment_proxy(url.scheme, url.host or "")
 
     async def request(self, method: str, path: str, **options: Any) -> Obj:
         async with self.open(method, path, **options) as response:

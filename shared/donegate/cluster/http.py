@@ -19,6 +19,8 @@ from donegate.errors import BadInput
 from donegate.k8s.kinds import SERVICE
 
 MAX_RESPONSE_BYTES = 16 << 20
+# How the API server's own message starts, if its proxy got no answer from the pod.
+PROXY_FAILED = "error trying to reach service"
 _TIMEOUT = 30
 
 
@@ -49,6 +51,12 @@ async def proxy_get(
     if api_error and (status == 401 or dig(api_error, "details", "kind") in ("services", "endpoints")):
         raise error_for(status, api_error.get("message", ""))
     return status, text
+
+
+def proxy_failure(status: int, text: str) -> str:
+    """Returns the API server's message if this response is its own 503, and not the application's."""
+    message = str(parse_status(text).get("message", text)) if status == 503 else ""
+    return message if message.startswith((PROXY_FAILED, "no endpoints available for service")) else ""
 
 
 async def fetch(address: str, params: Mapping[str, str]) -> tuple[int, str]:

@@ -1,13 +1,15 @@
 """Reads from a cluster and masks every result. It cannot write."""
 
+import asyncio
 import builtins
 from codecs import getincrementaldecoder
-from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 from donegate.cluster import http, related_secrets
 from donegate.cluster.api import Api, raise_for_status
+from donegate.cluster.pod_ports.client import PortClient
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
 from donegate.core.concurrency import gather_limited
@@ -20,12 +22,14 @@ from donegate.k8s.kinds import POD, Kind
 _TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
 _LONGEST_LINE = 1 << 20
 _OVERLAP = 1 << 16
+_PORTS_AT_ONCE = 64
 
 
 class Reader:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._schemas = Schemas(api)
+        self._open_ports = asyncio.Semaphore(_PORTS_AT_ONCE)
         self.default_namespace = api.default_namespace
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
@@ -162,6 +166,14 @@ class Reader:
         found = await gather_limited(lambda name: self._api.get(POD, namespace, name), pods)
         known = await related_secrets.secrets_of(self._api, [pod for pod in found if pod])
         return status, mask_text(body, known, keep_prefixes=True)
+
+    @asynccontextmanager
+    async def port(self, namespace: str, pod: str, number: int) -> AsyncIterator[PortClient]:
+        """Return a client for a pod's port. Its answers are masked with the pod's Secrets."""
+        async with self._open_ports:
+            found = await self._api.get(POD, namespace, pod)
+            known = await related_secrets.secrets_of(self._api, [found] if found else [])
+            yield PortClient(self._api, namespace, pod, number, known)
 
     async def fetch(self, url: str, params: Mapping[str, str] | None = None) -> tuple[int, str]:
         """GET a URL outside the cluster, without the cluster's credentials."""

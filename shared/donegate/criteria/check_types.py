@@ -170,6 +170,13 @@ class Http(Namespaced):
     contains: str | None = Field(None, min_length=1, description="Text that the body must have")
 
 
+class Requests(Selection):
+    """Each ready pod of a Service answers on each port, in that port's protocol, no worse than before."""
+
+    type: Literal["requests"] = "requests"
+    kind: Name = Field("Service", description="Always Service")
+
+
 class Promql(Namespaced):
     """A query returns at least one series, and each is as expected."""
 
@@ -213,6 +220,7 @@ Check = Annotated[
     | HelmCheck
     | LogsCheck
     | Http
+    | Requests
     | Promql
     | Unharmed,
     Field(discriminator="type"),

@@ -24,7 +24,9 @@ async def record(session: Session, earlier: Baseline | None) -> Baseline:
     outages = [feed.error for live in values for feed in live.feeds if isinstance(feed.error, Interrupted)]
     if outages or session.unread:
         raise Unavailable(f"Could not record the cluster: {outages[0] if outages else 'it does not answer'}")
-    return _merged([part for part in (*(live.value for live in values), earlier) if part])
+    merged = _merged([part for part in (*(live.value for live in values), earlier) if part])
+    # After the first approval, a request may fail because of the goal's own writes. That is no excuse.
+    return merged.model_copy(update={"requests": earlier.requests}) if earlier else merged
 
 
 def _part(key: str, recorder: Callable[[CheckContext], Baseline], context: CheckContext) -> Baseline:
@@ -42,5 +44,6 @@ def _merged(parts: list[Baseline]) -> Baseline:
         crashes={key: seconds for part in parts for key, seconds in part.crashes.items()},
         known_runs=tuple(uid for part in parts for uid in part.known_runs),
         inventory={key: found for part in parts for key, found in part.inventory.items()},
+        requests={key: answers for part in parts for key, answers in part.requests.items()},
         unread={key: why for part in parts for key, why in part.unread.items()},
     )

@@ -36,6 +36,8 @@ class Feed:
     is_live = False
     # The pause between reads under load, as a multiple of the duration of the last read.
     _pause_factor = 0
+    min_interval = 0.0
+    is_polled_while_passing = True
 
     def __init__(self) -> None:
         # When the last finished read began. The cached data is at least that fresh.

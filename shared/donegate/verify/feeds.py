@@ -39,7 +39,15 @@ class Feeds:
         return self._feed(key, lambda: ProbeFeed(lambda: self.reader.get(kind, namespace, name)))
 
     def answer(self, probe: Probe[Any]) -> ProbeFeed:
-        return self._feed(probe, lambda: ProbeFeed(lambda: answer(probe, self.reader), probe.is_final))
+        def make() -> ProbeFeed:
+            feed: ProbeFeed = ProbeFeed(lambda: answer(probe, self.reader, feed.value), probe.is_final)
+            feed.min_interval, feed.is_polled_while_passing = (
+                probe.min_interval,
+                probe.is_polled_while_passing,
+            )
+            return feed
+
+        return self._feed(probe, make)
 
     def _feed[SomeFeed: Feed](self, key: Hashable, make: Callable[[], SomeFeed]) -> SomeFeed:
         if key not in self._open:

@@ -1,12 +1,11 @@
 """Sends each kind of probe to the cluster."""
 
-import asyncio
-import time
 from contextlib import aclosing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from donegate.checks.cluster_view import Unreadable
+from donegate.checks.port_probe import PortReply, RequestsProbe
 from donegate.checks.probes import (
     AccessReviewProbe,
     HelmRevisionsProbe,
@@ -14,14 +13,12 @@ from donegate.checks.probes import (
     LastLinesProbe,
     LogProbe,
     LogSearch,
-    PortProbe,
     Probe,
     UrlProbe,
 )
 from donegate.checks.results import shorten
-from donegate.core.concurrency import gather_limited, stop
 from donegate.core.masking.search import may_be_hidden, visible
-from donegate.k8s.kinds import SECRET, SERVICE
+from donegate.k8s.kinds import SECRET
 from donegate.verify.cel_process import CEL
 from donegate.verify.dump import Dump, Source
 
@@ -29,14 +26,12 @@ if TYPE_CHECKING:
     from donegate.cluster.reader import Reader
 
 
-# A refused connection is immediate. A server that does not speak HTTP may never answer.
-_REFUSAL_SECONDS = 2
-
-
-async def answer(probe: Probe[Any], reader: Source) -> Any:
+async def answer(probe: Probe[Any], reader: Source, previous: Any = None) -> Any:
     if isinstance(probe, HelmRevisionsProbe):
         return await reader.list(SECRET, probe.namespace, selector=f"owner=helm,name={probe.release}")
     if isinstance(reader, Dump):
+        if isinstance(probe, RequestsProbe):
+            return PortReply(obstacle="a dump cannot answer requests")
         raise Unreadable("this check needs a cluster, not a dump")
     match probe:
         case LastLinesProbe(namespace, pod, container, _, previous):
@@ -46,44 +41,24 @@ async def answer(probe: Probe[Any], reader: Source) -> Any:
         case LogProbe():
             return await _search(probe, reader)
         case HttpProbe(namespace, service, port, path, params, scheme, _, pods):
-            return await reader.proxy_get(namespace, service, port, path, dict(params), scheme, pods)
-        case PortProbe():
-            return await _refuses(probe, reader)
+            from donegate.cluster.http import proxy_failure
+
+            response = await reader.proxy_get(namespace, service, port, path, dict(params), scheme, pods)
+            if message := proxy_failure(*response):
+                raise Unreadable(
+                    f"the API server got no answer from Service {namespace}/{service}: {message}"
+                )
+            return response
+        case RequestsProbe():
+            # Imported here, so that verifying a dump does not load the HTTP client.
+            from donegate.verify.port_requests import send_requests
+
+            return await send_requests(probe, reader, previous)
         case UrlProbe(url, params):
             return await reader.fetch(url, dict(params))
         case AccessReviewProbe():
             return await reader.can(**asdict(probe))
     raise TypeError(f"{probe} has no answer")
-
-
-async def _refuses(probe: PortProbe, reader: Reader) -> bool | None:
-    answers = await gather_limited(lambda _: _is_refused(probe, reader), range(probe.tries))
-    return True in answers or (None if None in answers else False)
-
-
-async def _is_refused(probe: PortProbe, reader: Reader) -> bool | None:
-    # A TLS handshake requests nothing from the server. Redis would log plain HTTP as an attack.
-    handshake = asyncio.create_task(
-        reader.proxy_get(probe.namespace, probe.service, probe.port, scheme="https")
-    )
-    try:
-        await asyncio.wait([handshake], timeout=_REFUSAL_SECONDS)
-        if not handshake.done():
-            # The silence may be the API server's and not the pod's, so a plain read measures its delay.
-            started = time.monotonic()
-            await reader.get(SERVICE, probe.namespace, probe.service)
-            await asyncio.wait([handshake], timeout=3 * (time.monotonic() - started))
-        if not handshake.done():
-            return None
-        status, text = handshake.result()
-    finally:
-        await stop(handshake)
-    if status == 503 and "error trying to reach service" in text:
-        # The port number distinguishes a refusal by the pod from one by a tunnel on the way.
-        if f":{probe.target}: connect: connection refused" in text:
-            return True
-        return None if "dial " in text else False
-    return None if status in (429, 503) else False
 
 
 async def _search(probe: LogProbe, reader: Reader) -> LogSearch:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from datetime import UTC, datetime
+from math import inf
 from time import monotonic
 from typing import Any
 
@@ -155,5 +156,6 @@ class LiveValue[Value]:
         if polled := [feed for feed in self.feeds if not feed.is_live or feed.error]:
             pace = min(max(self.poll_every(), _FASTEST_POLL), _SLOWEST_POLL)
             for feed in polled:
-                feed.refresh(monotonic() - max(0.9 * pace, 4 * feed.read_took))
+                if feed.is_polled_while_passing or self.poll_every() < inf:
+                    feed.refresh(monotonic() - max(0.9 * pace, 4 * feed.read_took, feed.min_interval))
             self._poll = asyncio.get_running_loop().call_later(pace, self._keep_polling)

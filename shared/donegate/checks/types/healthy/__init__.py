@@ -11,7 +11,6 @@ from donegate.checks.selection import for_each_object, lookup, target_key
 from donegate.checks.types.healthy import cron_jobs, jobs, network, others, storage, workloads
 from donegate.checks.types.healthy.pods import longest_crashed_run, pod
 from donegate.checks.types.healthy.revisions import pods_of
-from donegate.checks.types.healthy.target_ports import refused_target_port
 from donegate.checks.types.wired import selects_nothing_harmlessly
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Healthy
@@ -76,10 +75,9 @@ def _by_custom_rule(obj: Obj, rule: HealthRule, context: CheckContext) -> CheckR
 
 
 def _check(obj: Obj, check: Healthy, context: CheckContext) -> CheckResult:
-    """Also probes a Service's ports, which other checks that call `healthy` must not do."""
     result = healthy(obj, context, check.stable_for)
     if result.state == "ok":
-        return refused_target_port(obj, context) or result
+        return result
     if check.allow_zero and obj["kind"] in _SELECTING_KINDS and selects_nothing_harmlessly(obj, context):
         return ok(obj, "selects no pods, and nothing is known to need any")
     return result
