@@ -33,6 +33,7 @@ from donegate.checks.types.requests.plan import (
     tcp_ports,
 )
 from donegate.checks.types.requests.refusals import refusals
+from donegate.checks.types.wired import selects_nothing_harmlessly
 from donegate.core.objects import Obj, Ref, dig
 from donegate.core.text import counted
 from donegate.criteria.check_types import Requests
@@ -51,6 +52,8 @@ def exercise(service: Obj, context: CheckContext) -> CheckResult:
         pods = pods_behind(service, context)
     except NotRecorded:
         return not_exercised(service, "the dump holds no pods")
+    if not pods and selects_nothing_harmlessly(service, context):
+        return not_exercised(service, "it selects no pods, and nothing is known to need any")
     if mix_up := wrong_selector(service, pods, context):
         return mix_up
     if any(map(is_simulated, pods)):
