@@ -5,9 +5,13 @@ from tests.checks.rollout import NEW, OLD, WEB, crashed, pod, workload
 from tests.verify.support import ago, k8s_object, run_check, state
 
 
-def backing_off(restarts, reason="CrashLoopBackOff", **more):
+def backing_off(restarts, reason="CrashLoopBackOff", ran_for=1, **more):
     waiting = {"waiting": {"reason": reason}}
-    return pod(ready_for=None, restartCount=restarts, state=waiting, lastState=crashed(1, 20), **more)
+    return pod(ready_for=None, restartCount=restarts, state=waiting, lastState=crashed(ran_for, 20), **more)
+
+
+def starting(name, age):
+    return pod(name, None, None, metadata={"creationTimestamp": ago(age)})
 
 
 def unpullable(message, **more):
@@ -46,8 +50,14 @@ def deployments():
         "evicted": ("pass", workload(), pod(), pod("b", ready_for=None, status={"phase": "Failed"})),
         "a stranger with its labels": ("pass", workload(), pod(), pod("b", None, None)),
         "one crash": ("waiting", workload(), backing_off(0)),
-        "crash loop": ("fail", workload(), backing_off(2)),
-        "its database just came up": ("waiting", workload(), backing_off(2), pod("db", None, 5)),
+        "two crashes": ("waiting", workload(), backing_off(1)),
+        "three quick crashes": ("waiting", workload(), backing_off(2)),
+        "three slow crashes": ("fail", workload(), backing_off(2, ran_for=12)),
+        "crash loop": ("fail", workload(), backing_off(3)),
+        "its database is starting": ("waiting", workload(), backing_off(3), starting("db", 60)),
+        "a neighbour never started": ("fail", workload(), backing_off(3), starting("db", 600)),
+        "its database is only just ready": ("waiting", workload(), backing_off(3), pod("db", None, 30)),
+        "its database just came up": ("waiting", workload(), backing_off(3), pod("db", None, 5)),
         "not yet twice its last run": ("waiting", workload(), pod(ready_for=50, lastState=crashed(30, 50))),
         "twice its last run": ("pass", workload(), pod(ready_for=70, lastState=crashed(30, 70))),
         "past the cap": ("pass", workload(), pod(ready_for=130, lastState=crashed(500, 130))),
@@ -162,4 +172,6 @@ async def test_an_autoscaler_is_not_blamed_for_a_missing_metrics_adapter(served,
     )
     name = f"{served}.metrics.k8s.io"
     api = {"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": name}}
-    assert state(await run_check(WEB | {"kind": "hpa"}, scaler, workload(), api)) == expected
+    outcome = await run_check(WEB | {"kind": "hpa"}, scaler, workload(), api)
+    assert state(outcome) == expected
+    assert [found.rule for found in outcome.warnings] == ["healthy/hpa-metrics"] * (expected == "pass")

@@ -53,11 +53,11 @@ async def test_a_node_whose_clock_is_behind_does_not_skip_the_first_liveness_pro
 @pytest.mark.parametrize(
     ("delay", "readiness", "ready_for", "check", "expected"),
     [
-        (30, "/ready", 15, {}, "waiting"),
-        (30, "/ready", 60, {}, "pass"),
-        (30, "/alive", 15, {}, "pass"),
-        (30, "/ready", 15, {"stable_for": 5}, "pass"),
-        (300, "/ready", 15, {}, "pass"),
+        (60, "/ready", 45, {}, "waiting"),
+        (60, "/ready", 90, {}, "pass"),
+        (60, "/alive", 45, {}, "pass"),
+        (60, "/ready", 15, {"stable_for": 5}, "pass"),
+        (300, "/ready", 45, {}, "pass"),
     ],
 )
 async def test_a_delayed_liveness_probe_is_waited_for(delay, readiness, ready_for, check, expected):
@@ -75,7 +75,7 @@ async def test_a_delayed_liveness_probe_is_waited_for(delay, readiness, ready_fo
 async def test_a_liveness_probe_that_would_kill_soon_is_waited_out_without_events(ready_for, expected):
     container = {"name": "main", "livenessProbe": {"exec": {}, "periodSeconds": 2, "failureThreshold": 7}}
     probed = pod(ready_for=ready_for) | {"spec": {"containers": [container]}}
-    assert state(await run_check(WEB, NEW, workload(), probed)) == expected
+    assert state(await run_check(WEB, NEW, workload(), probed, stability_window=1)) == expected
 
 
 def written(seconds_ago, field="containerStatuses"):
@@ -85,14 +85,14 @@ def written(seconds_ago, field="containerStatuses"):
 @pytest.mark.parametrize(
     ("ready_for", "write", "check", "expected"),
     [
-        (15, [14], {}, "pass"),
-        (15, [1], {}, "waiting"),
+        (45, [44], {}, "pass"),
+        (45, [1], {}, "waiting"),
         (40, [30], {}, "waiting"),
         (60, [50], {}, "pass"),
         (110, [80], {}, "pass"),
         (15, [1], {"stable_for": 5}, "waiting"),
         (15, [1], {"stable_for": 0}, "pass"),
-        (15, [1, "conditions"], {}, "pass"),
+        (45, [1, "conditions"], {}, "pass"),
         (3600, [1], {}, "pass"),
     ],
 )

@@ -62,10 +62,10 @@ def apply(cluster, namespace, *objects):
     cluster.kubectl("apply", "--validate=false", "-n", namespace, "-f-", input=text)
 
 
-async def run_check(check, *objects, context=None, **settings):
+async def run_check(check, *objects, context=None, is_final=False, **settings):
     """The outcome of one check on a dump of these objects."""
     async with Verifier(Dump({"dump.json": json.dumps(objects)}), CheckSettings(**settings)) as verifier:
-        [outcome] = await verifier.once(criteria(check), context or GoalContext())
+        [outcome] = await verifier.once(criteria(check), context or GoalContext(), is_final=is_final)
     assert "the check could not read" not in outcome.reason
     return outcome
 
@@ -86,11 +86,14 @@ async def verifier_of(kubeconfig, **settings):
 class MemoryCluster:
     def __init__(self, *objects):
         self.objects, self.queues, self.requests = {}, [], Counter()
-        self.is_silent = False
+        self.is_silent, self.log = False, ""
         self.kind = Dump({"kinds.json": json.dumps(k8s_object("Pod", "any"))}).kind
         self._versions = count(1)
         for obj in objects:
             self.put(obj)
+
+    def now(self):
+        return datetime.now(UTC)
 
     def put(self, obj):
         obj["metadata"]["resourceVersion"] = str(next(self._versions))
@@ -116,6 +119,9 @@ class MemoryCluster:
 
     async def get(self, kind, namespace, name):
         return deepcopy(self.objects.get((kind.kind, name)))
+
+    async def logs(self, namespace, name, **_):
+        return self.log
 
     async def learn_secrets_around(self, objects):
         """It masks nothing."""

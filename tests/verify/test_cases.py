@@ -30,6 +30,9 @@ GOOD = [case for case in CASES if case.parent.name == "good"]
 BROKEN = [case for case in CASES if case not in GOOD]
 assert GOOD and BROKEN
 
+# Containers are watched for 16 s, and no case needs more. The default of 40 s is tested in tests/checks.
+SETTINGS = CheckSettings(stability_window=4)
+
 pytestmark = pytest.mark.timeout(900)
 
 
@@ -56,7 +59,7 @@ async def run_case(case, cluster, reader, verifier):
 async def run_cases(cases, cluster):
     async with (
         await connect(cluster.kubeconfig) as api,
-        Verifier(reader := Reader(api), CheckSettings()) as verifier,
+        Verifier(reader := Reader(api), SETTINGS) as verifier,
     ):
 
         async def run(case):

@@ -25,10 +25,12 @@ from donegate.verify.verifier import Verifier
 from donegate_cli import verify_report
 from donegate_cli.console import say
 from donegate_cli.input_files import parse_assignments, read_paths
+from donegate_cli.suspected_causes import SuspectedCauses
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "unknown": 3}
 # Even `--timeout 0` has to read the cluster once.
 _MIN_READ_TIMEOUT = 5.0
+_DATA_FIELDS = ("data", "binaryData", "stringData")
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
                 raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
         verifier = await stack.enter_async_context(Verifier(source, settings))
         if isinstance(source, Dump):
-            outcomes = [o.model_copy(update={"waiting": False}) for o in await verifier.once(rubric.criteria)]
+            final = await verifier.once(rubric.criteria, is_final=True)
+            outcomes = [o.model_copy(update={"waiting": False}) for o in final]
         else:
             left = timeout - (monotonic() - connected)
             outcomes = await verifier.settle(
@@ -145,7 +148,12 @@ async def _derive(placed: list[Placed], source: Source, settings: Settings) -> l
     if isinstance(source, Dump):
         return derive(placed, ClusterFacts(settings=settings))
     # The manifests are already applied, so any of these may have changed since its pods started.
-    configs = [item.ref for item in placed if item.ref.kind in ("ConfigMap", "Secret")]
+    # One without data is a placeholder that a controller fills in, often after its own pod has started.
+    configs = [
+        item.ref
+        for item in placed
+        if item.ref.kind in ("ConfigMap", "Secret") and any(map(item.obj.get, _DATA_FIELDS))
+    ]
     return derive(placed, await gather_facts(source, placed, configs, settings))
 
 
@@ -160,11 +168,13 @@ async def _cluster(settings: Settings, stack: AsyncExitStack) -> Source:
 def _progress_printer() -> Callable[[list[Outcome]], None]:
     """Returns a callback that prints each new reason for waiting once."""
     said: set[str] = set()
+    causes = SuspectedCauses()
 
     def print_progress(outcomes: list[Outcome]) -> None:
         new = dict.fromkeys(o.reason for o in outcomes if o.outcome == "fail" and o.reason not in said)
         said.update(new)
         for reason in list(new)[:5]:
             say("waiting", reason)
+        causes.print_new(outcomes)
 
     return print_progress

@@ -121,10 +121,10 @@ class Grader(ServiceContext):
             latest[:] = outcomes
 
         async def report() -> None:
-            reported: Sequence[tuple[str, bool]] = []
+            reported: Sequence[tuple[str, bool, bool]] = []
             await asyncio.sleep(_PROGRESS_DELAY)
             while True:
-                current = [(outcome.outcome, outcome.waiting) for outcome in latest]
+                current = [(outcome.outcome, outcome.waiting, outcome.has_cause) for outcome in latest]
                 if current != reported:
                     reported = current
                     observed = e.OutcomesObserved(

@@ -12,7 +12,7 @@ from pydantic import Field
 from donegate.checks.cluster_view import ClusterView
 from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Data, Obj, Ref
-from donegate.criteria.check_types import Absent, Check, ObjectTarget
+from donegate.criteria.check_types import Absent, Check, Healthy, ObjectTarget
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Finding, Outcome, Version
 from donegate.k8s.kinds import Kind
@@ -49,6 +49,7 @@ class Baseline(Data):
     covered: tuple[str, ...] = Field((), description="The targets that were looked for")
     crashes: dict[str, float] = Field({}, description="Seconds that a workload ran before its last crash")
     known_runs: tuple[str, ...] = Field((), description="The uids of CronJobs' finished or failing Jobs")
+    min_ready: dict[str, int] = Field({}, description="What workloads declared in an annotation")
     inventory: dict[str, tuple[WorkloadState, ...]] = Field({}, description="By namespace")
     requests: dict[str, ServiceAnswers] = Field({}, description="By Service")
     unread: dict[str, str] = Field({}, description="Why a target or a namespace could not be recorded")
@@ -83,6 +84,8 @@ class GoalFacts:
     job_failures: dict[str, Finding] = field(default_factory=dict)
     # When the timeout ends, on the monotonic clock. None if the session does not wait.
     deadline: float | None = None
+    # Set for the last run of the checks. One that was only being watched then says how far it got.
+    is_out_of_time: bool = False
 
     @property
     def seconds_left(self) -> float | None:
@@ -99,6 +102,10 @@ class GoalFacts:
     @cached_property
     def scalings_to_zero(self) -> list[ObjectTarget]:
         return [c for c in self.checks if isinstance(c, ObjectTarget) and c.allows_zero_replicas()]
+
+    @cached_property
+    def standbys(self) -> list[Healthy]:
+        return [check for check in self.checks if isinstance(check, Healthy) and check.min_ready]
 
     @cached_property
     def written_versions(self) -> dict[str, Version]:

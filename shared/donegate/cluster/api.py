@@ -13,6 +13,7 @@ import aiohttp
 from yarl import URL
 
 from donegate import telemetry
+from donegate.cluster.clock import ClusterClock
 from donegate.cluster.credentials import Credentials
 from donegate.cluster.discovery import Discovery
 from donegate.cluster.errors import ApiError, NotFound, error_for
@@ -56,6 +57,7 @@ class Api(AbstractAsyncContextManager["Api"]):
         self.context = context
         self.default_namespace = context.namespace
         self.discovery = Discovery(self.request)
+        self.clock = ClusterClock()
         self._credentials = Credentials(context)
         # Streams skip the semaphore and the pool has no limit, so watches cannot starve other requests.
         self._semaphore = asyncio.Semaphore(_CONCURRENT_REQUESTS)
@@ -102,7 +104,11 @@ class Api(AbstractAsyncContextManager["Api"]):
                     "url.path": path,
                 }
                 with telemetry.span(f"kubernetes {method}", attributes, kind="CLIENT"):
+                    sent = self.clock.local()
                     response = await self._send(method, url, headers, data, read_timeout, retry)
+                    # A proxied response has the application's Date header.
+                    if "proxy" not in path.split("/")[7:8]:
+                        self.clock.observe(response.headers.get("Date", ""), sent)
                     attributes["http.response.status_code"] = response.status
                 async with response:
                     yield response

@@ -5,6 +5,7 @@ import builtins
 from codecs import getincrementaldecoder
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import aclosing, asynccontextmanager
+from datetime import datetime
 from functools import partial
 
 from donegate.cluster import http, related_secrets
@@ -31,6 +32,10 @@ class Reader:
         self._schemas = Schemas(api)
         self._open_ports = asyncio.Semaphore(_PORTS_AT_ONCE)
         self.default_namespace = api.default_namespace
+
+    def now(self) -> datetime:
+        """Return the time on the cluster's clock."""
+        return self._api.clock.now()
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         return await self._api.discovery.kind(name, api_version)

@@ -60,6 +60,9 @@ class Healthy(Selection):
         False,
         description="Accept a workload that has zero replicas, or an unused Service or PodDisruptionBudget",
     )
+    min_ready: int | None = Field(
+        None, ge=1, description="Accept this many ready pods, if the others run as standbys"
+    )
 
     def allows_zero_replicas(self) -> bool:
         # A Service that may be unused is still harmed if it loses the endpoints that it had.
@@ -108,6 +111,9 @@ class Restarted(Selection):
     """A workload's pods started after the ConfigMaps and Secrets they read by env or subPath changed."""
 
     type: Literal["restarted"] = "restarted"
+    mounted: tuple[Annotated[str, Field(pattern=r"^(ConfigMap|Secret)/[^/]+$")], ...] = Field(
+        (), description="Mounted sources that it reads only at startup, such as ConfigMap/nginx"
+    )
 
 
 class Subject(Data):

@@ -82,6 +82,10 @@ class Outcome(Data):
     votes: tuple[Vote, ...] = ()
     waiting: bool = Field(False, description="Not met yet, but still making progress")
 
+    @property
+    def has_cause(self) -> bool:
+        return any(finding.cause for finding in self.findings)
+
 
 def verdict(criterion_ids: Iterable[str], outcomes: Iterable[Outcome]) -> Result:
     """Returns `pass` only if every criterion passed. A missing outcome, or no criteria, is `unknown`."""

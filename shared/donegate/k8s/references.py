@@ -33,6 +33,17 @@ def references_in(spec: Obj) -> Iterator[Reference]:
                         yield use._replace(read_at_startup_by=name)
 
 
+def mounted_in(spec: Obj) -> Iterator[Reference]:
+    """Yields each ConfigMap and Secret that a container mounts as a folder, as if read only at startup."""
+    volumes = {volume.get("name"): list(_of_volume(volume)) for volume in spec.get("volumes") or ()}
+    for container in (*(spec.get("initContainers") or ()), *(spec.get("containers") or ())):
+        for mount in container.get("volumeMounts") or ():
+            if not (mount.get("subPath") or mount.get("subPathExpr")):
+                for use in volumes.get(mount.get("name"), ()):
+                    if use.kind != "PersistentVolumeClaim":
+                        yield use._replace(read_at_startup_by=container.get("name"))
+
+
 def _of_volume(volume: Obj) -> Iterator[Reference]:
     kinds = {"configMap": "ConfigMap", "secret": "Secret", "persistentVolumeClaim": "PersistentVolumeClaim"}
     for source in (volume, *dig(volume, "projected", "sources", default=())):

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 from typing import Any
 
+from donegate.checks.types.healthy.standby import MIN_READY, annotated_min_ready
+from donegate.checks.types.healthy.workloads import KINDS as WORKLOAD_KINDS
 from donegate.checks.types.valid import has_content
 from donegate.checks.types.wired import has_references
 from donegate.core.masking.known import known_secrets
 from donegate.core.masking.objects import hide_known, mask
-from donegate.core.objects import Obj, Ref
+from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Absent, Check, Healthy, Matches, Restarted, Valid, Wired
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.k8s.normalize import is_built_in
+from donegate.k8s.reloading import mounts_read_at_startup
 from donegate.manifests import descriptions
 from donegate.manifests.facts import ClusterFacts
 from donegate.manifests.place import Placed
@@ -63,8 +66,11 @@ def _criteria_for(
     may_be_unused = projected.may_be_unused(obj)
     unless = ", unless it is unused" if may_be_unused else ""
     if projected.has_health(item):
-        check = Healthy(**target, allow_zero=may_be_unused or projected.may_be_zero(obj))
-        yield _criterion(ref, "healthy", descriptions.healthy(obj, title, autoscaled) + unless, check)
+        min_ready = _min_ready(item)
+        check = Healthy(**target, allow_zero=may_be_unused or projected.may_be_zero(obj), min_ready=min_ready)
+        yield _criterion(
+            ref, "healthy", descriptions.healthy(obj, title, autoscaled, min_ready) + unless, check
+        )
     if has_references(obj) and not projected.selects_only_expiring_jobs(obj):
         yield _criterion(ref, "wired", descriptions.wired(obj, title) + unless, Wired(**target))
     if has_content(obj):
@@ -73,22 +79,31 @@ def _criteria_for(
         yield _criterion(ref, f"scraped:{port}", f"Prometheus scrapes port {port} for {title}", query)
 
 
+def _min_ready(item: Placed) -> int | None:
+    if item.ref.kind not in WORKLOAD_KINDS or dig(item.obj, "metadata", "annotations", MIN_READY) is None:
+        return None
+    if count := annotated_min_ready(item.obj):
+        return count
+    raise BadInput(f'{item.source}: the annotation {MIN_READY} must be a number of pods, such as "1"')
+
+
 def restart_criteria(
     changed: Iterable[Ref], workloads: Iterable[Obj], show_namespace: bool = False
 ) -> list[Criterion]:
-    configs: dict[Ref, list[str]] = {}
-    for config, readers in readers_by_config(changed, workloads).items():
+    by_ref = {Ref.of(workload): workload for workload in workloads}
+    configs: dict[Ref, list[Ref]] = {}
+    for config, readers in readers_by_config(changed, by_ref.values()).items():
         for reader in readers:
-            configs.setdefault(reader, []).append(_title(config, False))
-    return [
-        _criterion(
-            reader,
-            "restarted",
-            f"The pods of {_title(reader, show_namespace)} run with the latest {descriptions.listed(titles)}",
-            Restarted(**_target(reader)),
-        )
-        for reader, titles in configs.items()
-    ]
+            configs.setdefault(reader, []).append(config)
+    return [_restart_criterion(by_ref[reader], read, show_namespace) for reader, read in configs.items()]
+
+
+def _restart_criterion(workload: Obj, configs: list[Ref], show_namespace: bool) -> Criterion:
+    ref, titles = Ref.of(workload), descriptions.listed([_title(config, False) for config in configs])
+    mounts = {(use.kind, use.name) for use in mounts_read_at_startup(workload)}
+    mounted = tuple(f"{one.kind}/{one.name}" for one in configs if (one.kind, one.name) in mounts)
+    text = f"The pods of {_title(ref, show_namespace)} run with the latest {titles}"
+    return _criterion(ref, "restarted", text, Restarted(**_target(ref), mounted=mounted))
 
 
 def removal_criterion(ref: Ref) -> Criterion:

@@ -16,7 +16,7 @@ _HEALTHY = {
     "Ingress": "has an address, if the cluster has an ingress controller",
     "PersistentVolumeClaim": "is bound",
     "PersistentVolume": "is available or bound",
-    "HorizontalPodAutoscaler": "is able to scale",
+    "HorizontalPodAutoscaler": "finds its target, and scales it if the cluster serves its metrics",
     "PodDisruptionBudget": "has enough healthy pods",
     "Namespace": "is active",
     "ResourceQuota": "is enforced",
@@ -50,7 +50,9 @@ def applied(obj: Obj, title: str, autoscaled: bool) -> str:
     return f"{title} exists as written" + (", with replicas left to its autoscaler" if exception else "")
 
 
-def healthy(obj: Obj, title: str, autoscaled: bool) -> str:
+def healthy(obj: Obj, title: str, autoscaled: bool, min_ready: int | None = None) -> str:
+    if min_ready and dig(obj, "spec", "replicas") != 0:
+        return f"{title} is rolled out and stays up, with at least {min_ready} ready and the rest on standby"
     if obj["kind"] not in _SCALABLE:
         return f"{title} {_HEALTHY.get(obj['kind'], 'reports that it is healthy')}"
     replicas = dig(obj, "spec", "replicas")

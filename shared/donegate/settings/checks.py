@@ -1,11 +1,14 @@
 """Settings for checks."""
 
+from datetime import timedelta
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from donegate.core.duration import Seconds
 from donegate.settings.trust import InFolder
+
+_DEFAULT_WINDOW = 10
 
 
 class HealthRule(BaseModel):
@@ -17,7 +20,8 @@ class HealthRule(BaseModel):
 
 class CheckSettings(BaseModel):
     stability_window: Annotated[Seconds, InFolder.HIGHER] = Field(
-        10, description="How long a pod must be ready without a restart"
+        _DEFAULT_WINDOW,
+        description="How long a pod must be ready without a restart. A lower value also shortens other waits",
     )
     max_stability_window: Annotated[Seconds, InFolder.HIGHER] = Field(
         120, description="The longest stability window after a crash"
@@ -35,3 +39,7 @@ class CheckSettings(BaseModel):
     prometheus_url: str | None = Field(
         None, description="The Prometheus for `promql` checks that name no Service"
     )
+
+    def scaled(self, wait: timedelta) -> timedelta:
+        """Shortens a wait in proportion, if the stability window is below its default."""
+        return wait * min(1, self.stability_window / _DEFAULT_WINDOW)

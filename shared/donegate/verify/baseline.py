@@ -43,6 +43,7 @@ def _merged(parts: list[Baseline]) -> Baseline:
         covered=tuple(dict.fromkeys(key for part in parts for key in part.covered)),
         crashes={key: seconds for part in parts for key, seconds in part.crashes.items()},
         known_runs=tuple(uid for part in parts for uid in part.known_runs),
+        min_ready={key: count for part in parts for key, count in part.min_ready.items()},
         inventory={key: found for part in parts for key, found in part.inventory.items()},
         requests={key: answers for part in parts for key, answers in part.requests.items()},
         unread={key: why for part in parts for key, why in part.unread.items()},

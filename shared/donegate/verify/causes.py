@@ -20,6 +20,7 @@ _OBJECTS_PER_OUTCOME, _OBJECTS = 3, 30
 _EVENTS, _LOG_LINES = 3, 10
 # A busy kubelet takes many seconds to serve a log, and a failure without its cause is of little use.
 _SECONDS = 30
+_LOG = "log: "
 
 
 async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
@@ -37,6 +38,10 @@ async def with_causes(outcomes: list[Outcome], reader: Source) -> list[Outcome]:
         async with asyncio.timeout(_SECONDS):
             await asyncio.gather(*(_explain(*group, reader, causes) for group in by_namespace.items()))
     return [_with(causes, outcome) for outcome in outcomes]
+
+
+def log_lines(cause: str) -> list[str]:
+    return [line for line in cause.splitlines() if line.startswith(_LOG)]
 
 
 def _with(causes: dict[str, str], outcome: Outcome) -> Outcome:
@@ -92,4 +97,4 @@ async def _last_lines(pod: Obj, reader: Source) -> str:
     if not text and status.get("lastState"):
         # The kubelet may have started the next run since it wrote this status.
         text = await read(previous=not has_restarted)
-    return "\n".join(f"log: {shorten(line)}" for line in text.splitlines() if line.strip())
+    return "\n".join(_LOG + shorten(line) for line in text.splitlines() if line.strip())

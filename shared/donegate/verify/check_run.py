@@ -1,7 +1,6 @@
 """One run of one check: implements CheckContext, and records what the check reads."""
 
 from collections.abc import Callable, Hashable
-from datetime import UTC, datetime
 from typing import Any, cast
 
 from donegate.checks.cluster_view import NotReadYet, Unreadable
@@ -18,7 +17,7 @@ from donegate.verify.informer import EVERYTHING, Informer
 class CheckRun:
     def __init__(self, feeds: Feeds, goal: GoalFacts, since: float, cel: CelCache) -> None:
         self.goal = goal
-        self.now = datetime.now(UTC)
+        self.now = feeds.reader.now()
         self.used: set[tuple[Feed, Hashable]] = set()
         # Feeds last read before the session began. They show what else to read, but decide nothing.
         self.stale: set[Feed] = set()

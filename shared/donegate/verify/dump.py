@@ -3,10 +3,12 @@
 import asyncio
 import builtins
 from collections.abc import AsyncGenerator, Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from donegate.checks.cluster_view import NotRecorded
 from donegate.cluster.errors import UnknownKind
+from donegate.core import clock
 from donegate.core.masking.known import KnownSecrets, known_secrets
 from donegate.core.masking.learning import learn_and_mask
 from donegate.core.masking.objects import MESSAGES, hide_known
@@ -98,6 +100,9 @@ class Dump:
         self._objects.setdefault(key, {})[namespace, obj["metadata"]["name"]] = learn_and_mask(
             obj, self._known
         )
+
+    def now(self) -> datetime:
+        return clock.now()
 
     async def kind(self, name: str, api_version: str | None = None) -> Kind:
         word, _, suffix = name.lower().partition(".")

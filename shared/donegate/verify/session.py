@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from math import inf
 from time import monotonic
 from typing import Any
@@ -132,7 +132,7 @@ class LiveValue[Value]:
         if self._alarm:
             self._alarm.cancel()
         if when:
-            delay = max((when - datetime.now(UTC)).total_seconds(), 0.01)
+            delay = max((when - self._session.feeds.reader.now()).total_seconds(), 0.01)
             self._alarm = asyncio.get_running_loop().call_later(delay, self.invalidate)
 
     def close(self) -> None:

@@ -16,6 +16,7 @@ from donegate.verify.dump import Source
 from donegate.verify.feeds import Feeds
 from donegate.verify.secret_loader import SecretLoader
 from donegate.verify.session import READ_TIMEOUT, Session
+from donegate.verify.suspects import Suspects
 from donegate.verify.tracker import Tracker, succeeded_jobs
 
 _NO_GOAL = GoalContext()
@@ -41,8 +42,12 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
         with self._session(criteria, _NO_GOAL) as session:
             return await record(session, earlier)
 
-    async def once(self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL) -> list[Outcome]:
+    async def once(
+        self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL, *, is_final: bool = False
+    ) -> list[Outcome]:
+        """Runs each check once. With `is_final`, the outcomes are those of an expired timeout."""
         with self._session(criteria, context) as session:
+            session.goal.is_out_of_time = is_final
             trackers = _track(session)
             await SecretLoader(self._reader, session, trackers).catch_up()
             return await self._reported(_outcomes(session, trackers))
@@ -60,7 +65,10 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
 
         A read is cancelled at the timeout, but gets at least `min_read_timeout`.
         """
-        with self._session(criteria, context) as session:
+        with (
+            self._session(criteria, context) as session,
+            closing(Suspects(self._reader, session.invalidate)) as suspects,
+        ):
             trackers, deadline, reported = _track(session), session.began + timeout, None
             session.goal.deadline = deadline
             loader = SecretLoader(self._reader, session, trackers)
@@ -81,14 +89,22 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
                     await loader.load(read_timeout())
                     if min(_wait_until(trackers), deadline) <= monotonic():
                         break
-                outcomes = _outcomes(session, trackers)
-                progress = [(o.outcome, o.waiting, o.reason) for o in outcomes]
+                outcomes = suspects.explained(_outcomes(session, trackers))
+                suspects.investigate(outcomes)
+                progress = [(o.outcome, o.waiting, o.reason, o.has_cause) for o in outcomes]
                 if on_progress and progress != reported:
                     reported = progress
                     on_progress([mask_fields(outcome) for outcome in outcomes])
                 await session.wait(min(_wait_until(trackers), deadline))
+            if deadline <= monotonic() and not session.unread:
+                session.goal.is_out_of_time = True
+                for tracker in trackers:
+                    if tracker.result.state == "waiting":
+                        tracker.invalidate()
+                await loader.catch_up(read_timeout())
             final = [one.model_copy(update={"waiting": False}) for one in _outcomes(session, trackers)]
-            return await self._reported(final)
+            # Between two runs of a container, the kubelet may have no log to serve.
+            return list(map(mask_fields, suspects.explained(await with_causes(final, self._reader))))
 
     async def follow(
         self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL

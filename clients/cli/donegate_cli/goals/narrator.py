@@ -9,6 +9,7 @@ from donegate.goal.state import Goal
 from donegate.goal.view.timeline import timeline_entry
 from donegate_cli.console import err, say
 from donegate_cli.findings import caveat_lines, criteria_lines
+from donegate_cli.suspected_causes import SuspectedCauses
 
 CHECKLIST_MARKS = {"pending": "open", "in_progress": "waiting", "completed": "pass"}
 _MAX_REASONS = 8
@@ -24,6 +25,7 @@ class Narrator:
     def __init__(self) -> None:
         self._checklist: dict[str, str] = {}
         self._waiting_for: set[str] = set()
+        self._causes = SuspectedCauses()
 
     def print_event(self, goal: Goal, event: e.Event) -> None:
         if isinstance(event, e.WorkerEvent) and event.checklist is not None:
@@ -66,3 +68,4 @@ class Narrator:
         for reason in sorted(reasons - self._waiting_for)[:_MAX_REASONS]:
             say("waiting", reason, indent=2)
         self._waiting_for |= reasons
+        self._causes.print_new(event.outcomes, indent=2)

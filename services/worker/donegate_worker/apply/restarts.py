@@ -29,7 +29,7 @@ async def restarts_after(
     idle = {Ref.of(obj) for obj in workloads if not _has_ready_pods(obj)}
     stale = [ref for ref in due if ref not in rolled] + [
         ref
-        for config, readers in readers_by_config(configs, workloads).items()
+        for config, readers in readers_by_config(configs, workloads, to_restart=True).items()
         for ref in readers
         if rolled.get(ref, -1) < configs[config]
         and not (ref in idle and changes[configs[config]].verb == "create")

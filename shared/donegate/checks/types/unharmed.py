@@ -17,6 +17,7 @@ from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Unharmed
 from donegate.k8s.fields import controller, is_terminating, is_true, labels, pod_spec
 from donegate.k8s.references import references_in
+from donegate.k8s.reloading import mounts_read_at_startup
 
 # The `view` ClusterRole covers these kinds. Other kinds are checked only if the worker wrote them.
 _INVENTORY = {
@@ -165,8 +166,13 @@ def _uses_new_config(obj: Obj, context: CheckContext) -> CheckResult | None:
         return None
     namespace = obj["metadata"]["namespace"]
     read = (use for use in references_in(pod_spec(obj)) if use.read_at_startup_by)
-    refs = {Ref(api_version="v1", kind=use.kind, namespace=namespace, name=use.name) for use in read}
-    return restarted(obj, context) if refs & context.goal.recorded.reconfigured else None
+    changed = {
+        f"{use.kind}/{use.name}"
+        for use in (*read, *mounts_read_at_startup(obj))
+        if Ref(api_version="v1", kind=use.kind, namespace=namespace, name=use.name)
+        in context.goal.recorded.reconfigured
+    }
+    return restarted(obj, context, changed) if changed else None
 
 
 def _dependency_was_removed(was: WorkloadState, context: CheckContext) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from donegate.checks.check_type import CheckType
+from donegate.checks.check_type import CheckType, Recorders
 from donegate.checks.context import Baseline, CheckContext
 from donegate.checks.custom_health import custom_health
 from donegate.checks.results import CheckResult, broken, named, ok, waiting
@@ -11,9 +11,10 @@ from donegate.checks.selection import for_each_object, lookup, target_key
 from donegate.checks.types.healthy import cron_jobs, jobs, network, others, storage, workloads
 from donegate.checks.types.healthy.pods import longest_crashed_run, pod
 from donegate.checks.types.healthy.revisions import pods_of
+from donegate.checks.types.healthy.standby import annotated_min_ready
 from donegate.checks.types.wired import selects_nothing_harmlessly
 from donegate.core.objects import Obj, Ref, dig
-from donegate.criteria.check_types import Healthy
+from donegate.criteria.check_types import Healthy, ObjectTarget
 from donegate.k8s.fields import group
 from donegate.settings.checks import HealthRule
 
@@ -83,8 +84,8 @@ def _check(obj: Obj, check: Healthy, context: CheckContext) -> CheckResult:
     return result
 
 
-def _record_crashes(check: Healthy, context: CheckContext) -> Baseline:
-    crashes, runs = {}, list[str]()
+def _record(check: ObjectTarget, context: CheckContext) -> Baseline:
+    crashes, min_ready, runs = {}, {}, list[str]()
     for obj in lookup(check, context):
         if (group(obj), obj["kind"]) == ("batch", "CronJob"):
             runs += cron_jobs.known_runs(obj, context)
@@ -92,12 +93,18 @@ def _record_crashes(check: Healthy, context: CheckContext) -> Baseline:
             pods = pods_of(obj, context)
             if seconds := longest_crashed_run(pods.current + pods.old, context.now):
                 crashes[Ref.of(obj).key] = seconds
-    return Baseline(crashes=crashes, known_runs=tuple(runs))
+            if count := annotated_min_ready(obj):
+                min_ready[Ref.of(obj).key] = count
+    return Baseline(crashes=crashes, min_ready=min_ready, known_runs=tuple(runs))
+
+
+def recorders(check: ObjectTarget) -> Recorders:
+    return {f"crashes of {target_key(check)}": partial(_record, check)}
 
 
 CHECK = CheckType(
     for_each_object(_check),
-    baseline=lambda check: {f"crashes of {target_key(check)}": partial(_record_crashes, check)},
+    baseline=recorders,
     is_progressing=lambda objects: any(obj["kind"] not in _PASSIVE_KINDS for obj in objects),
     quotes_fields=False,
     proves_job_success=True,

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from donegate.checks.cluster_view import Unreadable
 from donegate.checks.context import CheckContext
-from donegate.checks.results import CheckResult, named, waiting
+from donegate.checks.results import CheckResult, named, waiting, warning
 from donegate.checks.types.healthy.namespace_state import events_about
 from donegate.checks.types.healthy.status_lag import status_lag
 from donegate.core.objects import Obj, dig
@@ -117,6 +117,9 @@ def _not_probed_yet(containers: list[_Probed], context: CheckContext) -> CheckRe
         reported_by = probed.started + delay + status_lag(probed.pod)
         if context.now >= reported_by or probed.is_proven:
             continue
+        if delay <= _LONGEST_WAIT and context.goal.is_out_of_time:
+            found = f"the timeout ended before the liveness probe of container {name} was seen to pass"
+            return warning("healthy/short-watch", probed.pod, "status", "a passing liveness probe", found)
         if delay <= _LONGEST_WAIT:
             found = f"ready, but the liveness probe of container {name} has not passed yet"
             return probed.waiting(found, reported_by)

@@ -1,11 +1,23 @@
 """Facts about an object's namespace. Each is computed once for a run of a check."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from donegate.checks.context import CheckContext
 from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import condition, controller, is_terminating, is_true, namespace_of, parse_time
+from donegate.k8s.fields import (
+    condition,
+    containers,
+    controller,
+    created,
+    is_terminating,
+    is_true,
+    namespace_of,
+    parse_time,
+)
 from donegate.k8s.references import references_in
+
+_LONGEST_START = timedelta(minutes=5)
+_STARTING = (None, "ContainerCreating", "PodInitializing")
 
 
 def events_about(obj: Obj, context: CheckContext) -> list[Obj]:
@@ -33,6 +45,27 @@ def _latest_arrivals(context: CheckContext, namespace: str) -> list[tuple[dateti
             latest[_owner(pod)] = max(at, latest.get(_owner(pod), at))
     # Two are enough: at least one of them belongs to another workload.
     return sorted((at, owner) for owner, at in latest.items())[-2:]
+
+
+def other_pod_starting(pod: Obj, context: CheckContext) -> bool:
+    """Returns whether a new pod of another workload is on its way to being ready, with no fault so far."""
+    return any(owner != _owner(pod) for owner in context.summary(_starting_owners, namespace_of(pod)))
+
+
+def _starting_owners(context: CheckContext, namespace: str) -> set[str]:
+    return {
+        _owner(pod)
+        for pod in context.find("Pod", namespace, None, "v1")
+        if context.now - created(pod) < _LONGEST_START
+        and dig(pod, "status", "phase") in ("Pending", "Running")
+        and not (is_true(pod, "Ready") or is_terminating(pod))
+        and not any(_has_a_fault(status) for _, status in containers(pod))
+    }
+
+
+def _has_a_fault(status: Obj) -> bool:
+    has_crashed = status.get("restartCount") or dig(status, "state", "terminated", "exitCode")
+    return bool(has_crashed) or dig(status, "state", "waiting", "reason") not in _STARTING
 
 
 def restarts(pod: Obj) -> int:

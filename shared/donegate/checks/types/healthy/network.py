@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from donegate.checks.cluster_view import NotRecorded, Unreadable, gather
+from donegate.checks.cluster_view import NoSuchKind, NotRecorded, Unreadable, gather
 from donegate.checks.context import CheckContext
 from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, any_of, broken, named, ok, waiting
 from donegate.checks.scan import name_of
@@ -17,6 +17,7 @@ from donegate.k8s.selectors import format_selector, selects
 # A cloud provider adds this finalizer within seconds of accepting a LoadBalancer Service.
 _PROVIDER = "service.kubernetes.io/load-balancer-cleanup"
 _PROVIDER_REACTS = timedelta(seconds=10)
+_GKE_CLASSES = ("gce", "gce-internal")
 
 
 def service(obj: Obj, context: CheckContext, stable_for: float | None) -> CheckResult:
@@ -107,6 +108,11 @@ def _load_balancer(obj: Obj, context: CheckContext) -> CheckResult:
 def ingress(obj: Obj, context: CheckContext) -> CheckResult:
     if dig(obj, "status", "loadBalancer", "ingress"):
         return ok(obj, "has an address")
+    no_address = waiting(
+        "healthy/ingress-address", obj, "status.loadBalancer", "an address", "no address yet"
+    )
+    if _is_for_gke(obj, context):
+        return no_address
     classes = [name_of(found) for found in context.find("IngressClass", None, None, "networking.k8s.io/v1")]
     if not classes:
         return ok(obj, "exists", f"{named(obj)} has no address: the cluster has no ingress controller")
@@ -114,4 +120,16 @@ def ingress(obj: Obj, context: CheckContext) -> CheckResult:
     if name and name not in classes:
         found = f"IngressClass {name} not found"
         return broken("healthy/ingress-class", obj, "spec.ingressClassName", " or ".join(classes), found)
-    return waiting("healthy/ingress-address", obj, "status.loadBalancer", "an address", "no address yet")
+    return no_address
+
+
+def _is_for_gke(obj: Obj, context: CheckContext) -> bool:
+    """Returns whether GKE's controller handles the Ingress. It has no IngressClass, but has its own CRDs."""
+    annotated = dig(obj, "metadata", "annotations", "kubernetes.io/ingress.class")
+    if annotated not in _GKE_CLASSES and (annotated or dig(obj, "spec", "ingressClassName")):
+        return False
+    if any(name.startswith("networking.gke.io/") for name in obj["metadata"].get("finalizers", ())):
+        return True
+    with suppress(NoSuchKind, Unreadable):
+        return bool(context.kind("backendconfigs.cloud.google.com"))
+    return False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from donegate.checks.context import CheckContext
-from donegate.checks.results import CheckResult, broken, named, ok, waiting
+from donegate.checks.results import CheckResult, broken, ok, waiting, warning
 from donegate.checks.types.healthy.workloads import stale_status
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import condition, is_true, reason_text
@@ -49,7 +49,9 @@ def autoscaler(obj: Obj, context: CheckContext) -> CheckResult:
     apis = _METRICS_APIS.get(active.get("reason", ""))
     if apis and not any(context.get("APIService", None, api, "apiregistration.k8s.io/v1") for api in apis):
         lack = f"the cluster has no metrics server for {apis[0].partition('.')[2]}"
-        return ok(obj, "found its target", f"{named(obj)} cannot scale: {lack}")
+        return warning(
+            "healthy/hpa-metrics", obj, "spec.metrics", "a metrics server", f"cannot scale: {lack}"
+        )
     found = reason_text(active) or "its controller has not processed it yet"
     return waiting("healthy/hpa-scaling", obj, "status.conditions[ScalingActive]", "True", found)
 
@@ -82,6 +84,6 @@ def quota(obj: Obj, context: CheckContext) -> CheckResult:
 def admission_policy(obj: Obj, context: CheckContext) -> CheckResult:
     if stale := stale_status(obj):
         return stale
-    for warning in dig(obj, "status", "typeChecking", "expressionWarnings", default=()):
-        return broken("healthy/policy-type-check", obj, warning["fieldRef"], "well typed", warning["warning"])
+    for flaw in dig(obj, "status", "typeChecking", "expressionWarnings", default=()):
+        return broken("healthy/policy-type-check", obj, flaw["fieldRef"], "well typed", flaw["warning"])
     return ok(obj, "is type-checked")

@@ -10,13 +10,15 @@ from donegate.checks.results import CheckResult, broken, broken_after, missing_r
 from donegate.checks.types.healthy.namespace_state import any_pod_terminating, events_about
 from donegate.checks.types.healthy.storage import claim
 from donegate.core.objects import Obj, dig
-from donegate.k8s.fields import condition, containers, parse_time, reason_text
+from donegate.k8s.fields import condition, containers, created, parse_time, reason_text
 from donegate.k8s.references import Reference, references_in
 
 # The Cluster Autoscaler scans every 10 s, and Karpenter batches for as long.
 _AUTOSCALER_REACTS = timedelta(seconds=25)
 # The kubelet tries again about this often.
 _KUBELET_RETRIES = timedelta(seconds=20)
+# Controllers such as cert-manager and External Secrets create these after the pod. Secrets take longest.
+_SECRET_ARRIVES, _OTHER_OBJECT_ARRIVES = timedelta(minutes=2), timedelta(seconds=30)
 _SCALE_UP_EVENTS = {"TriggeredScaleUp", "Nominated"}
 
 
@@ -53,9 +55,12 @@ def _create_error(pod: Obj, field: str, state: Obj, context: CheckContext) -> Ch
 def _missing_reference(pod: Obj, use: Reference, context: CheckContext) -> CheckResult | None:
     found = context.get(use.kind, pod["metadata"].get("namespace"), use.name, "v1")
     source = f"{use.kind} {use.name}"
+    wait = _SECRET_ARRIVES if use.kind == "Secret" else _OTHER_OBJECT_ARRIVES
+    deadline = created(pod) + context.goal.settings.scaled(wait)
     if found is None:
         problem = broken("healthy/missing-reference", pod, "spec", source, f"{source} not found")
-        return with_root(problem, missing_root(use.kind, pod["metadata"].get("namespace"), use.name))
+        problem = with_root(problem, missing_root(use.kind, pod["metadata"].get("namespace"), use.name))
+        return broken_after(deadline, context.now, problem)
     if use.kind == "PersistentVolumeClaim":
         bound = claim(found, context)
         return bound if bound.state == "broken" or bound.recheck_at else None
@@ -63,7 +68,10 @@ def _missing_reference(pod: Obj, use: Reference, context: CheckContext) -> Check
         problem = broken(
             "healthy/missing-key", pod, "spec", f"key {use.key}", f"key {use.key} not found in {source}"
         )
-        return with_root(problem, missing_root(use.kind, pod["metadata"].get("namespace"), use.name, use.key))
+        problem = with_root(
+            problem, missing_root(use.kind, pod["metadata"].get("namespace"), use.name, use.key)
+        )
+        return broken_after(deadline, context.now, problem)
     return None
 
 

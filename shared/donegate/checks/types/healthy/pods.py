@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 
+from donegate.checks.cluster_view import Unreadable
 from donegate.checks.context import CheckContext
-from donegate.checks.results import CheckResult, all_of, broken, broken_after, ok, waiting
+from donegate.checks.results import CheckResult, all_of, broken, broken_after, named, ok, waiting
 from donegate.checks.types.healthy.liveness import liveness
-from donegate.checks.types.healthy.namespace_state import other_pod_ready_since
+from donegate.checks.types.healthy.namespace_state import (
+    events_about,
+    other_pod_ready_since,
+    other_pod_starting,
+)
 from donegate.checks.types.healthy.pending import cannot_start
 from donegate.checks.types.healthy.status_lag import status_lag, steady_since
+from donegate.checks.types.healthy.uptime import uptime
 from donegate.core.objects import Obj, Ref, dig
 from donegate.k8s.fields import (
     condition,
@@ -21,8 +28,13 @@ from donegate.k8s.fields import (
     reason_text,
 )
 
-# One crash at startup is common, and usually recovers.
-_CRASH_LOOP = 2
+# Crashes at startup are common. They count as a loop once they have gone on for this long.
+_CRASHES_STOP = timedelta(seconds=30)
+# The kubelet restarts a container at once, then after this delay, which it doubles each time.
+_BACKOFF = timedelta(seconds=10)
+# A database without a readiness probe is Ready long before it accepts connections.
+_DEPENDENCY_STARTS = timedelta(seconds=20)
+_PROBE_PASSES = timedelta(seconds=20)
 _PERMANENT_CRASH_LOOP = 8
 _RECENT_CRASH = timedelta(hours=1)
 _REGISTRY_RECOVERS = timedelta(seconds=90)
@@ -37,10 +49,45 @@ def pod(obj: Obj, context: CheckContext, stable_for: float | None) -> CheckResul
     if dig(obj, "status", "phase") == "Succeeded":
         return ok(obj, "completed")
     window = window_for(obj, [obj], context, stable_for)
-    result = running(obj, context, window)
+    result = _being_replaced(obj, context) or running(obj, context, window)
     if window and result.state == "ok":
-        return all_of([liveness([obj], context, stable_for)], result.reason)
+        return all_of([stays_up(obj, [obj], context, stable_for)], result.reason)
     return result
+
+
+def stays_up(owner: Obj, pods: list[Obj], context: CheckContext, stable_for: float | None) -> CheckResult:
+    """Checks pods that passed the stability window for faults that take longer to show."""
+    return all_of([liveness(pods, context, stable_for), uptime(owner, pods, context, stable_for)])
+
+
+def _being_replaced(obj: Obj, context: CheckContext) -> CheckResult | None:
+    """Detects a pod whose image was changed in place. It stays Ready until the old container has stopped."""
+    generation = obj["metadata"].get("generation", 1)
+    if generation == 1 or not is_true(obj, "Ready"):
+        return None
+    if dig(obj, "status", "observedGeneration", default=generation) < generation:
+        found = "its kubelet has not observed the change"
+        return waiting(
+            "healthy/observed-generation", obj, "status.observedGeneration", str(generation), found
+        )
+    with suppress(Unreadable):
+        for field, status in containers(obj):
+            if not _is_down(status) and (message := _latest_event("Killing", obj, status, context)):
+                return waiting("healthy/pod-ready", obj, field, "running", message)
+    return None
+
+
+def _latest_event(reason: str, obj: Obj, status: Obj, context: CheckContext) -> str:
+    """Returns the message of the latest event with this reason about the container's current run."""
+    started = dig(status, "state", "running", "startedAt")
+    own = [
+        (seen, event.get("message", ""))
+        for event in (events_about(obj, context) if started else ())
+        if event.get("reason") == reason
+        and dig(event, "involvedObject", "fieldPath", default="").endswith(f"{{{status['name']}}}")
+        and (seen := parse_time(event.get("lastTimestamp"))) > parse_time(started)
+    ]
+    return str(max(own)[1]).strip() if own else ""
 
 
 def running(obj: Obj, context: CheckContext, window: float) -> CheckResult:
@@ -48,12 +95,19 @@ def running(obj: Obj, context: CheckContext, window: float) -> CheckResult:
         return failed(obj)
     if not is_true(obj, "Ready") or any(_is_down(status) for _, status in containers(obj)):
         return _not_ready(obj, context)
+    return stable(obj, context, window)
+
+
+def stable(obj: Obj, context: CheckContext, window: float) -> CheckResult:
     return (_not_stable_yet(obj, context, window) if window else None) or ok(obj, "is ready")
 
 
 def _not_stable_yet(obj: Obj, context: CheckContext, window: float) -> CheckResult | None:
     rule, wanted = "healthy/stability-window", f"ready for {window:g}s without a restart"
     stable_at = steady_since(obj) + timedelta(seconds=window)
+    if context.goal.is_out_of_time and context.now < stable_at + status_lag(obj) and not _since_crash(obj):
+        reason = f"is ready, but the time ran out before it was seen to stay so for {window:g}s"
+        return CheckResult("unknown", f"{named(obj)} {reason}. Check again, or use a longer --timeout")
     if context.now < stable_at:
         found = f"ready, but not yet for {window:g}s{_since_crash(obj)}"
         return waiting(rule, obj, "status", wanted, found, stable_at)
@@ -127,6 +181,8 @@ def _not_ready(obj: Obj, context: CheckContext) -> CheckResult:
         return min(filter(None, crashes), key=lambda crash: crash.state != "broken")
     for field, status in containers(obj):
         if not status.get("ready"):
+            if failing := _failing_probe(obj, field, status, context):
+                return failing
             unready = "still initializing" if ".init" in field else "running, but not ready"
             idle = dig(status, "state", "waiting") or dig(status, "state", "terminated", default={})
             state = reason_text(idle) or unready
@@ -135,17 +191,35 @@ def _not_ready(obj: Obj, context: CheckContext) -> CheckResult:
     return waiting("healthy/pod-ready", obj, "status.conditions[Ready]", "True", found)
 
 
+def _failing_probe(obj: Obj, field: str, status: Obj, context: CheckContext) -> CheckResult | None:
+    with suppress(Unreadable):
+        if message := _latest_event("Unhealthy", obj, status, context):
+            found = f"container {status['name']} is running, but not ready: {message}"
+            # A few failed probes are part of a normal start.
+            overdue = parse_time(status["state"]["running"]["startedAt"]) + _PROBE_PASSES
+            if context.now < overdue:
+                return waiting("healthy/pod-ready", obj, field, "ready", found, overdue)
+            return waiting("healthy/readiness-probe", obj, field, "ready", found)
+    return None
+
+
 def stuck(obj: Obj, context: CheckContext) -> CheckResult | None:
     """Returns the problem that keeps the pod's containers from starting, if there is one."""
     for field, status in containers(obj):
         state = dig(status, "state", "waiting", default={})
         if state.get("reason") in _PERMANENT_PULL_ERRORS | _PULL_FAILED:
-            found = f"cannot pull image {status.get('image')}: {reason_text(state)}"
+            found = f"cannot pull image {_image(obj, status)}: {reason_text(state)}"
             problem = broken("healthy/image-pull", obj, field, "running", found)
             if _TRANSIENT_PULL_ERROR.search(state.get("message", "")):
                 return broken_after(created(obj) + _REGISTRY_RECOVERS, context.now, problem)
             return problem
     return cannot_start(obj, context) if dig(obj, "status", "phase", default="Pending") == "Pending" else None
+
+
+def _image(obj: Obj, status: Obj) -> str:
+    """Returns the image in the spec. The status still has the old one after a change in place."""
+    specs = (*dig(obj, "spec", "initContainers", default=()), *dig(obj, "spec", "containers", default=()))
+    return str(next((spec for spec in specs if spec["name"] == status["name"]), status).get("image"))
 
 
 def _crashing(obj: Obj, field: str, status: Obj, context: CheckContext) -> CheckResult | None:
@@ -157,14 +231,21 @@ def _crashing(obj: Obj, field: str, status: Obj, context: CheckContext) -> Check
     found = f"container {status['name']} {_exit(run)}, " + ("once" if crashes == 1 else f"{crashes} times")
     if reason := dig(status, "state", "waiting", "reason"):
         found += f"; now {reason}"
-    looping = crashes >= _CRASH_LOOP and not is_up
-    if looping and (crashes >= _PERMANENT_CRASH_LOOP or not _may_recover(obj, run, context)):
+    if not is_up and (crashes >= _PERMANENT_CRASH_LOOP or not _may_recover(obj, run, crashes, context)):
         return broken("healthy/crash", obj, field, "running", found)
     return waiting("healthy/crash", obj, field, "running and ready", found)
 
 
-def _may_recover(obj: Obj, run: Obj, context: CheckContext) -> bool:
-    """Returns whether another workload became ready during the run. It may be a missing dependency."""
-    began = parse_time(run.get("startedAt"))
+def _may_recover(obj: Obj, run: Obj, crashes: int, context: CheckContext) -> bool:
+    """Returns whether the crashes began only recently, or a possible dependency was still starting."""
+    began, scaled = parse_time(run.get("startedAt")), context.goal.settings.scaled
     # If the container runtime failed to start the container, there is no valid start time.
-    return began >= created(obj) and other_pod_ready_since(began, obj, context)
+    if crashes < 2 or began < created(obj):
+        return crashes < 2
+    if patience := scaled(_CRASHES_STOP):
+        earlier_runs = (crashes - 1) * (parse_time(run.get("finishedAt")) - began)
+        if crashes == 2 or earlier_runs + _BACKOFF * (2 ** (crashes - 2) - 1) < patience:
+            return True
+        if other_pod_starting(obj, context):
+            return True
+    return other_pod_ready_since(began - scaled(_DEPENDENCY_STARTS), obj, context)

@@ -13,6 +13,7 @@ from donegate.k8s.quantity import quantity
 # The PersistentVolume controller looks for a statically provisioned volume every 15 s.
 _BINDER_RETRIES = timedelta(seconds=20)
 _CONSUMER_ARRIVES = timedelta(seconds=5)
+_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class"
 
 
 def claim(obj: Obj, context: CheckContext) -> CheckResult:
@@ -36,7 +37,7 @@ def _unbound(obj: Obj, found: str, until: datetime | None = None) -> CheckResult
 
 
 def _pending(obj: Obj, context: CheckContext) -> CheckResult:
-    name = dig(obj, "spec", "storageClassName")
+    name = _class_of(obj)
     storage_class = context.get("StorageClass", None, name, "storage.k8s.io/v1") if name else None
     if storage_class and storage_class.get("volumeBindingMode") == "WaitForFirstConsumer":
         return _waits_for_a_pod(obj, context)
@@ -49,9 +50,15 @@ def _pending(obj: Obj, context: CheckContext) -> CheckResult:
     else:
         found = f"Pending: StorageClass {name} not found" if name else "Pending: it has no StorageClass"
     problem = broken("healthy/storage-class", obj, "spec.storageClassName", "a usable StorageClass", found)
-    if any(dig(found, "spec", "storageClassName", default="") == (name or "") for found in volumes):
+    if any(_class_of(found) == name for found in volumes):
         return broken_after(created(obj) + _BINDER_RETRIES, context.now, problem)
     return problem
+
+
+def _class_of(obj: Obj) -> str:
+    """Returns the StorageClass of a claim or a volume. The older annotation takes priority."""
+    named_in_spec = dig(obj, "spec", "storageClassName", default="")
+    return str(dig(obj, "metadata", "annotations", _CLASS_ANNOTATION, default=named_in_spec))
 
 
 def _waits_for_a_pod(obj: Obj, context: CheckContext) -> CheckResult:

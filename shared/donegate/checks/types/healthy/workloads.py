@@ -1,17 +1,32 @@
 """The health of Deployments, StatefulSets, DaemonSets and ReplicaSets: rolled out, with stable pods."""
 
+from contextlib import suppress
+from datetime import datetime, timedelta
+
 from donegate.checks.cluster_view import NotRecorded, Unreadable, gather
 from donegate.checks.context import CheckContext
-from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, broken, named, ok, waiting
+from donegate.checks.results import (
+    MAX_FINDINGS,
+    CheckResult,
+    all_of,
+    broken,
+    broken_after,
+    named,
+    ok,
+    waiting,
+)
 from donegate.checks.selection import is_target
-from donegate.checks.types.healthy.liveness import liveness
 from donegate.checks.types.healthy.namespace_state import events_about, restarts
-from donegate.checks.types.healthy.pods import running, window_for
-from donegate.checks.types.healthy.revisions import WorkloadPods, partition, pods_of
+from donegate.checks.types.healthy.pods import running, stable, stays_up, window_for
+from donegate.checks.types.healthy.revisions import WorkloadPods, partition, pods_of, selected
+from donegate.checks.types.healthy.standby import is_standby, min_ready
+from donegate.checks.types.healthy.status_lag import steady_since
 from donegate.core.objects import Obj, Ref, dig
-from donegate.k8s.fields import condition, is_true, labels, reason_text
+from donegate.k8s.fields import condition, created, is_controlled_by, is_true, labels, reason_text
 
 KINDS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController")
+# With OnDelete, an operator or a script deletes the pods, one after the other.
+_NEXT_POD_IS_DELETED = timedelta(seconds=60)
 
 
 def workload(obj: Obj, context: CheckContext, stable_for: float | None) -> CheckResult:
@@ -24,37 +39,54 @@ def workload(obj: Obj, context: CheckContext, stable_for: float | None) -> Check
         return broken(
             "healthy/zero-replicas", obj, "spec.replicas", "1 or more", found, may_be_applied_soon=True
         )
+    needed = min(min_ready(obj, context) or wanted, wanted)
     try:
         pods = pods_of(obj, context)
     except NotRecorded:
         note = "The dump holds no pods, so restarts and the stability window were not checked"
-        return _stalled(obj, WorkloadPods([], [])) or _unfinished(obj) or ok(obj, "is rolled out", note)
+        problem = _stalled(obj, WorkloadPods([], []), needed, context) or _unfinished(obj, needed)
+        return problem or ok(obj, "is rolled out", note)
     window = window_for(obj, pods.current + pods.old, context, stable_for)
-    result = _every_pod(pods.current, context, window)
+    result = _every_pod(pods.current, needed if needed < wanted else None, context, window)
     if result.state == "broken":
         return result
-    stalled = _stalled(obj, pods)
+    stalled = _stalled(obj, pods, needed, context)
     if not stalled and result.state == "ok":
         stalled = _cannot_create(obj, pods, context)
     if stalled:
         return all_of([stalled, result])
     if result.state != "ok":
         return result
-    if unfinished := _unfinished(obj):
+    if unfinished := _unfinished(obj, needed):
         return unfinished
     if pods.old or len(pods.current) != wanted:
         found = f"{len(pods.current)} of {wanted} pods are current, and {len(pods.old)} are old"
         return waiting("healthy/rollout", obj, "status", f"{wanted} current pods", found)
     notes = [f"{named(obj)} does not update pods below partition {partition(obj)}"] if partition(obj) else []
-    ready = ok(obj, f"has {wanted} of {wanted} pods ready", *notes)
-    return all_of([ready, liveness(pods.current, context, stable_for)], ready.reason) if window else ready
+    count = sum(is_true(pod, "Ready") for pod in pods.current)
+    if count < wanted:
+        notes.append(f"{named(obj)} has standby pods that are not ready, as declared")
+    ready = ok(obj, f"has {count} of {wanted} pods ready", *notes)
+    return (
+        all_of([ready, stays_up(obj, pods.current, context, stable_for)], ready.reason) if window else ready
+    )
 
 
-def _every_pod(pods: list[Obj], context: CheckContext, window: float) -> CheckResult:
-    """Checks every ready pod, and the few unready ones that restarted most."""
+def _every_pod(pods: list[Obj], enough: int | None, context: CheckContext, window: float) -> CheckResult:
+    """Checks every ready pod, and the few unready ones that restarted most.
+
+    If `enough` pods are ready, the others only have to keep running.
+    """
     ready = [pod for pod in pods if is_true(pod, "Ready")]
-    unready = sorted((pod for pod in pods if not is_true(pod, "Ready")), key=restarts, reverse=True)
-    return all_of(gather(unready[:MAX_FINDINGS] + ready, lambda pod: running(pod, context, window)))
+    standbys, unready = [], []
+    for pod in (pod for pod in pods if not is_true(pod, "Ready")):
+        if enough and len(ready) >= enough and is_standby(pod):
+            standbys.append(stable(pod, context, window))
+        else:
+            unready.append(pod)
+    unready.sort(key=restarts, reverse=True)
+    results = gather(unready[:MAX_FINDINGS] + ready, lambda pod: running(pod, context, window))
+    return all_of(results + standbys)
 
 
 def stale_status(obj: Obj) -> CheckResult | None:
@@ -75,25 +107,25 @@ def zero_is_allowed(obj: Obj, context: CheckContext) -> bool:
     return any(is_target(check, Ref.of(obj), labels(obj), context) for check in context.goal.scalings_to_zero)
 
 
-def _unfinished(obj: Obj) -> CheckResult | None:
+def _unfinished(obj: Obj, needed: int) -> CheckResult | None:
     wanted = desired(obj)
     if obj["kind"] == "DaemonSet":
-        counts = dict.fromkeys(("updatedNumberScheduled", "numberReady", "numberAvailable"), wanted)
+        counts = {"updatedNumberScheduled": wanted, "numberReady": needed, "numberAvailable": needed}
     else:
-        counts = dict.fromkeys(("replicas", "readyReplicas", "availableReplicas"), wanted)
+        counts = {"replicas": wanted, "readyReplicas": needed, "availableReplicas": needed}
     if obj["kind"] == "Deployment" or (obj["kind"] == "StatefulSet" and not partition(obj)):
         counts = {"updatedReplicas": wanted} | counts
     for field, count in counts.items():
         actual = obj["status"].get(field, 0)
-        if actual != count:
+        if not count <= actual <= wanted:
             found = f"rolling out: {field} is {actual}, not {count}"
             return waiting("healthy/rollout", obj, f"status.{field}", str(count), found)
     return None
 
 
-def _stalled(obj: Obj, pods: WorkloadPods) -> CheckResult | None:
+def _stalled(obj: Obj, pods: WorkloadPods, needed: int, context: CheckContext) -> CheckResult | None:
     """Detects a rollout that its controller will not continue."""
-    if not pods.old and not _unfinished(obj):
+    if not pods.old and not _unfinished(obj, needed):
         return None
     progressing = condition(obj, "Progressing")
     if progressing.get("reason") == "ProgressDeadlineExceeded":
@@ -103,7 +135,9 @@ def _stalled(obj: Obj, pods: WorkloadPods) -> CheckResult | None:
         return broken("healthy/rollout-paused", obj, "spec.paused", "false", "the rollout is paused")
     if pods.old and dig(obj, "spec", "updateStrategy", "type") == "OnDelete":
         found = "runs the old template, and updateStrategy is OnDelete: delete the pod to replace it"
-        return broken("healthy/old-pod", pods.old[0], "metadata.labels", "the latest revision", found)
+        problem = broken("healthy/old-pod", pods.old[0], "metadata.labels", "the latest revision", found)
+        patience = context.goal.settings.scaled(_NEXT_POD_IS_DELETED)
+        return broken_after(_last_progress(obj, pods, context) + patience, context.now, problem)
     if obj["kind"] == "StatefulSet" and dig(obj, "spec", "podManagementPolicy") != "Parallel":
         for pod in pods.old:
             statuses = dig(pod, "status", "containerStatuses", default=())
@@ -112,6 +146,15 @@ def _stalled(obj: Obj, pods: WorkloadPods) -> CheckResult | None:
                 found = "fails on the old template, and blocks its StatefulSet's rollout: delete the pod"
                 return broken("healthy/old-pod", pod, "metadata.labels", "the latest revision", found)
     return None
+
+
+def _last_progress(obj: Obj, pods: WorkloadPods, context: CheckContext) -> datetime:
+    """Returns when the template last changed, or a pod of the new one became ready."""
+    times = [created(obj), *map(steady_since, pods.current)]
+    with suppress(Unreadable):
+        history = selected(obj, "ControllerRevision", "apps/v1", context)
+        times += [created(revision) for revision in history if is_controlled_by(revision, obj)]
+    return max(times)
 
 
 def _cannot_create(obj: Obj, pods: WorkloadPods, context: CheckContext) -> CheckResult | None:

@@ -1,0 +1,48 @@
+"""Watches new containers for longer than the stability window. Many faults show only after half a minute."""
+
+from datetime import datetime, timedelta
+
+from donegate.checks.context import CheckContext
+from donegate.checks.results import CheckResult, named, waiting, warning
+from donegate.core.objects import Obj, dig
+from donegate.k8s.fields import containers, created, parse_time
+
+# Enough for a crash after 30 s, with time for the process to start and for the kubelet to report it.
+_MIN_UPTIME = timedelta(seconds=40)
+
+
+def uptime(owner: Obj, pods: list[Obj], context: CheckContext, stable_for: float | None) -> CheckResult:
+    """Checks that the newest container has run long enough. `stable_for` replaces this wait."""
+    real = [pod for pod in pods if not _runs_nothing(pod)]
+    if not real:
+        return CheckResult("ok", "")
+    newest = max(real, key=last_start)
+    ran = max(context.now - last_start(newest), timedelta())
+    wanted = context.goal.settings.scaled(_MIN_UPTIME) if stable_for is None else timedelta()
+    if ran >= wanted:
+        seen = f"{named(owner)}: no crash in the {_rounded(ran)} since its newest container started"
+        return CheckResult("ok", "", evidence=(seen,))
+    limit = f"{wanted.total_seconds():g}s"
+    if context.goal.is_out_of_time and not any(s.get("restartCount") for _, s in containers(newest)):
+        found = f"the timeout ended the watch after {_rounded(ran)}, so a later crash would be missed"
+        return warning("healthy/short-watch", owner, "status", f"{limit} without a crash", found)
+    found = f"ready; watching for a crash until it has run for {limit}"
+    until = last_start(newest) + wanted
+    return waiting("healthy/uptime", newest, "status", f"{limit} without a crash", found, until)
+
+
+def last_start(pod: Obj) -> datetime:
+    starts = (parse_time(dig(status, "state", "running", "startedAt")) for _, status in containers(pod))
+    return max([created(pod), *starts])
+
+
+def _runs_nothing(pod: Obj) -> bool:
+    return any(status.get("containerID", "").startswith("sandbox://") for _, status in containers(pod))
+
+
+def _rounded(duration: timedelta) -> str:
+    seconds = int(duration.total_seconds())
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds // size}{unit}"
+    return f"{seconds}s"
