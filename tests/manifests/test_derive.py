@@ -96,7 +96,7 @@ def test_readers_are_those_that_read_at_start():
     mounted = workload("volumeMounts: [{name: v}]", volumes, name="mounted")
     job = workload("envFrom: [{configMapRef: {name: settings}}]", kind="CronJob")
     [readers] = readers_by_config([Ref.of(SETTINGS)], [READER, by_path, mounted, job]).values()
-    assert [reader.name for reader in readers] == ["web", "by-path"]
+    assert [reader.name for reader in readers] == ["web", "by-path", "mounted"]
 
 
 def test_only_a_running_reader_must_restart():
