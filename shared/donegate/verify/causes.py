@@ -8,6 +8,7 @@ from functools import partial
 from donegate.checks.cluster_view import Unreadable
 from donegate.checks.results import shorten
 from donegate.checks.selection import TARGET_NOT_FOUND
+from donegate.checks.types.healthy.pods import PULL_FAILED
 from donegate.core.objects import Obj, dig
 from donegate.criteria.outcomes import Outcome
 from donegate.errors import DonegateError
@@ -75,13 +76,22 @@ def _warnings(events: list[Obj], about: Obj) -> list[str]:
     return list(dict.fromkeys(shorten(reason_text(event), 400) for event in own))[-_EVENTS:]
 
 
+def _has_run(status: Obj) -> bool:
+    """Returns whether the container's log can explain its state. That of a replaced image cannot."""
+    reason = dig(status, "state", "waiting", "reason")
+    is_waiting = bool(dig(status, "state", "waiting"))
+    return not is_waiting or (bool(status.get("lastState")) and reason not in PULL_FAILED)
+
+
 async def _last_lines(pod: Obj, reader: Source) -> str:
     troubled = (
         s
         for _, s in containers_by_blame(pod)
         if not s.get("ready") and dig(s, "state", "terminated", "exitCode") != 0
     )
-    status = next((s for s in troubled if s.get("lastState") or not dig(s, "state", "waiting")), None)
+    # A container that crashed may be ready again by now.
+    recovered = (s for _, s in containers_by_blame(pod) if dig(s, "lastState", "terminated", "exitCode"))
+    status = next(filter(_has_run, (*troubled, *recovered)), None)
     if status is None or isinstance(reader, Dump):
         return ""
     read = partial(
@@ -97,4 +107,8 @@ async def _last_lines(pod: Obj, reader: Source) -> str:
     if not text and status.get("lastState"):
         # The kubelet may have started the next run since it wrote this status.
         text = await read(previous=not has_restarted)
+    elif dig(status, "state", "terminated") and not status.get("restartCount"):
+        # The first restart comes at once. After it, the run that crashed is the previous one.
+        with suppress(DonegateError):
+            text = await read(previous=True) or text
     return "\n".join(_LOG + shorten(line) for line in text.splitlines() if line.strip())

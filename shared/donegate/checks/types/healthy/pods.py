@@ -39,7 +39,7 @@ _PERMANENT_CRASH_LOOP = 8
 _RECENT_CRASH = timedelta(hours=1)
 _REGISTRY_RECOVERS = timedelta(seconds=90)
 _PERMANENT_PULL_ERRORS = {"InvalidImageName", "ErrImageNeverPull"}
-_PULL_FAILED = {"ErrImagePull", "ImagePullBackOff"}
+PULL_FAILED = {"ErrImagePull", "ImagePullBackOff"}
 _TRANSIENT_PULL_ERROR = re.compile(
     r"timeout|deadline exceeded|too ?many ?requests|qps exceeded|connection reset|\bEOF\b| 50[0234] ", re.I
 )
@@ -207,7 +207,7 @@ def stuck(obj: Obj, context: CheckContext) -> CheckResult | None:
     """Returns the problem that keeps the pod's containers from starting, if there is one."""
     for field, status in containers(obj):
         state = dig(status, "state", "waiting", default={})
-        if state.get("reason") in _PERMANENT_PULL_ERRORS | _PULL_FAILED:
+        if state.get("reason") in _PERMANENT_PULL_ERRORS | PULL_FAILED:
             found = f"cannot pull image {_image(obj, status)}: {reason_text(state)}"
             problem = broken("healthy/image-pull", obj, field, "running", found)
             if _TRANSIENT_PULL_ERROR.search(state.get("message", "")):
