@@ -103,17 +103,18 @@ def stable(obj: Obj, context: CheckContext, window: float) -> CheckResult:
 
 
 def _not_stable_yet(obj: Obj, context: CheckContext, window: float) -> CheckResult | None:
-    rule, wanted = "healthy/stability-window", f"ready for {window:g}s without a restart"
+    state = "ready" if is_true(obj, "Ready") else "on standby"
+    rule, wanted = "healthy/stability-window", f"{state} for {window:g}s without a restart"
     stable_at = steady_since(obj) + timedelta(seconds=window)
     if context.goal.is_out_of_time and context.now < stable_at + status_lag(obj) and not _since_crash(obj):
-        reason = f"is ready, but the time ran out before it was seen to stay so for {window:g}s"
+        reason = f"is {state}, but the time ran out before it was seen to stay so for {window:g}s"
         return CheckResult("unknown", f"{named(obj)} {reason}. Check again, or use a longer --timeout")
     if context.now < stable_at:
-        found = f"ready, but not yet for {window:g}s{_since_crash(obj)}"
+        found = f"{state}, but not yet for {window:g}s{_since_crash(obj)}"
         return waiting(rule, obj, "status", wanted, found, stable_at)
     reported_by = stable_at + status_lag(obj)
     if context.now < reported_by:
-        found = "ready, but the kubelet's status updates are delayed, so a crash may not show yet"
+        found = f"{state}, but the kubelet's status updates are delayed, so a crash may not show yet"
         return waiting(rule, obj, "status", wanted, found, reported_by)
     return None
 

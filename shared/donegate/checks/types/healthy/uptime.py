@@ -26,7 +26,7 @@ def uptime(owner: Obj, pods: list[Obj], context: CheckContext, stable_for: float
     if context.goal.is_out_of_time and not any(s.get("restartCount") for _, s in containers(newest)):
         found = f"the timeout ended the watch after {_rounded(ran)}, so a later crash would be missed"
         return warning("healthy/short-watch", owner, "status", f"{limit} without a crash", found)
-    found = f"ready; watching for a crash until it has run for {limit}"
+    found = f"watching for a crash until it has run for {limit}"
     until = last_start(newest) + wanted
     return waiting("healthy/uptime", newest, "status", f"{limit} without a crash", found, until)
 
