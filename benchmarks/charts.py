@@ -3,8 +3,9 @@
     python benchmarks/charts.py FOLDER [NAME ...]
 
 An entry is a chart's folder, a folder of manifests, or a file. It goes into a namespace of its own name;
-call it NAME@NAMESPACE to choose another. Each goal is undone before the next one starts, because its
-admission webhooks cannot run on the sandbox and would reject later writes. Needs kubectl on PATH.
+call it NAME@NAMESPACE to choose another, or NAME@ if its files name and create their own.
+Each goal is undone before the next one starts, because its admission
+webhooks cannot run on the sandbox and would reject later writes. Needs kubectl on PATH.
 """
 
 import argparse
@@ -59,8 +60,10 @@ def completes(entry: Path, output: Path, timeout: str) -> bool:
     name, started = name_of(entry), time.monotonic()
     log, namespace = output / f"{name}.log", entry.stem.rpartition("@")[2]
     source = "--chart" if (entry / "Chart.yaml").is_file() else "-f"
-    create_namespace(namespace)
-    run = donegate(log, "run", source, str(entry), "-n", namespace, "--timeout", timeout, "--json")
+    if namespace:
+        create_namespace(namespace)
+    where = ("-n", namespace) if namespace else ()
+    run = donegate(log, "run", source, str(entry), *where, "--timeout", timeout, "--json")
     verdict = f"refused (exit {run.returncode})" if run.returncode else "complete"
     print(f"{name:32} {verdict:18} {time.monotonic() - started:4.0f} s", flush=True)
     (output / f"{name}.json").write_text(run.stdout, "utf-8")

@@ -195,6 +195,18 @@ async def test_an_install_sees_its_own_crds_and_takes_those_that_exist(stack, sa
         assert live(sandbox, namespace, f"cm/{release}")
 
 
+async def test_an_install_does_to_an_older_crd_what_its_diff_says(stack, sandbox, namespace, tmp_path):
+    older, newer = crd(f"{namespace}.example.com"), crd(f"{namespace}.example.com")
+    newer["spec"]["versions"][0]["deprecated"] = True
+    sandbox.kubectl("apply", "-f-", input=text(older))
+    chart = write_chart(tmp_path / "app", text(config_map()), **{"crds/widget.yaml": text(newer)})
+    done, goal = await run_yes(namespace, "--chart", chart, "--allow", "override")
+    assert goal["status"] == "complete", done.stderr
+    [version] = live(sandbox, namespace, f"crd/{older['metadata']['name']}")["spec"]["versions"]
+    # Helm 3 leaves a CRD that exists as it is.
+    assert version.get("deprecated", False) == ("deprecated: true" in done.stderr)
+
+
 async def test_a_random_value_is_installed_as_it_was_approved(stack, helm, sandbox, namespace, tmp_path):
     random = text(config_map(draw="{{ randAlpha 6 | lower }}", raw='{{ "{{ .Text }}" }}'))
     hook = text(

@@ -95,6 +95,7 @@ class ReleaseObjects:
         if not self.write.server_side:
             return ()
         after = await self.writer.dry_run_as(self.manager, item.kind, live, item.obj, "apply")
+        self.has_conflicts |= bool(reverts.reverted(live, after, self._is_helms_apply))
         return self._changed(item.ref, live, after, self._reverted(live, after))
 
     async def crd_note(self, item: Placed) -> str:
