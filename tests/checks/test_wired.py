@@ -33,14 +33,6 @@ AROUND = [
         obj("Namespace", level, labels={"pod-security.kubernetes.io/enforce": level})
         for level in ("baseline", "restricted")
     ),
-    obj("Secret", "urls", "data: {API_URL: <masked>}"),
-    obj("Service", "shop-db-primary", "spec: {ports: [{port: 5432}]}"),
-    obj("ConfigMap", "urls", "data: {API_URL: 'http://api:81'}"),
-    obj(
-        "ConfigMap",
-        "proxy",
-        "data: {bad: 'pass http://api:82;', good: 'pass http://apii:1; ${A:http://api:84} # http://api:83'}",
-    ),
     workload("ports: [{containerPort: 8125}]", name="statsd", labels="app: statsd"),
     workload(kind="Job", name="train", labels=""),
     obj("Service", "far", "spec: {ports: [{port: 80}]}", namespace="infra"),
@@ -105,18 +97,9 @@ def script(command, source):
     return workload(mounted, f"volumes: [{{name: v, {source}}}]")
 
 
-def calls(variables):
-    pairs = obj("ConfigMap", body=f"data: {{{variables}}}")["data"].items()
-    return workload(f"env: {[{'name': name, 'value': value} for name, value in pairs]}")
-
-
 LOCKED = "securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}"
-TO_WEB = "{to: [{podSelector: {matchLabels: {app: web}}}], ports: [{port: 80}]}"
 INVALID = [
     (policy("ingress: [{ports: [{port: 8080}]}]", "api"), "the pods' port 80"),
-    (policy(f"egress: [{TO_WEB}]", "api"), "a rule for DNS"),
-    (policy(f"egress: [{TO_WEB}, {{ports: [{{port: 53}}]}}]", "api"), "UDP port 53"),
-    (policy("egress: [{to: [{podSelector: {matchLabels: {app: web}}}]}]", "api"), "looks up web"),
     (spec("PodDisruptionBudget", "selector: {matchLabels: {app: api}}"), "also first"),
     (workload("env: [{name: URL, value: $(HOST)}, {name: HOST, value: a}]"), "HOST to be defined above"),
     (workload("securityContext: {runAsUser: 0}", "securityContext: {runAsNonRoot: true}"), "other than root"),
@@ -126,16 +109,6 @@ INVALID = [
     (cron("limited", "resources: {requests: {cpu: 1m}}"), "at least 10m of cpu"),
     (cron("baseline", pod="hostNetwork: true"), "no hostNetwork"),
     (cron("restricted", LOCKED), "runAsNonRoot: true, seccompProfile"),
-    (calls("API_URL: 'http://api.ns.svc.cluster.local:80'"), "port 80 on Service api, found only 8080"),
-    (calls("API_URL: 'http://api'"), "port 80 on Service api"),
-    (calls("API_HOST: api, API_PORT: '9090'"), "port 9090 on Service api"),
-    (calls("API_HOST: api-primary, API_PORT: '8080'"), "did you mean api?"),
-    (calls("BACKEND_SERVER: apii.ns.svc"), "Service apii"),
-    (workload("envFrom: [{configMapRef: {name: urls}}]"), "port 81 on Service api"),
-    (calls("PGHOST: api, PGPORT: '5433'"), "port 5433 on Service api"),
-    (calls("DB_URL: 'jdbc:postgresql://api:5433/app'"), "port 5433 on Service api"),
-    (calls("DB_HOST: db"), "did you mean shop-db-primary?"),
-    (calls("API_URL: 'http://api.staging.svc.cluster.local'"), "Service api in namespace staging"),
     (script("/s/mode", "configMap: {name: settings}"), "an executable file"),
     (
         script(
@@ -143,7 +116,6 @@ INVALID = [
         ),
         "mode 0400",
     ),
-    (volume("configMap: {name: proxy}"), "port 82 on Service api"),
     (spec("Service", "type: ExternalName, externalName: wbe.ns.svc.cluster.local"), "Service wbe"),
     (service("port: 80, protocol: UDP"), "port 80 over UDP"),
     (role("''", "pods, deployments"), "found deployments in"),
@@ -210,8 +182,6 @@ INVALID = [
 ]
 VALID = [
     policy("ingress: [{ports: [{port: 8080}, {port: 80}]}]", "api"),
-    policy(f"egress: [{TO_WEB}, {{ports: [{{port: 53, protocol: UDP}}]}}]", "api"),
-    policy(f"egress: [{TO_WEB}]"),
     spec("Service", "selector: {job-name: train}, clusterIP: None"),
     workload("env: [{name: A, value: $(date) $$(B)}, {name: B, value: $(A)}]"),
     workload("env: [{name: TRACE_HOST, value: collector.ns.svc}, {name: HOST, value: web-0.web.ns.svc}]"),
@@ -235,19 +205,7 @@ VALID = [
     service("port: 8125, protocol: UDP", "statsd"),
     spec("Service", "type: ExternalName, externalName: web.ns.svc.cluster.local"),
     spec("Service", "type: ExternalName, externalName: gone.other.svc.cluster.local"),
-    calls("API_URL: 'http://api:8080/v1', DB_HOST: pg, DB_PORT: '5432', SERVER_MODE: api-only"),
-    calls("A_URL: 'http://outside:81', B_URL: 'http://localhost:9', C_URL: 'https://api.example.com'"),
-    calls("A_URL: 'http://api-db:5432', B_URL: 'http://web-next', C_URL: 'http://web.other:9'"),
-    volume("configMap: {name: proxy, items: [{key: good, path: p}]}"),
     cron("limited", "resources: {limits: {memory: 512Mi}}"),
-    calls("A_URL: 'http://app:8080'"),
-    calls("ES_HOST: 'http://api', ES_PORT: '8080', B_URL: 'http://api', B_PORT: '8080'"),
-    calls("A_URL: 'http://api-museum:8080', MEDIA_URL: 'gs://apii/media', MQ_VIRTUAL_HOST: apii"),
-    calls(
-        f"A_URL: 'http://far.infra.svc', B_URL: 'http://gone.infra.svc', C_HOST: api, C_PORT: '{'9' * 5000}'"
-    ),
-    workload("envFrom: [{configMapRef: {name: urls}}, {secretRef: {name: urls}}]"),
-    volume("configMap: {name: proxy}", "subPath: good"),
     script("/s/mode", "configMap: {name: settings, defaultMode: 493}"),
     script("sh", "configMap: {name: settings}"),
     script("/s/tool", "emptyDir: {}"),

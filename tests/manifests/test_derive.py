@@ -31,6 +31,7 @@ def test_each_object_gets_the_questions_that_it_can_answer():
     assert [(c.id, c.text) for c in derived(workload(spec="replicas: 3"), SERVICE, SETTINGS).values()] == [
         ("deployment/ns/web:applied", "Deployment web exists as written"),
         ("deployment/ns/web:healthy", "Deployment web is rolled out, and its 3 replicas stay up"),
+        ("deployment/ns/web:errors", "Deployment web logs no new error that another source confirms"),
         ("service/ns/web:applied", "Service web exists as written"),
         ("service/ns/web:healthy", "Service web has ready endpoints"),
         ("service/ns/web:wired", "Service web selects pods (app=web) that have its target ports"),

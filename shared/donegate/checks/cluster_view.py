@@ -10,6 +10,10 @@ class Unreadable(Exception):
     """A read failed, so the criterion is unknown. The message names any missing RBAC rule."""
 
 
+class Denied(Unreadable):
+    """RBAC forbids the read."""
+
+
 class NotRecorded(Unreadable):
     """The dump has no objects of this kind. They may exist, but were not saved."""
 

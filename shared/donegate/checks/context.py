@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from time import monotonic
-from typing import Protocol
+from typing import Protocol, Self
 
 from pydantic import Field
 
@@ -52,7 +52,21 @@ class Baseline(Data):
     min_ready: dict[str, int] = Field({}, description="What workloads declared in an annotation")
     inventory: dict[str, tuple[WorkloadState, ...]] = Field({}, description="By namespace")
     requests: dict[str, ServiceAnswers] = Field({}, description="By Service")
+    unhealthy: tuple[str, ...] = Field((), description="The workloads and Services that were not healthy")
+    log_errors: dict[str, tuple[str, ...]] = Field({}, description="Digests of recurring error templates")
     unread: dict[str, str] = Field({}, description="Why a target or a namespace could not be recorded")
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        """Merges baselines. Later parts take priority."""
+        fields: Obj = {}
+        for name, empty in vars(cls()).items():
+            values = [getattr(part, name) for part in parts]
+            if isinstance(empty, dict):
+                fields[name] = {key: item for value in values for key, item in value.items()}
+            else:
+                fields[name] = tuple(dict.fromkeys(item for value in values for item in value))
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
+from donegate.checks.log_templates import Template
 from donegate.core.objects import Obj
 
 
@@ -54,6 +55,21 @@ class LastLinesProbe(Probe[str]):
 
     def is_final(self, reply: object) -> bool:
         return bool(reply)
+
+
+@dataclass(frozen=True)
+class LogTemplatesProbe(Probe[tuple[Template, ...]]):
+    namespace: str
+    pod: str
+    container: str
+    run: str
+    has_finished: bool
+
+    min_interval = 3.0
+    is_polled_while_passing = False
+
+    def is_final(self, reply: object) -> bool:
+        return self.has_finished and reply is not None
 
 
 @dataclass(frozen=True)

@@ -116,6 +116,18 @@ class Restarted(Selection):
     )
 
 
+class Dependencies(Selection):
+    """Each address that a workload or route is given resolves, has a listener, and is allowed."""
+
+    type: Literal["dependencies"] = "dependencies"
+
+
+class Errors(Selection):
+    """A workload logs no new, lasting error that a second source confirms."""
+
+    type: Literal["errors"] = "errors"
+
+
 class Subject(Data):
     kind: Literal["ServiceAccount", "User", "Group"]
     name: Name
@@ -202,14 +214,23 @@ class Promql(Namespaced):
         return self
 
 
-class Unharmed(Data):
-    """Since approval nothing was deleted, scaled to zero or broken, unless a criterion asks for it."""
-
-    type: Literal["unharmed"] = "unharmed"
+class InNamespaces(Data):
     namespaces: tuple[Name, ...] = ()
 
     def in_namespace(self, namespace: str) -> Self:
         return self if self.namespaces else self.model_copy(update={"namespaces": (namespace,)})
+
+
+class Unharmed(InNamespaces):
+    """Since approval nothing was deleted, scaled to zero or broken, unless a criterion asks for it."""
+
+    type: Literal["unharmed"] = "unharmed"
+
+
+class Works(InNamespaces):
+    """What the goal wrote passes dependencies, requests and errors."""
+
+    type: Literal["works"] = "works"
 
 
 # The one list of check types. Each needs a module `donegate.checks.types.<type>`.
@@ -221,6 +242,8 @@ Check = Annotated[
     | Wired
     | Valid
     | Restarted
+    | Dependencies
+    | Errors
     | Reach
     | Can
     | HelmCheck
@@ -228,7 +251,8 @@ Check = Annotated[
     | Http
     | Requests
     | Promql
-    | Unharmed,
+    | Unharmed
+    | Works,
     Field(discriminator="type"),
 ]
 CHECK_MODELS: dict[str, type[Data]] = {

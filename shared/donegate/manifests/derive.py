@@ -12,7 +12,17 @@ from donegate.checks.types.wired import has_references
 from donegate.core.masking.known import known_secrets
 from donegate.core.masking.objects import hide_known, mask
 from donegate.core.objects import Obj, Ref, dig
-from donegate.criteria.check_types import Absent, Check, Healthy, Matches, Restarted, Valid, Wired
+from donegate.criteria.check_types import (
+    Absent,
+    Check,
+    Dependencies,
+    Errors,
+    Healthy,
+    Matches,
+    Restarted,
+    Valid,
+    Wired,
+)
 from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.k8s.normalize import is_built_in
@@ -73,6 +83,10 @@ def _criteria_for(
         )
     if has_references(obj) and not projected.selects_only_expiring_jobs(obj):
         yield _criterion(ref, "wired", descriptions.wired(obj, title) + unless, Wired(**target))
+    if projected.has_dependencies(item):
+        yield _criterion(ref, "dependencies", descriptions.dependencies(obj, title), Dependencies(**target))
+    if projected.has_log(item):
+        yield _criterion(ref, "errors", descriptions.errors(title), Errors(**target))
     if has_content(obj):
         yield _criterion(ref, "valid", descriptions.valid(obj, title), Valid(**target))
     for port, query in scraping.checks(item):

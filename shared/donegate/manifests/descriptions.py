@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from donegate.core import text
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
+from donegate.k8s.routes import ROUTE_KINDS
 from donegate.k8s.selectors import format_selector
 
 _HEALTHY = {
@@ -69,6 +70,18 @@ def wired(obj: Obj, title: str) -> str:
     labels = FieldPath(obj).at("spec.selector").mapping if obj["kind"] == "Service" else {}
     selector = f" ({format_selector({'matchLabels': labels})})" if len(labels) == 1 else ""
     return f"{title} {_WIRED[obj['kind']].format(selector=selector)}"
+
+
+def dependencies(obj: Obj, title: str) -> str:
+    if obj["kind"] in ("Service", "NetworkPolicy"):
+        return f"{title} cuts off none of the workloads that use it or that it applies to"
+    if obj["kind"] in ROUTE_KINDS:
+        return f"{title} has backends that are ready"
+    return f"{title} can reach the addresses that it is given"
+
+
+def errors(title: str) -> str:
+    return f"{title} logs no new error that another source confirms"
 
 
 def valid(obj: Obj, title: str) -> str:

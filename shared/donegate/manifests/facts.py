@@ -66,10 +66,12 @@ def _queries_for(item: Placed, changed: Collection[Ref]) -> Iterable[ListQuery]:
         yield "autoscaling/v2", "HorizontalPodAutoscaler", namespace
     selects_pods = kind in ("Service", "PodDisruptionBudget") and spec["selector"]
     may_change = kind in ("ConfigMap", "Secret") and bool(changed)
-    if selects_pods or may_change or kind == "PersistentVolumeClaim":
+    if selects_pods or may_change or kind in ("PersistentVolumeClaim", "NetworkPolicy"):
         yield from (("apps/v1", workload, namespace) for workload in RESTARTABLE)
     if selects_pods:
         yield "batch/v1", "CronJob", namespace
+    if kind == "Service":
+        yield "v1", "Service", namespace
     if kind == "PersistentVolumeClaim":
         yield "storage.k8s.io/v1", "StorageClass", None
     if item.ref.group == GROUP and kind in ("ServiceMonitor", "PodMonitor"):

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from donegate.checks.custom_health import can_show_health
-from donegate.checks.pod_sources import POD_TEMPLATE_PATHS, by_template
+from donegate.checks.pod_sources import POD_TEMPLATE_PATHS, by_template, pod_of
+from donegate.checks.types.dependencies.addresses import addresses_of
 from donegate.checks.types.wired.usage import app_is_missing
+from donegate.checks.workload_list import is_idle, runs_once
 from donegate.core.objects import Obj, Ref, dig
 from donegate.k8s.field_path import FieldPath
-from donegate.k8s.fields import pod_spec
+from donegate.k8s.fields import namespace_of, pod_spec
 from donegate.k8s.references import references_in
+from donegate.k8s.routes import ROUTE_KINDS, backends_of
 from donegate.k8s.selectors import format_selector
 from donegate.manifests.facts import ClusterFacts
 from donegate.manifests.place import Placed
@@ -30,14 +33,17 @@ def _is_windows(workload: Obj) -> bool:
     return bool(dig(pod_spec(workload), "nodeSelector", "kubernetes.io/os") == "windows")
 
 
+def _ports(service: Obj) -> set[str]:
+    return {port["port"].text for port in FieldPath(service).at("spec.ports")}
+
+
 class ProjectedCluster:
     def __init__(self, placed: Sequence[Placed], facts: ClusterFacts) -> None:
         self.facts = facts
         self._daemon_sets = [each.obj for each in placed if each.ref.kind == "DaemonSet"]
-        self._placed = {each.ref.key for each in placed}
-        objects = {Ref.of(obj).key: obj for obj in facts.objects} | {
-            each.ref.key: each.obj for each in placed
-        }
+        self._live = {Ref.of(obj).key: obj for obj in facts.objects}
+        self._placed = {each.ref.key: each.obj for each in placed}
+        objects = self._live | self._placed
         self._by_kind: dict[str, list[Obj]] = {}
         self._workloads: dict[str | None, list[Obj]] = {}
         for obj in objects.values():
@@ -127,6 +133,41 @@ class ProjectedCluster:
             is_mounted = (item.ref.namespace, item.ref.name) in self._used_pvcs
             return is_mounted or not self._waits_for_consumer(spec)
         return kind in _KINDS_WITH_HEALTH or (kind == "Job" and not spec["suspend"])
+
+    def has_log(self, item: Placed) -> bool:
+        is_workload = (item.ref.api_version, item.ref.kind) in POD_TEMPLATE_PATHS
+        return is_workload and not is_idle(item.obj) and self.has_health(item)
+
+    def has_dependencies(self, item: Placed) -> bool:
+        """Whether it calls something, or could cut off a client that is not in the manifests."""
+        obj, kind, namespace = item.obj, item.ref.kind, item.ref.namespace or ""
+        if kind in ROUTE_KINDS:
+            return any(f"/Service/{'/'.join(backend)}" not in self._placed for backend in backends_of(obj))
+        if not item.is_built_in:
+            return False
+        if kind == "NetworkPolicy":
+            return namespace in self._has_other_workloads
+        if kind == "Service":
+            live = self._live.get(item.ref.key)
+            selector = {"matchLabels": FieldPath(obj).at("spec.selector").mapping}
+            is_reduced = live and (_ports(live) - _ports(obj) or self.is_idle(namespace, selector))
+            return bool(is_reduced) and namespace in self._has_other_workloads
+        if not self.has_log(item) or runs_once(obj):
+            return False
+        unseen = []
+
+        def read(kind: str, name: str) -> Obj:
+            config = self._placed.get(f"/{kind}/{namespace}/{name}")
+            if kind == "ConfigMap" and config is None:
+                unseen.append(name)
+            return FieldPath(config)["data"].mapping if kind == "ConfigMap" else {}
+
+        return bool(addresses_of(pod_of(obj)["spec"], namespace, read) or unseen)
+
+    @cached_property
+    def _has_other_workloads(self) -> set[str]:
+        others = (obj for key, obj in self._live.items() if key not in self._placed and pod_spec(obj))
+        return set(map(namespace_of, others))
 
     def _reports_health(self, item: Placed) -> bool:
         key = (item.kind.api_version, item.kind.kind)

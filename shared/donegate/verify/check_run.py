@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable
 from typing import Any, cast
 
-from donegate.checks.cluster_view import NotReadYet, Unreadable
+from donegate.checks.cluster_view import Denied, NotReadYet, Unreadable
 from donegate.checks.context import CheckContext, GoalFacts
 from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Obj
 from donegate.k8s.kinds import CRD, SECRET, Kind
 from donegate.verify.cel_cache import CelCache
-from donegate.verify.feed import Denied, Feed, ProbeFeed
+from donegate.verify.feed import Feed, ProbeFeed
 from donegate.verify.feeds import Feeds
 from donegate.verify.informer import EVERYTHING, Informer
 

@@ -7,7 +7,7 @@ from math import inf
 from time import monotonic
 from typing import Any, Protocol
 
-from donegate.checks.cluster_view import NoSuchKind, Unreadable
+from donegate.checks.cluster_view import Denied, NoSuchKind, Unreadable
 from donegate.cluster.errors import Forbidden, UnknownKind
 from donegate.core.masking.known import leave_scope
 from donegate.errors import DonegateError, Unavailable
@@ -15,10 +15,6 @@ from donegate.errors import DonegateError, Unavailable
 log = logging.getLogger(__name__)
 
 _MAX_PAUSE = 1.5
-
-
-class Denied(Unreadable):
-    """RBAC forbids the read."""
 
 
 class Interrupted(Unreadable):

@@ -4,7 +4,8 @@ from contextlib import aclosing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from donegate.checks.cluster_view import Unreadable
+from donegate.checks.cluster_view import NotRecorded, Unreadable
+from donegate.checks.log_templates import templates_of
 from donegate.checks.port_probe import PortReply, RequestsProbe
 from donegate.checks.probes import (
     AccessReviewProbe,
@@ -13,6 +14,7 @@ from donegate.checks.probes import (
     LastLinesProbe,
     LogProbe,
     LogSearch,
+    LogTemplatesProbe,
     Probe,
     UrlProbe,
 )
@@ -32,7 +34,7 @@ async def answer(probe: Probe[Any], reader: Source, previous: Any = None) -> Any
     if isinstance(reader, Dump):
         if isinstance(probe, RequestsProbe):
             return PortReply(obstacle="a dump cannot answer requests")
-        raise Unreadable("this check needs a cluster, not a dump")
+        raise NotRecorded("this check needs a cluster, not a dump")
     match probe:
         case LastLinesProbe(namespace, pod, container, _, previous):
             return await reader.logs(
@@ -40,6 +42,8 @@ async def answer(probe: Probe[Any], reader: Source, previous: Any = None) -> Any
             )
         case LogProbe():
             return await _search(probe, reader)
+        case LogTemplatesProbe(namespace, pod, container):
+            return templates_of(await reader.recent_log(namespace, pod, container))
         case HttpProbe(namespace, service, port, path, params, scheme, _, pods):
             from donegate.cluster.http import proxy_failure
 

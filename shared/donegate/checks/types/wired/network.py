@@ -4,7 +4,6 @@ from functools import partial
 
 from donegate.checks.pod_sources import PodSource
 from donegate.checks.scan import Scan, name_of, only
-from donegate.checks.types.wired.addresses import local_name
 from donegate.checks.types.wired.selection import (
     SelectedPods,
     require_service_port,
@@ -65,7 +64,9 @@ def _port_matters(scan: Scan, pods: SelectedPods, port: FieldPath) -> bool:
 def _external_name(scan: Scan, host: FieldPath) -> None:
     """Checks an ExternalName. A CNAME uses no search domain, so only a full name can be a Service."""
     if host.text.rstrip(".").endswith(".svc.cluster.local"):
-        scan.require(FieldPath(local_name(host.text, scan.namespace), host.path), "Service")
+        *_, name, namespace = ["", *host.text.partition(".svc.")[0].split(".")]
+        if namespace == scan.namespace:
+            scan.require(FieldPath(name, host.path), "Service")
 
 
 def _numbered_target(scan: Scan, pods: SelectedPods, target: FieldPath) -> None:

@@ -2,18 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 
 from donegate.checks.network_policies import isolates
 from donegate.checks.pod_sources import PodSource
-from donegate.checks.scan import MAX_COMPARED, Scan, name_of, only
-from donegate.checks.types.wired.address_sources import in_variables
+from donegate.checks.scan import Scan, name_of, only
 from donegate.checks.types.wired.selection import SelectedPods, serves
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.selectors import format_selector
-
-# OpenShift's DNS pods listen on the second.
-_DNS_PORTS = (53, 5353)
 
 
 def policy(scan: Scan) -> None:
@@ -24,8 +19,6 @@ def policy(scan: Scan) -> None:
                 pods.require_port(port["port"], port["protocol"].text or "TCP")
             elif port["port"] and not port["endPort"]:
                 _not_the_services_port(scan, pods, port["port"])
-    if any(peer["podSelector"] for rule in scan.spec["egress"] for peer in rule["to"]):
-        _may_resolve_names(scan, pods)
     types = scan.spec["policyTypes"]
     for direction, side in (("Ingress", "from"), ("Egress", "to")):
         rules = scan.spec[direction.lower()]
@@ -55,18 +48,6 @@ def _not_the_services_port(scan: Scan, pods: SelectedPods, port: FieldPath) -> N
             scan.report("wired/policy-port", port, f"the pods' port {target}", found)
 
 
-def _may_resolve_names(scan: Scan, pods: SelectedPods) -> None:
-    for pod in islice(pods, MAX_COMPARED):
-        if _allows(scan, pod, "egress", partial(_reaches_dns, scan.namespace)):
-            continue
-        services = {name_of(service) for service in scan.installed("Service", scan.namespace)}
-        hosts = (address.host for address in in_variables(scan, FieldPath(pod.spec)))
-        if named := [host for host in hosts if host.partition(".")[0] in services]:
-            wanted = f"a rule for DNS (UDP port 53), because {pod.title} looks up {named[0]}"
-            scan.report("wired/policy-dns", scan.spec["egress"], wanted, "none in any policy")
-            return
-
-
 def _allows(scan: Scan, pod: PodSource, direction: str, fits: Callable[[FieldPath], bool]) -> bool:
     """Returns whether the pod is not isolated, or a rule of some policy satisfies `fits`."""
     policies = scan.installed("NetworkPolicy.networking.k8s.io", scan.namespace) or [scan.root.mapping]
@@ -79,9 +60,3 @@ def _opens(number: int, protocol: str, rule: FieldPath) -> bool:
     entries = (entry for entry in rule["ports"] if (entry["protocol"].text or "TCP") == protocol)
     ranges = ((entry["port"].value, entry["endPort"].value or entry["port"].value) for entry in entries)
     return not rule["ports"] or any(not isinstance(low, int) or low <= number <= high for low, high in ranges)
-
-
-def _reaches_dns(namespace: str | None, rule: FieldPath) -> bool:
-    same_namespace_only = rule["to"] and all(set(peer.mapping) == {"podSelector"} for peer in rule["to"])
-    is_open = any(_opens(port, "UDP", rule) for port in _DNS_PORTS)
-    return is_open and (namespace == "kube-system" or not same_namespace_only)

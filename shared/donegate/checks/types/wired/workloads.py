@@ -7,7 +7,7 @@ from donegate.checks.cluster_view import gather
 from donegate.checks.pod_sources import PodSource, pod_of, ports_of
 from donegate.checks.results import missing_root
 from donegate.checks.scan import Scan, name_of, only, suggest
-from donegate.checks.types.wired import addresses, admission, scripts
+from donegate.checks.types.wired import admission, scripts
 from donegate.checks.types.wired.selection import SelectedPods, serves
 from donegate.checks.types.wired.storage import storage_class
 from donegate.checks.types.wired.usage import is_in_settings
@@ -36,7 +36,6 @@ def workload(scan: Scan) -> None:
         scripts.executable(scan, spec, container)
         _order_of_variables(scan, container)
         admission.non_root(scan, spec, container)
-    addresses.services_called(scan, spec, labels)
     if scan.ref.kind == "CronJob":
         admission.cron_job(scan, spec)
     identity(scan, spec)

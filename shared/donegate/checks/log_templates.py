@@ -1,0 +1,143 @@
+"""Groups log lines into templates: lines that differ only in numbers, ids and times."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import IntEnum
+from hashlib import sha256
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Level(IntEnum):
+    INFO = 0
+    WARNING = 1
+    ERROR = 2
+
+
+_LEVELS = {
+    **dict.fromkeys(("trace", "debug", "dbg", "info", "inf", "notice", "log", "i", "detail"), Level.INFO),
+    **dict.fromkeys(("statement", "hint", "context", "10", "20", "30"), Level.INFO),
+    **dict.fromkeys(("warn", "warning", "wrn", "w", "40"), Level.WARNING),
+    **dict.fromkeys(("error", "err", "fatal", "panic", "crit", "critical", "severe", "emerg"), Level.ERROR),
+    **dict.fromkeys(("alert", "e", "f", "50", "60"), Level.ERROR),
+}
+_NAMES = "|".join(name for name in _LEVELS if len(name) > 2)
+# In order of trust: a field of JSON or logfmt, klog's first letter, a word in brackets or in capitals.
+_LEVEL_MARKS = (
+    re.compile(rf"""(?i)\b(?:level|lvl|severity|levelname)["']?\s*[:=]\s*["']?({_NAMES}|[1-6]0)\b"""),
+    re.compile(r"^([IWEF])\d{4} "),
+    re.compile(rf"^.{{0,100}}?(?:[\[:\t](?i:({_NAMES})) ?[\]\t]|\b({_NAMES.upper()})\b)"),
+)
+# Selects the lines that are worth a second source. It never decides a verdict.
+_SOUNDS_WRONG = re.compile(
+    r"(?i)error\b(?!s|[\"']?\s*[=:]\s*(?:0|null|none|false|\"\"))|exception\b"
+    r"|\bfail(?:ed|ure|ing)\b(?![=:] ?0)"
+    r"|refused|denied|forbidden|unauthori[sz]ed|cannot|can't|could not|unable to|timed out|panic:|fatal"
+    r"|no such|not known|bad address|unreachable|unavailable|rejected|retrying|errno|NOAUTH|WRONGPASS"
+)
+_STACK_FRAME = re.compile(r"\s|Traceback \(|During handling of|The above exception|goroutine \d|$")
+_METHOD = r"(GET|POST|PUT|PATCH|DELETE|HEAD)"
+_PATH = r"(/[^\s\"'?,]{0,200})"
+_REQUEST_LINE = re.compile(
+    rf"\b{_METHOD} {_PATH}[^\s\"]*(?: HTTP/[\d.]+)?\"?(?: +|,? ?-+> ?)([1-5]\d\d)\b(?!\.|ms)"
+)
+_REQUEST_FIELDS = (
+    re.compile(rf"""(?i:method|verb)["']?\s*[:=]\s*["']?{_METHOD}"""),
+    re.compile(rf"""(?i:path|uri|url|route)["']?\s*[:=]\s*["']?{_PATH}"""),
+    re.compile(r"""(?i:status|status_?code|code)["']?\s*[:=]\s*["']?([1-5]\d\d)\b"""),
+)
+_VARYING = re.compile(
+    r"\b(?:[\w-]*\d[\w-]*|Mon|Tue|Wed|Thu|Fri|Sat|Sun|J[au][nl]|Feb|Ma[ry]|Apr|Aug|Sep|Oct|Nov|Dec)\b"
+)
+_RUN_OF_VARYING = re.compile(r"#(?:[\W_]*#)+")
+_LONGEST_LINE = 2000
+_MOST_TEMPLATES = 200
+# An error that repeats many times a second may still pause for this long.
+_SHORTEST_PAUSE = timedelta(seconds=5)
+
+
+class Request(NamedTuple):
+    """A line of an access log. The path has its ids replaced."""
+
+    method: str
+    path: str
+    status: int
+
+
+@dataclass(frozen=True)
+class Template:
+    """Lines of one form, with the latest as an example."""
+
+    key: str
+    example: str
+    level: Level
+    request: Request | None
+    count: int
+    first: datetime
+    last: datetime
+    # The longest recent pause between two lines.
+    pause: timedelta
+    # How many other lines came after the last one.
+    lines_after: int
+
+    @property
+    def is_error(self) -> bool:
+        return self.level > Level.INFO
+
+    def still_recurs(self, now: datetime) -> bool:
+        return self.count > 1 and now - self.last <= max(2 * self.pause, _SHORTEST_PAUSE)
+
+
+def templates_of(lines: Iterable[tuple[datetime, str]]) -> tuple[Template, ...]:
+    """Returns the templates of a log, errors first, and then the most recent first."""
+    groups: dict[tuple[str, Request | None], list[tuple[int, datetime, str]]] = {}
+    messages = [(time, line[:_LONGEST_LINE]) for time, line in lines if not _STACK_FRAME.match(line)]
+    for index, (time, line) in enumerate(messages):
+        groups.setdefault((form_of(line), _request_in(line)), []).append((index, time, line))
+    templates = []
+    for (form, request), group in groups.items():
+        index, last, example = group[-1]
+        pauses = (later[1] - earlier[1] for earlier, later in pairwise(group[-4:]))
+        templates.append(
+            Template(
+                key=sha256(f"{form}{request}".encode()).hexdigest()[:12],
+                example=example,
+                level=_level_of(example, request),
+                request=request,
+                count=len(group),
+                first=group[0][1],
+                last=last,
+                pause=max(pauses, default=timedelta()),
+                lines_after=len(messages) - index - 1,
+            )
+        )
+    templates.sort(key=lambda template: (not template.is_error, template.lines_after))
+    return tuple(templates[:_MOST_TEMPLATES])
+
+
+def form_of(text: str) -> str:
+    return _RUN_OF_VARYING.sub("#", _VARYING.sub("#", text))
+
+
+def _request_in(line: str) -> Request | None:
+    if found := _REQUEST_LINE.search(line):
+        method, path, status = found.groups()
+    else:
+        fields = [found[1] for pattern in _REQUEST_FIELDS if (found := pattern.search(line))]
+        if len(fields) < len(_REQUEST_FIELDS):
+            return None
+        method, path, status = fields
+    return Request(method, re.sub(r"(?<=/)(?!v\d+(?:/|$))[\w-]*\d[\w-]*", "#", path), int(status))
+
+
+def _level_of(line: str, request: Request | None) -> Level:
+    if request and request.status >= 500:
+        return Level.ERROR
+    for mark in _LEVEL_MARKS:
+        if found := mark.search(line):
+            level = _LEVELS[found[found.lastindex or 1].lower()]
+            is_advice = level is Level.WARNING and not (request or _SOUNDS_WRONG.search(line))
+            return Level.INFO if is_advice else level
+    return Level.ERROR if not request and _SOUNDS_WRONG.search(line) else Level.INFO

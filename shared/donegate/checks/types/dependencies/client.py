@@ -1,0 +1,151 @@
+"""Judges each address of one workload: it must resolve, have a listener, and be allowed."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+
+from donegate.checks.cluster_view import Denied, NotRecorded, Unreadable
+from donegate.checks.context import CheckContext
+from donegate.checks.pod_sources import PodSource, pod_of
+from donegate.checks.results import CheckResult, as_warning, broken, named, not_exercised, waiting
+from donegate.checks.scan import name_of, only
+from donegate.checks.types.dependencies.addresses import Address, addresses_of
+from donegate.checks.types.dependencies.lookup import (
+    Destination,
+    accepts,
+    likely_meant,
+    port_numbers,
+    resolve,
+)
+from donegate.checks.types.dependencies.policies import denial, dns_denial
+from donegate.checks.types.healthy.network import pods_behind, service
+from donegate.checks.types.requests import listens
+from donegate.checks.workload_list import running_workloads
+from donegate.core.objects import Obj, dig
+from donegate.k8s.field_path import FieldPath
+from donegate.k8s.fields import is_true, namespace_of
+from donegate.k8s.selectors import selects
+
+_NOTHING = CheckResult("ok", "")
+
+
+def config_data(context: CheckContext, namespace: str, kind: str, name: str) -> Obj:
+    """Returns the data of a ConfigMap or Secret, or nothing if it cannot be read."""
+    with suppress(Unreadable):
+        return FieldPath(context.get(kind, namespace, name, "v1"))["data"].mapping
+    return {}
+
+
+class Client:
+    """A workload, and the addresses that it is given."""
+
+    def __init__(self, obj: Obj, context: CheckContext) -> None:
+        self.obj, self.context = obj, context
+        self.pod = PodSource.of(obj)
+        self.namespace = namespace_of(obj)
+
+    @cached_property
+    def addresses(self) -> list[Address]:
+        read = partial(config_data, self.context, self.namespace)
+        return addresses_of(pod_of(self.obj)["spec"], self.namespace, read)
+
+    @cached_property
+    def services(self) -> list[Obj]:
+        """The Services that it has a valid address of."""
+        found = {}
+        for address in self.addresses:
+            with suppress(Unreadable):
+                to = resolve(address.host, self.namespace, self.context)
+                if to and to.service and accepts(to.service, address.port):
+                    found[named(to.service)] = to.service
+        return list(found.values())
+
+    def is_behind(self, candidate: Obj) -> bool:
+        selector = dig(candidate, "spec", "selector")
+        is_near = bool(selector) and namespace_of(candidate) == self.namespace
+        return is_near and selects({"matchLabels": selector}, self.pod.labels)
+
+    def judge(self, address: Address) -> CheckResult:
+        """A flaw fails if the address is shown to be needed. Otherwise it is a warning."""
+        try:
+            to = resolve(address.host, self.namespace, self.context)
+            if to is None:
+                return _NOTHING
+            if to.service is None:
+                return self._missing(address, to)
+            # A pod may advertise its own Service, with the port of a proxy in front of it.
+            return _NOTHING if self.is_behind(to.service) else self._connect(address, to.service, to.hostname)
+        except NotRecorded:
+            return _NOTHING
+        except Denied as error:
+            return not_exercised(self.obj, f"did not look up {address}: {error}")
+
+    def _flaw(self, rule: str, address: Address, wanted: str, found: str) -> CheckResult:
+        found = f"is given {address}, but {found}"
+        return broken(rule, self.obj, address.field, wanted, found, may_be_applied_soon=True)
+
+    def _missing(self, address: Address, to: Destination) -> CheckResult:
+        if not address.is_certain:
+            return _NOTHING
+        used = set(map(named, self.services))
+        nearby = self.context.find("Service", self.namespace, None, "v1")
+        unused = [one for one in nearby if named(one) not in used and not self.is_behind(one)]
+        meant = likely_meant(address, to.name, unused)
+        where = "" if to.namespace == self.namespace else f" in namespace {to.namespace}"
+        hint = f" (did you mean {meant}{where and f' in {self.namespace}'}?)" if meant else ""
+        found = f"Service {to.name}{where} not found{hint}"
+        flaw = self._flaw("dependencies/not-found", address, "a name that resolves", found)
+        if meant:
+            return flaw
+        # `http://name` in a file is often a placeholder.
+        return as_warning(flaw) if address.is_called or address.port not in (80, 443) or where else _NOTHING
+
+    def _connect(self, address: Address, server: Obj, hostname: str) -> CheckResult:
+        if not accepts(server, address.port):
+            found = f"Service {name_of(server)} has {only(port_numbers(server), 'no port')}"
+            flaw = self._flaw("dependencies/port", address, f"port {address.port} on the Service", found)
+            # In a file, it may be a default that a variable overrides.
+            is_overridden = not address.is_called and server in self.services
+            return as_warning(flaw) if is_overridden else flaw
+        if denied := self.denied(address, server):
+            return denied
+        if absent := self._no_listener(address, server, hostname):
+            return absent if address.is_called and not address.is_telemetry else as_warning(absent)
+        return CheckResult("ok", "", evidence=(f"{named(self.obj)} calls {address}: {named(server)}",))
+
+    def denied(self, address: Address, server: Obj) -> CheckResult | None:
+        """Returns the flaw if NetworkPolicies deny the connection, or the lookup before it."""
+        if found := denial(self.pod, server, address.port, self.context):
+            flaw = self._flaw("dependencies/network-policy", address, "an allowed connection", found)
+            is_needed = address.is_called or address.is_certain
+            return flaw if is_needed and not self._is_for_another(address, server) else as_warning(flaw)
+        if found := dns_denial(self.pod, self.context):
+            return self._flaw("dependencies/dns-policy", address, "an allowed lookup", found)
+        return None
+
+    def _is_for_another(self, address: Address, server: Obj) -> bool:
+        """Returns whether the address is in a shared ConfigMap, and another reader may connect."""
+        workloads = running_workloads(self.context, self.namespace) if address.shared_in else ()
+        return any(
+            any((one.shared_in, one.host) == (address.shared_in, address.host) for one in other.addresses)
+            and not denial(other.pod, server, address.port, self.context)
+            for other in (Client(obj, self.context) for obj in workloads)
+            if not other.is_behind(server)
+        )
+
+    def _no_listener(self, address: Address, server: Obj, hostname: str) -> CheckResult | None:
+        if not dig(server, "spec", "selector") or dig(server, "spec", "type") == "ExternalName":
+            return None
+        flaw = partial(self._flaw, "dependencies/not-listening", address, "a server that listens")
+        pods = pods_behind(server, self.context)
+        if not any(is_true(pod, "Ready") for pod in pods):
+            # The pods' own failure is the cause, so that it is reported once.
+            cause = service(server, self.context, 0)
+            return cause if cause.state != "ok" else flaw(f"Service {name_of(server)} has no pods")
+        names = [(dig(pod, "spec", "hostname"), dig(pod, "spec", "subdomain")) for pod in pods]
+        if hostname and (hostname, name_of(server)) not in names:
+            found = f"is given {address}, but no pod has the DNS name {hostname}.{name_of(server)}"
+            return waiting("dependencies/not-found", self.obj, address.field, "a name that resolves", found)
+        if address.port and listens(server, address.port, self.context) is False:
+            return replace(flaw(f"the pods of Service {name_of(server)} refuse connections"), state="waiting")
+        return None

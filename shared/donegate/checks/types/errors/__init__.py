@@ -1,0 +1,132 @@
+"""`errors`: a workload logs no new, lasting error that a second source confirms.
+
+Healthy software logs errors too, so a log line alone is only a warning.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from donegate.checks.check_type import CheckType
+from donegate.checks.cluster_view import Denied, NotRecorded, Unreadable, gather
+from donegate.checks.context import Baseline, CheckContext
+from donegate.checks.log_templates import Level, Template
+from donegate.checks.results import (
+    CheckResult,
+    all_of,
+    as_warning,
+    broken,
+    named,
+    not_exercised,
+    ok,
+    shorten,
+    warning,
+)
+from donegate.checks.selection import for_each_object, lookup, target_key
+from donegate.checks.types.dependencies.client import Client
+from donegate.checks.types.errors.access import denied_access
+from donegate.checks.types.errors.files import volume_problem
+from donegate.checks.types.errors.lookups import failed_lookup
+from donegate.checks.types.errors.reading import ContainerLog, logs_of
+from donegate.checks.types.errors.servers import server_side
+from donegate.checks.types.healthy import healthy, workloads
+from donegate.checks.types.healthy.jobs import pods_of_job
+from donegate.checks.types.healthy.revisions import pods_of
+from donegate.core.objects import Obj, Ref, dig
+from donegate.criteria.check_types import Errors
+from donegate.k8s.fields import created, group, is_current_run, is_true, namespace_of
+
+KINDS = ("Pod", "Job", "CronJob", *workloads.KINDS)
+_MOST_CONFIRMED, _MOST_WARNINGS = 10, 3
+_WANTED = "no lasting error"
+
+
+def errors(obj: Obj, context: CheckContext) -> CheckResult:
+    if obj["kind"] not in KINDS or group(obj) not in ("", "apps", "batch"):
+        return CheckResult("unknown", f"{named(obj)} has no log: name a workload, a Job or pods")
+    # Whether an error lasts shows only at the end of the stability window.
+    health = healthy(obj, context)
+    if health.state != "ok":
+        return health
+    try:
+        logs = logs_of(_pods(obj, context), context)
+    except (Denied, NotRecorded) as error:
+        return not_exercised(obj, f"its log was not read: {error}")
+    lasting = {error.key: (error, log) for log in logs for error in log.lasting(context.now)}
+    client = Client(obj, context)
+    results = gather(list(lasting.values())[:_MOST_CONFIRMED], lambda item: _judge(*item, client))
+    past = {e.key: e for log in logs for e in log.templates if e.is_error and e.key not in lasting}
+    evidence = [f"{named(obj)} no longer logs {_quote(error)}" for error in past.values()][:_MOST_WARNINGS]
+    clean = replace(ok(obj, "logs no new error that is confirmed"), evidence=tuple(evidence))
+    combined = all_of([*results, clean], clean.reason)
+    return replace(combined, warnings=combined.warnings[:_MOST_WARNINGS])
+
+
+def _pods(obj: Obj, context: CheckContext) -> list[Obj]:
+    if obj["kind"] == "CronJob":
+        jobs = context.find("Job", namespace_of(obj), None, "batch/v1")
+        runs = [job for job in jobs if is_current_run(job, obj) and is_true(job, "Complete")]
+        return _pods(max(runs, key=created), context) if runs else []
+    if obj["kind"] == "Job":
+        return [pod for pod in pods_of_job(obj, context) if dig(pod, "status", "phase") == "Succeeded"]
+    return pods_of(obj, context).current
+
+
+def _judge(error: Template, log: ContainerLog, client: Client) -> CheckResult:
+    obj, field = client.obj, f"log of container {log.container}"
+    found = f"{'ended with' if log.has_finished else 'keeps logging'} {_quote(error)}"
+    is_old = _was_there_before(error, obj, client.context)
+    if confirmation := _second_source(error, log, client):
+        failure = broken("errors/confirmed", obj, field, _WANTED, f"{found}, and {confirmation}")
+        return as_warning(failure) if is_old else failure
+    if is_old:
+        return CheckResult("ok", "", evidence=(f"{named(obj)} {found}, as it did before the change",))
+    return warning("errors/unconfirmed", obj, field, _WANTED, found)
+
+
+def _second_source(error: Template, log: ContainerLog, client: Client) -> str:
+    sources = [partial(failed_lookup, error, client)]
+    if error.level is Level.ERROR:
+        sources += [
+            partial(denied_access, error.example, log.pod, client.context),
+            partial(volume_problem, error.example, log.pod, log.container, client.context),
+        ]
+    for source in (*sources, partial(server_side, error, log, client)):
+        with suppress(Denied, NotRecorded):
+            if confirmation := source():
+                return confirmation
+    return ""
+
+
+def _quote(error: Template) -> str:
+    times = f" ({error.count} times)" if error.count > 1 else ""
+    return f"`{shorten(error.example, 260)}`{times}"
+
+
+def _was_there_before(error: Template, obj: Obj, context: CheckContext) -> bool:
+    """A goal that wrote nothing has no "before". Otherwise a rerun would excuse a failed deploy."""
+    recorded = context.goal.recorded
+    before = recorded.baseline.log_errors if recorded.baseline and recorded.written else {}
+    return error.key in before.get(Ref.of(obj).key, ())
+
+
+def record(workloads: list[Obj], context: CheckContext) -> Baseline:
+    def lasting(obj: Obj) -> tuple[str, ...]:
+        with suppress(Unreadable):
+            if obj["kind"] in KINDS and obj["kind"] != "Job":
+                logs = logs_of(_pods(obj, context), context)
+                return tuple({error.key for log in logs for error in log.lasting(context.now)})
+        return ()
+
+    found = zip(workloads, gather(workloads, lasting), strict=True)
+    return Baseline(log_errors={Ref.of(obj).key: keys for obj, keys in found if keys})
+
+
+CHECK = CheckType[Errors](
+    for_each_object(lambda obj, _, context: errors(obj, context)),
+    baseline=lambda check: {
+        f"errors of {target_key(check)}": lambda context: record(lookup(check, context), context)
+    },
+    quotes_fields=False,
+    reads_job_pods=True,
+)

@@ -1,0 +1,100 @@
+"""Confirms a client's logged error with the server's side."""
+
+import re
+from datetime import datetime, timedelta
+from itertools import chain
+
+from donegate.checks.cluster_view import gather
+from donegate.checks.log_templates import Level, Template
+from donegate.checks.results import named, shorten
+from donegate.checks.types.dependencies.client import Client
+from donegate.checks.types.errors.reading import ContainerLog, logs_of
+from donegate.checks.types.healthy.network import pods_behind
+from donegate.k8s.field_path import FieldPath
+
+_MOST_SERVERS = 8
+_SHARED_WORDS = 4
+_FEWEST_FAILURES = 3
+_CLOCK_SKEW = timedelta(seconds=2)
+# These statuses refuse the caller or its settings. Others, such as 400 and 429, refuse one request.
+_REFUSALS = (401, 403, 404, 405)
+# Database errors that one request's data causes, or that pass by themselves (SQLSTATE 22, 23, 40, 42P07, 57).
+_NOT_A_REFUSAL = re.compile(
+    r"(?i)duplicate key|violates|invalid input|already exists|deadlock|could not serialize"
+    r"|could not obtain lock|canceling statement|terminating connection|starting up|shutting down"
+    r"|\b(?:400|409|413|422|429)\b"
+)
+# Redis logs none of these replies, so the client's copy is the only record of them.
+_REDIS_REFUSAL = re.compile(
+    r"\b(?:NOAUTH|WRONGPASS|NOPERM|MISCONF|READONLY)\b|AuthenticationError|invalid username-password pair"
+    r"|can't write against a read only replica|command not allowed when used memory"
+    r"|AUTH .* without any password"
+)
+
+
+def server_side(error: Template, log: ContainerLog, client: Client) -> str:
+    """Describes the server's own record of the error, or returns ""."""
+    if error.request and _never_succeeds(error, log) and error.request.status >= 500:
+        return f"its access log shows no success for {error.request.method} {error.request.path} since"
+    if found := _REDIS_REFUSAL.search(error.example):
+        return f"the Redis server refuses it ({found[0]})"
+    if _NOT_A_REFUSAL.search(_words_and_statuses(error.example)):
+        return ""
+    for server_log in _server_logs(client):
+        for own in server_log.templates:
+            if _records(own, server_log, error, client.context.now, log.has_finished):
+                return f"{named(server_log.pod)} logs {shorten(own.example, 200)!r}"
+    return ""
+
+
+def _server_logs(client: Client) -> list[ContainerLog]:
+    """Reads the Services that the client is known to call, then others: a Secret may hold the address."""
+    nearby = client.context.find("Service", client.namespace, None, "v1")
+    services = {named(one): one for one in (*client.services, *nearby) if not client.is_behind(one)}
+    chosen = list(services.values())[:_MOST_SERVERS]
+    pods = gather(chosen, lambda service: pods_behind(service, client.context))
+    return list(chain.from_iterable(gather(pods, lambda some: logs_of(some, client.context))))
+
+
+def _records(own: Template, server: ContainerLog, error: Template, now: datetime, once: bool) -> bool:
+    """Returns whether this template of a server's log is the same event as the client's error."""
+    is_current = own.last >= error.first - error.pause - _CLOCK_SKEW if once else own.still_recurs(now)
+    if not is_current:
+        return False
+    if own.request:
+        status = own.request.status
+        is_quoted = re.search(rf"\b{status}\b", _words_and_statuses(error.example))
+        is_refusal = status in _REFUSALS or status >= 500
+        return bool(is_refusal and is_quoted) and (once or _never_succeeds(own, server))
+    return own.level is Level.ERROR and _ending(own.example) in f" {' '.join(_words(error.example))} "
+
+
+def _never_succeeds(error: Template, log: ContainerLog) -> bool:
+    """Returns whether a request keeps failing. A failing probe is the business of `healthy`."""
+    assert error.request
+    route = error.request[:2]
+    if error.count < _FEWEST_FAILURES or error.request.status == 501 or route[1] in _probe_paths(log):
+        return False
+    others = ((one.request, one.last) for one in log.templates if one.request)
+    return not any(seen[:2] == route and seen.status < 400 and last > error.first for seen, last in others)
+
+
+def _probe_paths(log: ContainerLog) -> set[str]:
+    containers = FieldPath(log.pod).at("spec.containers")
+    probes = ("readinessProbe", "livenessProbe", "startupProbe")
+    return {container[probe].at("httpGet.path").text for container in containers for probe in probes}
+
+
+def _ending(line: str) -> str:
+    """Returns the last words of a server's message, which a client repeats after its own prefix."""
+    words = _words(re.sub(r" at character \d+$", "", line))
+    return f" {' '.join(words[-_SHARED_WORDS:])} " if len(words) >= _SHARED_WORDS else "\n"
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[a-z_]{2,}", line.replace("\\n", " ").lower())
+
+
+def _words_and_statuses(line: str) -> str:
+    """Removes times and addresses, whose digits could pass for an HTTP status."""
+    return re.sub(r"\d+(?:[.:,/-]\d+)+", "", line)

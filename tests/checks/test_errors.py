@@ -1,0 +1,163 @@
+"""The `errors` check: which logged errors a second source confirms."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from donegate.checks.context import GoalContext
+from donegate.cluster.errors import Forbidden
+from donegate.core.objects import Ref
+from donegate.errors import Unavailable
+from donegate.settings.checks import CheckSettings
+from donegate.verify.verifier import Verifier
+from tests.checks.test_dependencies import flow, server
+from tests.verify.support import QUICK, MemoryCluster, ago, criteria, k8s_object
+
+CHECK = criteria({"type": "errors", "kind": "Pod", "name": "app"})
+
+
+class LoggingCluster(MemoryCluster):
+    """Each pod has logged its lines once a minute, until `stopped` minutes ago."""
+
+    def __init__(self, logs, *objects, stopped=0, is_allowed=False):
+        super().__init__(*objects)
+        self.lines, self.stopped, self.is_allowed, self.reviews = logs, stopped, is_allowed, []
+
+    async def recent_log(self, namespace, pod, container):
+        if isinstance(lines := self.lines.get(pod, []), Exception):
+            raise lines
+        rounds = [0] if self.objects["Pod", pod]["status"]["phase"] == "Succeeded" else [3, 2, 1, 0]
+        now = datetime.now(UTC)
+        return [(now - timedelta(minutes=n + self.stopped), line) for n in rounds for line in lines]
+
+    async def can(self, **request):
+        self.reviews.append(request)
+        return self.is_allowed
+
+
+def running(pod):
+    status = {"name": "c", "ready": True, "state": {"running": {"startedAt": ago(800)}}}
+    pod["status"]["containerStatuses"] = [status]
+    return pod
+
+
+def app(container="", pod="", finished=False):
+    spec = flow(f"containers: [{{name: c, {container}}}], {pod}")
+    ready = {"type": "Ready", "status": "True", "lastTransitionTime": ago(800)}
+    made = running(k8s_object("Pod", "app", spec=spec, status={"phase": "Running", "conditions": [ready]}))
+    if finished:
+        made["status"] = flow(
+            "phase: Succeeded, containerStatuses: [{name: c, state: {terminated: {exitCode: 0}}}]"
+        )
+    return made
+
+
+def cluster(lines, pod=None, db=(), api=(), **options):
+    servers = [*server("db", 5432), *server("api", 80)]
+    servers = [running(obj) if obj["kind"] == "Pod" else obj for obj in servers]
+    files = k8s_object("ConfigMap", "files", data={"rules.yml": ""})
+    logs = {"app": lines, "db-0": db, "api-0": api}
+    return LoggingCluster(logs, pod or app(), *servers, files, **options)
+
+
+async def outcome_of(source, context=None):
+    async with Verifier(source, CheckSettings(**QUICK)) as verifier:
+        [outcome] = await verifier.once(CHECK, context or GoalContext())
+    return outcome
+
+
+def variable(name, value):
+    return app(f"env: [{{name: {name}, value: '{value}'}}]")
+
+
+FORBIDDEN = (
+    'pods is forbidden: User "system:serviceaccount:shop:default" cannot list resource "pods"'
+    ' in API group "" in the namespace "shop"'
+)
+WRONG_PASSWORD = 'FATAL:  password authentication failed for user "shop"'
+DUPLICATE = 'ERROR:  duplicate key value violates unique constraint "events_pkey"'
+UNRESOLVED = "ERROR export failed: [Errno -2] Name or service not known"
+MOUNTS = app(
+    "volumeMounts: [{name: v, mountPath: /etc/app}]", "volumes: [{name: v, configMap: {name: files}}]"
+)
+LOCKED = app("securityContext: {readOnlyRootFilesystem: true}")
+
+CONFIRMED = [
+    (
+        cluster([f"E0109 13:00:01.000000 1 watch.go:8] {FORBIDDEN}"]),
+        "RBAC denies ServiceAccount default to list",
+    ),
+    (cluster([json.dumps({"level": "error", "err": FORBIDDEN})]), "to list pods in shop"),
+    (cluster(["ERROR GET /apis/apps/v1/namespaces/shop/deployments: 403"]), "list deployments.apps"),
+    (cluster(["ERROR dial tcp: lookup queue on 10.0.0.10:53: no such host"]), "Service queue not found"),
+    (cluster([UNRESOLVED], variable("QUEUE_URL", "http://queue")), "Service queue not found"),
+    (cluster(["WARN cannot connect to db:5433: Connection refused"]), "Service db has only 5432"),
+    (cluster(["ERROR connecting to localhost:5432. Connection refused"]), "but Service db has"),
+    (cluster([f"ERROR sync: {WRONG_PASSWORD}"], db=[WRONG_PASSWORD]), "Pod shop/db-0 logs"),
+    (cluster(["ERROR push: HTTP Error 401"], api=['"POST /events HTTP/1.1" 401 0']), "Pod shop/api-0 logs"),
+    (cluster(['"POST /orders HTTP/1.1" 500 12']), "no success for POST /orders"),
+    (cluster(["ERROR cache: NOAUTH Authentication required."]), "the Redis server refuses"),
+    (cluster(["OSError: Read-only file system: '/var/spool/a'"], LOCKED), "readOnlyRootFilesystem"),
+    (cluster(["ERROR open /etc/app/rules.yaml: no such file or directory"], MOUNTS), "has only rules.yml"),
+    (cluster([WRONG_PASSWORD, "done"], app(finished=True), db=[WRONG_PASSWORD]), "ended with"),
+]
+UNCONFIRMED = [
+    cluster(["ERROR rejected a malformed reading"]),
+    cluster([f"ERROR {FORBIDDEN}"], is_allowed=True),
+    cluster([UNRESOLVED], variable("OTEL_EXPORTER_OTLP_ENDPOINT", "http://collector:4318")),
+    cluster(["WARN using defaults: could not resolve http://flags:8080"]),
+    cluster(["ERROR api.example.com:443: Name or service not known"], variable("URL", "http://queue")),
+    cluster([f"ERROR sync: {WRONG_PASSWORD}"]),
+    cluster([DUPLICATE], db=[DUPLICATE]),
+    cluster(["ERROR push: HTTP Error 429"], api=['"POST /events HTTP/1.1" 429 0']),
+    cluster(["ERROR push: HTTP Error 503"], api=['"POST /a HTTP/1.1" 503 0', '"POST /a HTTP/1.1" 200 0']),
+    cluster(['"GET /ready HTTP/1.1" 503 0'], app("readinessProbe: {httpGet: {path: /ready}}")),
+    cluster(["ERROR open /etc/app/rules.yml: no such file or directory"], MOUNTS),
+]
+
+
+@pytest.mark.parametrize(("source", "words"), CONFIRMED)
+async def test_confirmed_error_fails(source, words):
+    outcome = await outcome_of(source)
+    assert [finding.rule for finding in outcome.findings] == ["errors/confirmed"], outcome
+    assert words in outcome.reason
+
+
+@pytest.mark.parametrize("source", UNCONFIRMED)
+async def test_error_without_a_second_source_is_a_warning(source):
+    outcome = await outcome_of(source)
+    assert (outcome.outcome, [one.rule for one in outcome.warnings]) == ("pass", ["errors/unconfirmed"])
+
+
+async def test_error_that_stopped_is_only_evidence():
+    outcome = await outcome_of(cluster([f"ERROR {FORBIDDEN}"], stopped=5))
+    assert (outcome.outcome, outcome.warnings) == ("pass", ())
+    assert "no longer logs" in outcome.evidence[0]
+
+
+async def test_job_that_recovered_from_an_error_passes():
+    lines = [WRONG_PASSWORD, "connected", "created tables", "loaded rows"]
+    outcome = await outcome_of(cluster(lines, app(finished=True), db=[WRONG_PASSWORD]))
+    assert (outcome.outcome, outcome.warnings) == ("pass", ())
+
+
+@pytest.mark.parametrize(("wrote", "expected"), [(True, "pass"), (False, "fail")])
+async def test_error_from_before_is_a_warning_only_if_the_goal_changed_something(wrote, expected):
+    source = cluster([f"ERROR {FORBIDDEN}"])
+    async with Verifier(source, CheckSettings(**QUICK)) as verifier:
+        baseline = await verifier.baseline(CHECK)
+    written = (Ref(api_version="v1", kind="ConfigMap", namespace="shop", name="other"),) * wrote
+    outcome = await outcome_of(source, GoalContext(baseline=baseline, written=written))
+    assert outcome.outcome == expected
+    assert [one.rule for one in (*outcome.findings, *outcome.warnings)] == ["errors/confirmed"]
+
+
+async def test_forbidden_log_is_not_exercised():
+    outcome = await outcome_of(cluster(Forbidden("add get on pods/log")))
+    assert outcome.outcome == "pass"
+    assert "add get on pods/log" in outcome.not_exercised[0]
+
+
+async def test_failed_read_is_not_a_pass():
+    assert (await outcome_of(cluster(Unavailable("no route")))).outcome == "unknown"
