@@ -144,7 +144,7 @@ def test_criteria_are_spread_over_as_many_fields_as_they_need():
         }
         for block in view["blocks"]
     }
-    *same, last = forms.edited_criteria({"state": {"values": values}}, goal, goal.proposal)
+    *same, last = forms.edited_rubric({"state": {"values": values}}, goal, goal.proposal).criteria
     assert len(values) > 1
     assert (tuple(same), last.id) == (goal.proposal.criteria[:-1], "last")
 

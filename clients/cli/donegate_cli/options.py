@@ -17,6 +17,7 @@ Files = Annotated[
 ]
 Timeout = Annotated[str, Option(metavar="DURATION", help="How long the criteria may take to hold.")]
 Json = Annotated[bool, Option("--json", help="Print JSON on standard output.")]
+Strict = Annotated[bool, Option("--strict", help="Fail on warnings too.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Approve without asking.")]
 Allow = Annotated[
     list[str] | None,
@@ -24,7 +25,9 @@ Allow = Annotated[
         metavar="SCOPE", help="Allow namespace=NAME, cluster-wide, delete, privilege or override. Repeatable."
     ),
 ]
-Rubric = Annotated[str | None, Option(metavar="FILE", help="A rubric file with your own criteria.")]
+Rubric = Annotated[
+    str | None, Option(metavar="FILE", help="A rubric file with your own criteria or waivers.")
+]
 Parameters = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Set a chart's value, or a rubric's ${NAME}. Repeatable."),

@@ -22,6 +22,7 @@ from donegate.verify.compile import in_namespace, validate_criteria
 from donegate.verify.dump import Dump, Source
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate.verify.verifier import Verifier
+from donegate.verify.waiver_input import annotated_waivers
 from donegate_cli import verify_report
 from donegate_cli.console import say
 from donegate_cli.input_files import parse_assignments, read_paths
@@ -40,6 +41,7 @@ class VerifyOptions:
     namespace: str | None
     timeout: str
     wait: bool
+    strict: bool
     assignments: list[str]
     dump: str | None
     print_rubric: bool
@@ -70,6 +72,8 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
         learn(manifest.obj)
     if request.files and not manifests:
         raise BadInput(f"{', '.join(request.files)}: no Kubernetes objects found")
+    if written and not (written.criteria or manifests):
+        raise BadInput(f"{request.rubric} has only waivers: add criteria, or give manifests with -f")
     if written and request.print_rubric and not manifests:
         sys.stdout.write(write_rubric(written))
         return 0
@@ -90,13 +94,19 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             if written and is_strict and (found := await validate_criteria(written.criteria, source)):
                 raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
         verifier = await stack.enter_async_context(Verifier(source, settings))
+        # The objects of a rubric's criteria have no manifests, so their live annotations count.
+        context = GoalContext(
+            strict=request.strict,
+            waivers=rubric.waivers or (),
+            reads_live_waivers=bool(written and written.criteria),
+        )
         if isinstance(source, Dump):
-            final = await verifier.once(rubric.criteria, is_final=True)
+            final = await verifier.once(rubric.criteria, context, is_final=True)
             outcomes = [o.model_copy(update={"waiting": False}) for o in final]
         else:
             left = timeout - (monotonic() - connected)
             outcomes = await verifier.settle(
-                rubric.criteria, GoalContext(), left, _progress_printer(), min_read_timeout=_MIN_READ_TIMEOUT
+                rubric.criteria, context, left, _progress_printer(), min_read_timeout=_MIN_READ_TIMEOUT
             )
     status = verdict((criterion.id for criterion in rubric.criteria), outcomes)
     report = verify_report.VerifyReport(rubric, outcomes, status, monotonic() - began)
@@ -134,10 +144,16 @@ async def _whole_rubric(
 ) -> Rubric:
     namespace = asked or (written and written.namespace) or source.default_namespace
     criteria = in_namespace(written.criteria, namespace) if written else []
+    waivers = list(written.waivers or ()) if written else []
     if manifests:
-        criteria += await _derive(await place(manifests, source.kind, asked, namespace), source, settings)
+        placed = await place(manifests, source.kind, asked, namespace)
+        waivers += [waiver for item in placed for waiver in annotated_waivers(item.obj, item.source)]
+        criteria += await _derive(placed, source, settings)
     return Rubric(
-        objective=written.objective if written else "", namespace=namespace, criteria=tuple(criteria)
+        objective=written.objective if written else "",
+        namespace=namespace,
+        criteria=tuple(criteria),
+        waivers=tuple(waivers) or None,
     )
 
 

@@ -85,8 +85,8 @@ class DecisionHandler:
             return
         proposal = click.require_current(click.goal.proposal)
         if view["callback_id"] == "edit":
-            criteria = forms.edited_criteria(view, click.goal, proposal)
-            await self.client.edit(revision=proposal.revision, criteria=criteria, **click.fields)
+            rubric = forms.edited_rubric(view, click.goal, proposal)
+            await self.client.edit(revision=proposal.revision, **rubric.materials, **click.fields)
         else:
             feedback = forms.entered_text(view)
             await self.client.reject(revision=proposal.revision, feedback=feedback, **click.fields)

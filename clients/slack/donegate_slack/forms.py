@@ -3,7 +3,6 @@
 import re
 
 from donegate.core.objects import Obj
-from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput, Refused
 from donegate.goal.events import GoalProposed
 from donegate.goal.state import Goal
@@ -38,11 +37,11 @@ def entered_text(view: Obj) -> str:
     return "\n".join((values[f"field-{n}"]["text"]["value"] or "").strip() for n in range(len(values)))
 
 
-def edited_criteria(view: Obj, goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:
+def edited_rubric(view: Obj, goal: Goal, proposal: GoalProposed) -> Rubric:
     text = entered_text(view)
     if text == "\n".join(_criteria_in_fields(goal, proposal)):
         raise BadInput("Nothing was changed.")
-    return read_rubric(text, "line", default_namespace=goal.opened.namespace).criteria
+    return read_rubric(text, "line", default_namespace=goal.opened.namespace)
 
 
 def _criteria_in_fields(goal: Goal, proposal: GoalProposed) -> list[str]:

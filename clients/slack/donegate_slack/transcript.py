@@ -9,7 +9,7 @@ from donegate.goal import events as e
 from donegate.goal.evolve import evolve
 from donegate.goal.state import Goal
 from donegate.goal.view.actions import Actions, actions_of
-from donegate.goal.view.criteria import review_rows
+from donegate.goal.view.criteria import grading_terms, review_rows
 from donegate.goal.view.status import status_of
 from donegate_slack import formatting
 from donegate_slack.blocks import PAGE_SIZE, Button, Line, Message, actions, fit, paginate, plain, truncate
@@ -98,6 +98,7 @@ class _Builder:
     def _proposal(self, proposal: e.GoalProposed) -> list[Message]:
         lines = [
             *self._fit(formatting.overview(proposal)),
+            *self._fit(Line(f"! {term}") for term in grading_terms(self.goal, proposal)),
             *self._fit(formatting.diff(proposal.changes), pages=2, flag=" --diff"),
             *self._fit(formatting.criteria(proposal, review_rows(proposal, self.events)), pages=2),
         ]

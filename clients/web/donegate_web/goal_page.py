@@ -19,6 +19,7 @@ from donegate.goal.scope import Change
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage, total_cost
 from donegate.goal.view import GoalView, view_of
+from donegate.goal.view.criteria import grading_terms
 from donegate.goal.view.failures import grouped
 from donegate.goal.view.status import is_undone, open_blocker
 from donegate_web.logs import Log
@@ -44,6 +45,7 @@ class DashboardView(GoalView):
     grading: bool
     via_git: bool
     proposed: int | None = Field(description="The revision that waits for a decision")
+    terms: tuple[str, ...] = Field(description="Whether that revision is strict, and its waivers")
     approval: e.GoalApproved | None
     blocker: e.GoalBlocked | None
     retrying: str = Field(description="Why a step is being retried")
@@ -76,6 +78,7 @@ def dashboard_view(log: Log) -> DashboardView:
         grading=goal.grading.staged is not None,
         via_git=goal.work.via_git,
         proposed=goal.proposal.revision if goal.proposal else None,
+        terms=tuple(grading_terms(goal, goal.proposal)) if goal.proposal else (),
         approval=goal.planning.approval,
         blocker=blocker and blocker.model_copy(update={"outcomes": ()}),
         retrying=goal.retry.error if isinstance(goal.retry, e.StepFailed) else "",

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from donegate.bus.connection import Bus
 from donegate.bus.goal_log import EventRejected
+from donegate.bus.writers import WriterIndex
 from donegate.checks.context import GoalContext
 from donegate.core import clock
 from donegate.criteria.criterion import Criterion
@@ -22,6 +23,7 @@ from donegate.jury.panel import Jury
 from donegate.service_context import ServiceContext
 from donegate.settings import Settings
 from donegate.verify.goal_context import baseline_of, context_of
+from donegate_grader.earlier_attempts import without_leftovers
 from donegate_grader.evidence import gather
 
 _PROGRESS_DELAY = 1.0
@@ -38,6 +40,7 @@ class Grader(ServiceContext):
             # --context refers to the user's kubeconfig, not to the grader's.
             settings = settings.model_copy(update={"kubeconfig": settings.grader_kubeconfig, "context": None})
         super().__init__("grader", bus, settings)
+        self.writers = WriterIndex(self.goals)
         self._jury = Jury(bus, settings)
 
     async def perform(self, goal: Goal, work: PendingWork) -> None:
@@ -45,6 +48,7 @@ class Grader(ServiceContext):
         await self.connection.require(goal.opened.cluster)
         if work.name == "baseline":
             baseline = await self.verifier.baseline(goal.approved.criteria, baseline_of(goal))
+            baseline = await without_leftovers(baseline, goal, self.goals, self.writers)
             recorded = baseline.model_dump(mode="json", exclude_defaults=True)
             await self.goals.report(
                 goal.id, e.BaselineRecorded(revision=goal.approved.revision, baseline=recorded)
@@ -107,7 +111,8 @@ class Grader(ServiceContext):
                 async for outcomes in updates:
                     observe([one.model_copy(update={"waiting": one.outcome != "pass"}) for one in outcomes])
                     if all(outcome.outcome == "pass" for outcome in outcomes):
-                        break
+                        # A pass that is still waiting rests on a waiver, and is watched for longer.
+                        return timeout if any(one.waiting for one in outcomes) else _PROGRESS_DELAY
         return _PROGRESS_DELAY
 
     @asynccontextmanager

@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import aclosing, suppress
 
-from donegate.bus.writers import WriterIndex
 from donegate.core import clock
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
@@ -25,7 +24,7 @@ class Watcher:
         self._grader = grader
         self._goals = grader.goals
         self._grace = grader.settings.regression_grace
-        self._writers = WriterIndex(grader.goals)
+        self._writers = grader.writers
 
     async def perform(self, goal: Goal, _: PendingWork) -> float | None:
         assert goal.completion and goal.approved

@@ -30,6 +30,8 @@ class CheckType[Model]:
     is_progressing: Callable[[Sequence[Obj]], bool] = lambda objects: False
     # Whether findings can quote an object's fields. If so, Secrets are loaded first, to mask their values.
     quotes_fields: bool = True
+    # Whether it reports every flaw in what an object declares, and nothing about how the object runs.
+    finds_static_flaws: bool = False
     # Whether a pass on a Job means that the Job succeeded.
     proves_job_success: bool = False
     # Whether the check reads a Job's pods, which the Job's TTL deletes.

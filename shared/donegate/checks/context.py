@@ -10,13 +10,18 @@ from typing import Protocol, Self
 from pydantic import Field
 
 from donegate.checks.cluster_view import ClusterView
+from donegate.checks.pod_sources import POD_TEMPLATE_PATHS
 from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Data, Obj, Ref
 from donegate.criteria.check_types import Absent, Check, Healthy, ObjectTarget
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Finding, Outcome, Version
+from donegate.criteria.waivers import Waiver
 from donegate.k8s.kinds import Kind
 from donegate.settings.checks import CheckSettings
+
+# A kind, and the name of the object that a check found. No name means a list, or a missing object.
+type Lookup = tuple[str, str | None]
 
 
 class WorkloadState(Data):
@@ -50,6 +55,7 @@ class Baseline(Data):
     crashes: dict[str, float] = Field({}, description="Seconds that a workload ran before its last crash")
     known_runs: tuple[str, ...] = Field((), description="The uids of CronJobs' finished or failing Jobs")
     min_ready: dict[str, int] = Field({}, description="What workloads declared in an annotation")
+    flaws: tuple[str, ...] = Field((), description="Hashes of the findings of `wired` and `valid`")
     inventory: dict[str, tuple[WorkloadState, ...]] = Field({}, description="By namespace")
     requests: dict[str, ServiceAnswers] = Field({}, description="By Service")
     unhealthy: tuple[str, ...] = Field((), description="The workloads and Services that were not healthy")
@@ -83,6 +89,12 @@ class GoalContext:
     # By uid: the content versions that a change through Git must replace.
     outgoing: Mapping[str, str] = field(default_factory=dict)
     earlier: tuple[Outcome, ...] = ()
+    strict: bool = False
+    waivers: tuple[Waiver, ...] = ()
+    # Whether annotations on live objects waive rules too. Never in a goal, whose worker could write them.
+    reads_live_waivers: bool = False
+    # The ids of the criteria for which a flaw from before the change is only a warning.
+    may_have_old_flaws: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -108,6 +120,30 @@ class GoalFacts:
     @cached_property
     def checks(self) -> list[Check]:
         return [criterion.check for criterion in self.criteria if criterion.check]
+
+    @cached_property
+    def waivers(self) -> dict[str, dict[str | None, list[Waiver]]]:
+        """The waivers by rule, and then by the name of their object."""
+        index: dict[str, dict[str | None, list[Waiver]]] = {}
+        for waiver in self.recorded.waivers:
+            index.setdefault(waiver.rule, {}).setdefault(waiver.name, []).append(waiver)
+        return index
+
+    @cached_property
+    def old_flaws(self) -> frozenset[str]:
+        return frozenset(self.recorded.baseline.flaws if self.recorded.baseline else ())
+
+    @cached_property
+    def changed_lookups(self) -> set[Lookup]:
+        """The lookups that the goal's writes may have been meant to change."""
+        lookups: set[Lookup] = {(ref.kind, ref.name) for ref in self.recorded.written}
+        # Nearly every goal updates a workload, and few of those are meant to change what selects it.
+        searched = (
+            ref
+            for ref in self.recorded.written
+            if ref in self.recorded.created or (ref.api_version, ref.kind) not in POD_TEMPLATE_PATHS
+        )
+        return lookups | {(ref.kind, None) for ref in searched}
 
     @cached_property
     def removals(self) -> list[Absent]:

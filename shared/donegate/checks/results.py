@@ -9,7 +9,7 @@ from typing import Literal
 from donegate.core.masking.known import LONGEST_VALUE, known_secrets
 from donegate.core.masking.text import hide_known
 from donegate.core.objects import Obj
-from donegate.criteria.outcomes import Finding
+from donegate.criteria.outcomes import Finding, WaivedFinding
 
 MAX_FINDINGS = 10
 MAX_EVIDENCE = 30
@@ -37,6 +37,11 @@ class CheckResult:
     may_be_applied_soon: bool = False
     # The objects that the check's target selected.
     objects: Sequence[Obj] = ()
+    # The results that it was combined from and that did not pass. A waiver removes some, and the rest decide.
+    parts: tuple[CheckResult, ...] = ()
+    waived: tuple[WaivedFinding, ...] = ()
+    # It passes because something that is still changing is waived, so it is watched for longer.
+    is_provisional: bool = False
 
 
 def named(obj: Obj) -> str:
@@ -115,7 +120,8 @@ def all_of(results: Sequence[CheckResult], success: str = "") -> CheckResult:
         "ok",
         success,
         notes=_distinct(result.notes for result in results),
-        warnings=_distinct(result.warnings for result in results),
+        # They are cut short only after waivers are applied.
+        warnings=_distinct((result.warnings for result in results), None),
         evidence=_distinct((result.evidence for result in results), MAX_EVIDENCE),
         not_exercised=_distinct(result.not_exercised for result in results),
         recheck_at=_soonest(results),
@@ -131,11 +137,17 @@ def all_of(results: Sequence[CheckResult], success: str = "") -> CheckResult:
         findings=_distinct(result.findings for result in unmet[:MAX_FINDINGS]),
         may_be_applied_soon=worst.may_be_applied_soon,
         objects=worst.objects,
+        parts=tuple(unmet),
     )
 
 
-def _distinct[Item](groups: Iterable[tuple[Item, ...]], limit: int = MAX_FINDINGS) -> tuple[Item, ...]:
+def _distinct[Item](groups: Iterable[tuple[Item, ...]], limit: int | None = MAX_FINDINGS) -> tuple[Item, ...]:
     return tuple(dict.fromkeys(item for group in groups for item in group))[:limit]
+
+
+def hiding(result: CheckResult, *others: CheckResult | None) -> CheckResult:
+    """Reports only `result`. The others count if it is waived."""
+    return replace(result, parts=(result, *(other for other in others if other and other != result)))
 
 
 def any_of(results: Sequence[CheckResult]) -> CheckResult:

@@ -7,7 +7,15 @@ from difflib import get_close_matches
 from itertools import islice
 
 from donegate.checks.cluster_view import ClusterView, NoSuchKind, NotRecorded, Unreadable
-from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, as_warning, missing_root, with_root
+from donegate.checks.results import (
+    MAX_FINDINGS,
+    CheckResult,
+    all_of,
+    as_warning,
+    hiding,
+    missing_root,
+    with_root,
+)
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.outcomes import Finding
 from donegate.k8s.field_path import FieldPath
@@ -116,6 +124,8 @@ class Scan:
             result = replace(
                 result, state="unknown", reason="; ".join(islice(dict.fromkeys(self.unknowns), 3))
             )
+        elif self.unknowns:
+            result = hiding(result, CheckResult("unknown", self.unknowns[0]))
         return replace(result, notes=notes, not_exercised=tuple(self.not_exercised))
 
 

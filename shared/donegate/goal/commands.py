@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, model_validator
 from donegate.core.duration import Seconds
 from donegate.core.objects import Data, Target
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.waivers import MAX_WAIVERS, Waiver
 from donegate.goal import events as e
 from donegate.goal.charts import Chart
 from donegate.goal.lease import LeaseRequest
@@ -61,10 +62,14 @@ class Materials(Data):
     workspace: dict[str, str] = Field({}, description="A repository for models to read, never applied")
     chart: Chart | None = None
     criteria: Annotated[tuple[Criterion, ...], Field(min_length=1, max_length=MAX_CRITERIA)] | None = None
+    # Left out unless set, as is `strict`, so that a request from before these fields keeps its digest.
+    waivers: Annotated[tuple[Waiver, ...], Field(max_length=MAX_WAIVERS)] | None = Field(
+        None, description="They replace those that were sent before", exclude_if=lambda given: given is None
+    )
 
     @property
     def empty(self) -> bool:
-        return not (self.files or self.workspace or self.chart or self.criteria)
+        return not (self.files or self.workspace or self.chart or self.criteria) and self.waivers is None
 
 
 class WithMaterials(Materials):
@@ -83,6 +88,7 @@ class Submit(BaseCommand, WithMaterials):
     timeout: Seconds = Field(300, gt=0, le=86_400, description="How long the criteria may take to hold")
     keep: Seconds = Field(3600, description="How long to watch for regressions after completion")
     allow: Scope = Field(Scope(), description="Scope to propose in addition to what the task needs")
+    strict: bool = Field(False, description="Warnings fail", exclude_if=lambda strict: not strict)
     chat: bool = Field(False, description="Work with the agent without a goal")
     target: Target | None = Field(None, description="Refuse unless the stack has this cluster and user")
     lease: Leased = None

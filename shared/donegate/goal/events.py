@@ -10,7 +10,8 @@ from pydantic import ConfigDict, Field
 
 from donegate.core.objects import ClusterIdentity, Data, Ref, Target
 from donegate.criteria.criterion import Criterion
-from donegate.criteria.outcomes import Outcome, Version
+from donegate.criteria.outcomes import Outcome, Version, WaivedFinding
+from donegate.criteria.waivers import Waiver
 from donegate.goal.lease import LeaseRequest
 from donegate.goal.scope import Change, PreviewedChange, Scope
 from donegate.goal.usage import Usage
@@ -86,6 +87,7 @@ class OpeningEvent(UserEvent, abstract=True):
     keep: float = Field(description="Seconds to watch for regressions after completion")
     trace: str = Field("", description="The traceparent under which all of the goal's work is traced")
     allow: Scope = Scope()
+    strict: bool = Field(False, description="Warnings fail")
 
     @property
     def target(self) -> Target:
@@ -208,6 +210,7 @@ class GoalProposed(Event):
     instructions: str = Field("", description="The task and later messages, for the agent")
     plan: str = Field("", description="The diagnosis and the intended change")
     changes: tuple[PreviewedChange, ...] = Field((), description="What the files and chart would change")
+    waivers: tuple[Waiver, ...] = Field((), description="The only waivers that count once this is approved")
     holds_now: tuple[Outcome, ...] = ()
     doubts: dict[str, str] = Field(default_factory=dict, description="Warnings about criteria, by id")
     notes: tuple[str, ...] = ()
@@ -395,6 +398,7 @@ class GoalComplete(Event):
     namespace: str
     criteria: tuple[GradedCriterion, ...]
     waived: tuple[Criterion, ...] = Field((), description="Dropped after they had failed")
+    waivers: tuple[WaivedFinding, ...] = Field((), description="The waivers that were used, by finding")
     overrides: tuple[Change, ...] = Field((), description="Changes that the object's owner will revert")
     objects: tuple[Version, ...] = ()
     submitted_by: str

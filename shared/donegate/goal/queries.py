@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from donegate.core.objects import ClusterIdentity, Data, Target
 from donegate.criteria.outcomes import Finding, Result, WaivedFinding
+from donegate.criteria.waivers import Waiver
 from donegate.goal.commands import GoalId
 from donegate.goal.events import ChecklistItem
 from donegate.goal.scope import diff_of
@@ -110,6 +111,8 @@ class GoalReport(GoalSummary):
     """What `run --json` and `show --json` print."""
 
     criteria: tuple[CriterionStatus, ...]
+    strict: bool = False
+    waivers: tuple[Waiver, ...] = Field((), description="Those of the latest revision, used or not")
     checklist: tuple[ChecklistItem, ...]
     answer: str
     usage: tuple[Usage, ...]
@@ -127,7 +130,8 @@ def report(goal: Goal) -> GoalReport:
         )
         for criterion in (goal.latest.criteria if goal.latest else ())
     )
-    more = {"answer": goal.answer, "usage": goal.usage, "cost": total_cost(goal.usage)}
+    more: dict[str, Any] = {"answer": goal.answer, "usage": goal.usage, "cost": total_cost(goal.usage)}
+    more |= {"strict": goal.opened.strict, "waivers": goal.latest.waivers if goal.latest else ()}
     shortened = GoalReport.of(goal, criteria=criteria, checklist=goal.work.checklist, **more)
     blocker = open_blocker(goal)
     reason = blocker.reason if blocker else ""

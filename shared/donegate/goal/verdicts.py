@@ -72,6 +72,7 @@ def _complete(
         namespace=goal.opened.namespace,
         criteria=with_criterion_text(goal.approved.criteria, outcomes),
         waived=tuple(criterion for id, criterion in goal.grading.failed_criteria.items() if id not in kept),
+        waivers=tuple(dict.fromkeys(finding for outcome in outcomes for finding in outcome.waived)),
         overrides=tuple(change for change in changes if change.owner),
         objects=tuple({version.ref: version for outcome in outcomes for version in outcome.objects}.values()),
         submitted_by=goal.opened.by,

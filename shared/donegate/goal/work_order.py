@@ -5,6 +5,7 @@ from pydantic import Field
 from donegate.core.masking.files import mask_file
 from donegate.core.masking.learning import learn
 from donegate.core.objects import Data, Obj
+from donegate.criteria.waivers import Waiver
 from donegate.goal.charts import Chart
 from donegate.goal.commands import Materials
 from donegate.goal.scope import PreviewedChange
@@ -31,6 +32,7 @@ class WorkOrder(Data):
     chart_since: int = Field(0, description="The revision with which this chart and its values came")
     files: dict[str, str] = Field({}, description="For models to read")
     workspace: dict[str, str] = Field(default_factory=dict)
+    waivers: tuple[Waiver, ...] = Field((), description="From the rubric")
     digest_key: str = Field("", description="Keys the public digests of changes, so they reveal no Secret")
 
 

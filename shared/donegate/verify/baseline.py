@@ -8,6 +8,7 @@ from donegate.checks.context import Baseline, CheckContext
 from donegate.checks.registry import CHECK_TYPES
 from donegate.errors import BadInput, Unavailable
 from donegate.verify.feed import Interrupted
+from donegate.verify.old_flaws import record_flaws
 from donegate.verify.session import LiveValue, Session
 
 _EXCUSES = ("requests", "log_errors", "unhealthy")
@@ -22,6 +23,10 @@ async def record(session: Session, earlier: Baseline | None) -> Baseline:
         if key not in known
     }
     values = [LiveValue(session, recorder) for recorder in recorders.values()]
+    if earlier is None:
+        # A later revision's baseline would take the goal's own mistakes for old flaws.
+        static = (check for check in session.goal.checks if CHECK_TYPES[check.type].finds_static_flaws)
+        values += [LiveValue(session, partial(record_flaws, check)) for check in static]
     await session.catch_up()
     outages = [feed.error for live in values for feed in live.feeds if isinstance(feed.error, Interrupted)]
     if outages or session.unread:

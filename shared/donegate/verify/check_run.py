@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, cast
 
 from donegate.checks.cluster_view import Denied, NotReadYet, Unreadable
-from donegate.checks.context import CheckContext, GoalFacts
+from donegate.checks.context import CheckContext, GoalFacts, Lookup
 from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Obj
 from donegate.k8s.kinds import CRD, SECRET, Kind
@@ -21,11 +21,17 @@ class CheckRun:
         self.used: set[tuple[Feed, Hashable]] = set()
         # Feeds last read before the session began. They show what else to read, but decide nothing.
         self.stale: set[Feed] = set()
+        self.lookups: set[Lookup] = set()
         self._summaries: dict[tuple[object, str], object] = {}
         self._feeds, self._since, self._cel = feeds, since, cel
 
     def get(self, kind: str, namespace: str | None, name: str, api_version: str | None = None) -> Obj | None:
         found = self.kind(kind, api_version)
+        obj = self._get(found, namespace, name)
+        self.lookups.add((found.kind, name if obj else None))
+        return obj
+
+    def _get(self, found: Kind, namespace: str | None, name: str) -> Obj | None:
         namespace = namespace if found.namespaced else None
         if not _is_secret(found):
             # Only the named CRD is watched, because all of them together take many megabytes.
@@ -64,6 +70,7 @@ class CheckRun:
 
     def _collection(self, kind: str, namespace: str | None, api_version: str | None) -> Informer:
         found = self.kind(kind, api_version)
+        self.lookups.add((found.kind, None))
         if _is_secret(found):
             raise Unreadable("Secrets are read only by name, never by selector")
         return self._feeds.collection(found, namespace if found.namespaced else None)

@@ -28,7 +28,17 @@ def context_of(goal: Goal) -> GoalContext:
         at_least=(*versions, *map(_after, awaited)),
         outgoing={change.uid: change.edition for change in awaited if change.edition},
         earlier=goal.grading.outcomes,
+        strict=goal.opened.strict,
+        waivers=goal.approved.waivers if goal.approved else (),
+        may_have_old_flaws=_may_have_old_flaws(goal),
     )
+
+
+def _may_have_old_flaws(goal: Goal) -> frozenset[str]:
+    """A task, or a criterion that somebody wrote, may ask for exactly that flaw to be fixed."""
+    if goal.approved is None or goal.opened.task or goal.approved.instructions:
+        return frozenset()
+    return frozenset(goal.approved.derived)
 
 
 def _awaited_from_git(goal: Goal) -> list[PreviewedChange]:

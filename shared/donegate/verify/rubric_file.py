@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
@@ -11,10 +11,12 @@ from donegate.core.objects import Data, Obj
 from donegate.core.yaml import Document, dump, parse
 from donegate.criteria.check_types import CHECK_MODELS, Name
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.waivers import MAX_WAIVERS, Waiver
 from donegate.errors import BadInput
 from donegate.verify.compile import Path, errors_in, in_namespace
 from donegate.verify.parameters import Parameters
 from donegate.verify.rubric_errors import format_errors
+from donegate.verify.waiver_input import rule_error
 
 MAX_CRITERIA = 50_000
 _MAX_ERRORS = 10
@@ -26,9 +28,17 @@ class Rubric(Data):
     parameters: dict[str, str | int | float | bool | None] = Field(
         {}, description="Defaults for ${NAME}, which --set overrides. null means that it must be set"
     )
-    criteria: tuple[Criterion, ...] = Field(min_length=1, max_length=MAX_CRITERIA)
+    criteria: tuple[Criterion, ...] = Field((), min_length=1, max_length=MAX_CRITERIA)
+    waivers: Annotated[tuple[Waiver, ...], Field(max_length=MAX_WAIVERS)] | None = Field(
+        None, description="Rules whose findings do not count. A rubric that has these needs no criteria"
+    )
     invariants: Any = Field(None, description="Only in a generated rubric")
     provenance: Any = Field(None, description="Only in a generated rubric")
+
+    @property
+    def materials(self) -> dict[str, Any]:
+        """The fields of a command that carry this rubric."""
+        return {"criteria": self.criteria or None, "waivers": self.waivers}
 
 
 def read_rubric(
@@ -56,7 +66,7 @@ def read_rubric(
 def write_rubric(rubric: Rubric) -> str:
     """Formats a rubric as YAML. Checks omit the rubric's own namespace, so that -n can override it."""
     value = rubric.model_dump(mode="json", exclude_defaults=True, exclude={"parameters"})
-    for written, criterion in zip(value["criteria"], rubric.criteria, strict=True):
+    for written, criterion in zip(value.get("criteria", ()), rubric.criteria, strict=True):
         if criterion.check:
             rest = {k: v for k, v in written["check"].items() if (k, v) != ("namespace", rubric.namespace)}
             written["check"] = {"type": criterion.check.type, **rest}
@@ -67,6 +77,7 @@ def schema() -> Obj:
     found = Rubric.model_json_schema()
     for model in CHECK_MODELS.values():
         found["$defs"][model.__name__].setdefault("required", []).insert(0, "type")
+    found["anyOf"] = [{"required": ["criteria"]}, {"required": ["waivers"]}]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **found}
 
 
@@ -84,6 +95,11 @@ def _only_document(text: str, source: str) -> Document:
 
 
 def _errors(rubric: Rubric) -> Iterator[tuple[Path, str]]:
+    if not rubric.criteria and rubric.waivers is None:
+        yield (), "criteria is required"
+    for index, waiver in enumerate(rubric.waivers or ()):
+        if error := rule_error(waiver.rule):
+            yield ("waivers", index, "rule"), error
     seen = set()
     for index, criterion in enumerate(rubric.criteria):
         if criterion.id in seen:

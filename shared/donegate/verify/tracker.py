@@ -17,6 +17,7 @@ from donegate.verify.check_run import CheckRun
 from donegate.verify.feed import Feed, Interrupted
 from donegate.verify.informer import Informer
 from donegate.verify.session import LiveValue, Session
+from donegate.verify.severity import weighed
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ _RESULTS: dict[str, Result] = {"ok": "pass", "waiting": "fail", "broken": "fail"
 
 _STALLED_AFTER = 5.0
 _OUTAGE_GRACE = 15.0
+# A pod that is waived for not being ready may be about to crash.
+_PROVISIONAL_WINDOWS = 6
 _NO_CHECK: CheckType[Any] = CheckType(lambda *_: CheckResult("unknown", "needs a jury: it has no check"))
 
 
@@ -40,7 +43,8 @@ class Tracker(LiveValue[CheckResult]):
 
     def _run(self, context: CheckRun) -> CheckResult:
         try:
-            return self._type.run(self.criterion.check, context)
+            result = self._type.run(self.criterion.check, context)
+            return weighed(result, self.criterion.id, self._type, context)
         except (Unreadable, NoSuchKind, BadInput) as error:
             return CheckResult("unknown", str(error))
         except Exception as error:
@@ -58,6 +62,7 @@ class Tracker(LiveValue[CheckResult]):
         if result.state == "ok" and (lost := self._interruption(Informer)):
             result = CheckResult("unknown", str(lost), objects=objects)
         has_progressed = result.state == "waiting" and result.reason != self.result.reason
+        has_progressed |= result.is_provisional and _waived(result) != _waived(self.result)
         if result.state != self.result.state or (has_progressed and objects):
             self.changed_at = monotonic()
         self.result, self.outcome = result, _outcome(self.criterion.id, result, versions)
@@ -86,6 +91,8 @@ class Tracker(LiveValue[CheckResult]):
     def wait_until(self, others_are_broken: bool) -> float:
         """Returns the time until which this criterion is worth waiting for."""
         settings, result = self._session.goal.settings, self.result
+        if result.state == "ok" and result.is_provisional and not others_are_broken:
+            return self.changed_at + _PROVISIONAL_WINDOWS * settings.stability_window
         if result.state == "ok" or self.criterion.check is None:
             return -inf
         if result.state == "waiting":
@@ -106,7 +113,12 @@ def succeeded_jobs(criteria: Iterable[Criterion], outcomes: Iterable[Outcome]) -
     """Returns the uids of the Jobs that these outcomes show to have succeeded."""
     proving = {c.id for c in criteria if c.check and CHECK_TYPES[c.check.type].proves_job_success}
     passes = (outcome for outcome in outcomes if outcome.outcome == "pass" and outcome.id in proving)
+    passes = (outcome for outcome in passes if not outcome.waived)
     return {v.uid for outcome in passes for v in outcome.objects if v.ref.key.startswith("batch/Job/")}
+
+
+def _waived(result: CheckResult) -> set[tuple[str, str]]:
+    return {(finding.object, finding.rule) for finding in result.waived}
 
 
 def _outcome(criterion_id: str, result: CheckResult, versions: tuple[Version, ...]) -> Outcome:
@@ -116,9 +128,10 @@ def _outcome(criterion_id: str, result: CheckResult, versions: tuple[Version, ..
         reason=result.reason,
         findings=result.findings,
         warnings=result.warnings,
+        waived=result.waived,
         evidence=result.evidence,
         not_exercised=result.not_exercised,
         notes=result.notes,
         objects=versions,
-        waiting=result.state == "waiting",
+        waiting=result.state == "waiting" or (result.state == "ok" and result.is_provisional),
     )

@@ -2,20 +2,26 @@
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, closing
+from functools import partial
 from math import inf
 from time import monotonic
 
-from donegate.checks.context import Baseline, GoalContext, GoalFacts
+from donegate.checks.cluster_view import NoSuchKind, Unreadable
+from donegate.checks.context import Baseline, CheckContext, GoalContext, GoalFacts
+from donegate.checks.selection import lookup
 from donegate.core.masking.fields import mask_fields
+from donegate.core.objects import Obj
+from donegate.criteria.check_types import ObjectTarget
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
+from donegate.errors import BadInput
 from donegate.settings.checks import CheckSettings
 from donegate.verify.baseline import record
 from donegate.verify.causes import with_causes
 from donegate.verify.dump import Source
 from donegate.verify.feeds import Feeds
 from donegate.verify.secret_loader import SecretLoader
-from donegate.verify.session import READ_TIMEOUT, Session
+from donegate.verify.session import READ_TIMEOUT, LiveValue, Session
 from donegate.verify.suspects import Suspects
 from donegate.verify.tracker import Tracker, succeeded_jobs
 
@@ -41,6 +47,13 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
         """Records the baseline. Entries that `earlier` already has are kept."""
         with self._session(criteria, _NO_GOAL) as session:
             return await record(session, earlier)
+
+    async def targets(self, targets: Sequence[ObjectTarget]) -> list[Obj]:
+        """Returns the live objects that the targets match. What cannot be read is left out."""
+        with self._session((), _NO_GOAL) as session:
+            values = [LiveValue(session, partial(_readable, target)) for target in targets]
+            await session.catch_up()
+            return [obj for live in values for obj in live.value or ()]
 
     async def once(
         self, criteria: Sequence[Criterion], context: GoalContext = _NO_GOAL, *, is_final: bool = False
@@ -127,6 +140,13 @@ class Verifier(AbstractAsyncContextManager["Verifier"]):
 
     def _session(self, criteria: Sequence[Criterion], context: GoalContext) -> closing[Session]:
         return closing(Session(self._feeds, GoalFacts(criteria, context, self._settings)))
+
+
+def _readable(target: ObjectTarget, context: CheckContext) -> list[Obj]:
+    try:
+        return lookup(target, context)
+    except Unreadable, NoSuchKind, BadInput:
+        return []
 
 
 def _track(session: Session) -> list[Tracker]:

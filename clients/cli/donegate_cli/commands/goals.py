@@ -41,6 +41,7 @@ def run(
         Option(metavar="NAME=VALUE", help="A label, included in the GoalComplete event. Repeatable."),
     ] = None,
     timeout: o.Timeout = "5m",
+    strict: o.Strict = False,
     keep: Annotated[
         str | None,
         Option(metavar="DURATION", help="How long a running stack watches for regressions. 1h by default."),

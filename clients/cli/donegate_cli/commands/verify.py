@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from donegate_cli.options import Context, Files, Json, Namespace, Timeout
+from donegate_cli.options import Context, Files, Json, Namespace, Strict, Timeout
 from donegate_cli.unused_options import reject_unused
 
 app = typer.Typer()
@@ -23,6 +23,7 @@ def verify(
     wait: Annotated[
         bool, Option("--wait", help="Wait for the whole timeout instead of failing early.")
     ] = False,
+    strict: Strict = False,
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="Fill in ${NAME}. Repeatable.")
     ] = None,
@@ -49,7 +50,9 @@ def verify(
     if dump is not None:
         reject_unused(ctx, "--context", "--timeout", "--wait", when="with --from, which checks a file once")
     if print_rubric:
-        reject_unused(ctx, "--json", "--junit", "--wait", when="with --print, which checks nothing")
+        reject_unused(
+            ctx, "--json", "--junit", "--wait", "--strict", when="with --print, which checks nothing"
+        )
     if print_rubric and not files:
         reject_unused(
             ctx, "--context", "--timeout", "--from", when="with --print and no -f: no cluster is read"

@@ -76,8 +76,8 @@ async def edit(ctx: typer.Context, path: str | None) -> int:
     options = _review_options(ctx)
     async with _leased_session(ctx) as (client, goal):
         proposal = _require_proposal(goal)
-        criteria = inputs.read_criteria(path) if path else await review.edit_criteria(goal, proposal)
-        await client.edit(goal.id, proposal.revision, criteria=criteria)
+        rubric = inputs.read_edit(path) if path else await review.edit_criteria(goal, proposal)
+        await client.edit(goal.id, proposal.revision, **rubric.materials)
         return await _follow(client, goal, options)
 
 

@@ -9,7 +9,7 @@ from donegate.goal.events import ChangesOffered, Event, GoalProposed
 from donegate.goal.scope import PreviewedChange, diff_of
 from donegate.goal.state import Goal
 from donegate.goal.usage import Usage
-from donegate.goal.view.criteria import ReviewRow, review_rows
+from donegate.goal.view.criteria import ReviewRow, grading_terms, review_rows
 from donegate_cli.console import marked, plain, price
 from donegate_cli.findings import LONG_LIST
 
@@ -42,6 +42,7 @@ def proposal(goal: Goal, revision: GoalProposed, events: Sequence[Event]) -> Ite
         yield from _diff(goal, revision.changes)
     yield heading("Criteria")
     yield from _criteria(list(review_rows(revision, events)))
+    yield from (marked("warning", term, indent=2) for term in grading_terms(goal, revision))
     yield heading("Scope")
     yield paragraph(", ".join(revision.scope.flags()) or "no writes")
     if revision.agent_scope is not None and not revision.instructions:

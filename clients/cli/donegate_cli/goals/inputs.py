@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from donegate.core.payloads import build
-from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput
 from donegate.goal.commands import Materials
 from donegate.verify.parameters import parameter_names
@@ -14,9 +13,9 @@ from donegate_cli.goals.charts import read_chart
 from donegate_cli.input_files import parse_assignments, read_paths
 
 
-def read_criteria(path: str) -> tuple[Criterion, ...]:
+def read_edit(path: str) -> Rubric:
     name, text = _rubric_file(path)
-    return read_rubric(text, name, default_namespace=None).criteria
+    return read_rubric(text, name, default_namespace=None)
 
 
 def _rubric_file(path: str) -> tuple[str, str]:
@@ -47,10 +46,9 @@ async def read(options: Mapping[str, Any], namespace: str | None) -> tuple[Mater
         from donegate.tools.workspace import snapshot_workspace
 
         workspace = snapshot_workspace(folder)
-    fields = {
+    fields: dict[str, Any] = {
         "files": read_paths(options.get("files") or ()),
         "workspace": workspace,
         "chart": await read_chart(options, for_chart),
-        "criteria": rubric.criteria if rubric else None,
-    }
+    } | (rubric.materials if rubric else {})
     return build(Materials, fields), rubric

@@ -4,7 +4,6 @@ import asyncio
 
 from donegate.client import Client
 from donegate.core import clock
-from donegate.criteria.criterion import Criterion
 from donegate.errors import BadInput, Refused
 from donegate.goal.events import ChangesOffered, GoalProposed
 from donegate.goal.scope import Scope, needed_by
@@ -41,7 +40,8 @@ async def prompt_for_decision(client: Client, goal: Goal, proposal: GoalProposed
             if choice in _APPROVALS.values():
                 await client.approve(goal.id, proposal.revision, via_git=choice == "git")
             elif choice == "edit":
-                await client.edit(goal.id, proposal.revision, criteria=await edit_criteria(goal, proposal))
+                rubric = await edit_criteria(goal, proposal)
+                await client.edit(goal.id, proposal.revision, **rubric.materials)
             elif choice == "reject":
                 await client.reject(goal.id, proposal.revision, await ask("What should be different?") or "")
             elif choice == "dismiss":
@@ -79,7 +79,7 @@ async def confirm_undo(offer: ChangesOffered, allowed: Scope, *, yes: bool) -> b
     return yes
 
 
-async def edit_criteria(goal: Goal, proposal: GoalProposed) -> tuple[Criterion, ...]:
+async def edit_criteria(goal: Goal, proposal: GoalProposed) -> Rubric:
     """Opens the criteria in $EDITOR. After a mistake it reopens the same text, so that no edit is lost."""
     namespace = goal.opened.namespace
     rubric = Rubric(objective=proposal.objective, namespace=namespace, criteria=editable_criteria(proposal))
@@ -89,7 +89,7 @@ async def edit_criteria(goal: Goal, proposal: GoalProposed) -> tuple[Criterion, 
         if text == original:
             raise BadInput("nothing was changed")
         try:
-            return read_rubric(text, "rubric.yaml", default_namespace=namespace).criteria
+            return read_rubric(text, "rubric.yaml", default_namespace=namespace)
         except BadInput as error:
             if text == before or not can_ask():
                 raise

@@ -24,6 +24,7 @@ async def run(ctx: typer.Context, task: str, namespace: str | None, timeout: str
         "labels": parse_assignments("--label", ctx.params["label"] or []),
         "timeout": duration.option("--timeout", timeout),
         "allow": options.allow,
+        "strict": ctx.params["strict"],
     }
     materials, rubric = await inputs.read(ctx.params, namespace)
     # With files, a rubric's objective only describes them. Alone, it is the task.

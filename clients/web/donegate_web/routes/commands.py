@@ -45,7 +45,7 @@ async def _fields(body: CommandBody, person: Person) -> dict[str, Any]:
     fields = dict(body) | {"by": person.logged_name(body.by)}
     if (text := fields.pop("rubric", None)) is None:
         return fields
-    if fields["criteria"]:
+    if fields["criteria"] or fields["waivers"]:
         raise BadInput("give a rubric or criteria, not both")
 
     def read() -> dict[str, Any]:
@@ -54,7 +54,7 @@ async def _fields(body: CommandBody, person: Person) -> dict[str, Any]:
         # Where neither names a namespace, the planner gives the checks the goal's.
         rubric = read_rubric(text, "rubric", namespace=fields.get("namespace"), default_namespace=None)
         namespace = {"namespace": rubric.namespace} if "namespace" in fields else {}
-        return {"criteria": rubric.criteria} | namespace
+        return rubric.materials | namespace
 
     return fields | await asyncio.to_thread(read)
 

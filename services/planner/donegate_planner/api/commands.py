@@ -22,13 +22,14 @@ from donegate.goal.work_order import Submission
 from donegate.llm.model import require_model
 from donegate.manifests.read import read_manifests
 from donegate.manifests.supplied import values_of
+from donegate.verify.waiver_input import require_valid
 from donegate_planner.api import targets, uploads
 from donegate_planner.context import PlannerContext
 from donegate_planner.storage import StorageGuard, remove_goal, require_kept
 
 log = logging.getLogger(__name__)
 
-_COPIED_TO_EVENT = {"by", "request_id", "labels", "timeout", "keep", "allow", "lease"}
+_COPIED_TO_EVENT = {"by", "request_id", "labels", "timeout", "keep", "allow", "lease", "strict"}
 _MAX_READ_ON_EVENT_LOOP = 50_000
 
 
@@ -145,6 +146,7 @@ async def _count_objects(materials: c.Materials, *, attachments: bool) -> int:
     """Validates the files and counts their objects. Their Secrets are then masked in the task too."""
 
     def read() -> int:
+        require_valid(materials.waivers or ())
         manifests = read_manifests(materials.files, attachments=attachments)
         for manifest in manifests:
             learn(manifest.obj)

@@ -11,7 +11,7 @@ from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, WorkOrder
 from donegate.manifests.derive import derive, removal_criterion
 from donegate.manifests.facts import gather_facts
-from donegate.manifests.place import place
+from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied
 from donegate_planner.context import PlannerContext
@@ -35,14 +35,23 @@ async def preview_of(context: PlannerContext, goal: Goal, order: WorkOrder, stor
     return await context.private.load(goal.id, preview.stored, Preview) if preview.stored else preview
 
 
-async def criteria_of(
+async def supplied_objects(
     context: PlannerContext, goal: Goal, order: WorkOrder, preview: Preview
-) -> list[Criterion]:
+) -> tuple[list[Placed], list[Placed]]:
+    """Returns the objects of the files, and those of the chart."""
     reader, namespace = context.connection.reader, goal.opened.namespace
     placed = await place_supplied(order.manifests, reader.kind, goal.opened)
     of_chart = [Manifest(item.obj, item.source) for item in preview.rendered]
     beside = [Manifest(item.obj, item.source) for item in placed]
     rendered = await place(of_chart, reader.kind, None, namespace, beside)
+    return placed, rendered
+
+
+async def criteria_of(
+    context: PlannerContext, goal: Goal, order: WorkOrder, preview: Preview
+) -> list[Criterion]:
+    reader, namespace = context.connection.reader, goal.opened.namespace
+    placed, rendered = await supplied_objects(context, goal, order, preview)
     everything = list({item.ref.key: item for item in [*placed, *rendered]}.values())
     removed = _removed(goal, preview, {item.ref.key for item in everything})
     facts = await gather_facts(reader, everything, _changed_configs(preview), context.settings)

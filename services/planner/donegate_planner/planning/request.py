@@ -54,9 +54,8 @@ async def gather(context: PlannerContext, goal: Goal) -> PlanRequest:
         if isinstance(event, e.GoalSubmitted | e.AmendmentRequested | e.EditRequested) and event.materials:
             materials = (await context.private.load(goal.id, event.materials, Submission)).materials
             await _add_materials(context, goal, request, materials, was_refused)
-            request.is_edit = isinstance(event, e.EditRequested) or (
-                request.is_edit and not materials.criteria
-            )
+            if materials.criteria:
+                request.is_edit = isinstance(event, e.EditRequested)
         was_refused = isinstance(event, e.GoalBlocked) and event.code == "bad_input"
         _add_text(request, event)
     await asyncio.to_thread(learn_secrets, request.order)
@@ -110,6 +109,7 @@ async def _add_materials(
         chart_since=goal.planning.revisions + 1 if materials.chart else old.chart_since,
         files={name: text for name, text in old.files.items() if name not in outdated} | materials.files,
         workspace=materials.workspace or old.workspace,
+        waivers=old.waivers if materials.waivers is None else materials.waivers,
     )
     request.new_files += materials.files
     request.inputs_changed |= bool(materials.files or materials.chart)

@@ -9,6 +9,7 @@ from donegate.core.masking.files import mask_file
 from donegate.criteria.check_types import Expr, Selection
 from donegate.criteria.criterion import Criterion, FileEvidence
 from donegate.criteria.outcomes import Outcome, verdict
+from donegate.criteria.waivers import Waiver
 from donegate.errors import BadInput
 from donegate.goal.events import GoalProposed
 from donegate.goal.scope import Scope, needed_by
@@ -23,6 +24,7 @@ from donegate_planner.planning.agent import Draft
 from donegate_planner.planning.criteria import revised, still_derived
 from donegate_planner.planning.request import PlanRequest
 from donegate_planner.planning.side_effects import SideEffects
+from donegate_planner.planning.waivers import waivers_of
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,8 @@ class RevisionBuilder:
         if request.inputs_changed or order != request.order:
             from_files = await derived.criteria_of(context, goal, order, preview)
         criteria = await self._criteria(from_files, effects)
-        holds_now = await self._holds_now(criteria, preview)
+        waivers = await waivers_of(context, goal, order, preview, criteria)
+        holds_now = await self._holds_now(criteria, preview, waivers)
         owned = [*effects.owners, *((one.ref, one.owner) for one in preview.changes if one.owner)]
         notes = request.notes + side_effects.ownership_notes(owned) + side_effects.loss_notes(preview.changes)
         if verdict((criterion.id for criterion in criteria), holds_now) == "pass":
@@ -64,6 +67,7 @@ class RevisionBuilder:
             scope=Scope.union([supplied_scope, agent_scope or Scope()]),
             agent_scope=agent_scope,
             changes=preview.changes,
+            waivers=waivers,
             holds_now=tuple(holds_now),
             doubts=doubts,
             notes=tuple(notes),
@@ -110,7 +114,9 @@ class RevisionBuilder:
             raise BadInput("\n".join(found))
         return criteria
 
-    async def _holds_now(self, criteria: Sequence[Criterion], preview: Preview) -> list[Outcome]:
+    async def _holds_now(
+        self, criteria: Sequence[Criterion], preview: Preview, waivers: tuple[Waiver, ...]
+    ) -> list[Outcome]:
         # The preview has just seen that these objects are not there, so the cluster is not asked again.
         new = {(c.ref.kind, c.ref.namespace, c.ref.name) for c in preview.changes if c.verb == "create"}
         missing = {
@@ -121,7 +127,7 @@ class RevisionBuilder:
             if isinstance(one.check, Selection) and derived.object_key(one.check) in new
         }
         checked = [criterion for criterion in criteria if criterion.check and criterion.id not in missing]
-        goal_context = replace(context_of(self.goal), earlier=())
+        goal_context = replace(context_of(self.goal), earlier=(), waivers=waivers)
         if any(isinstance(criterion.check, Expr) for criterion in checked):
             # Until approval fixes a baseline, `before` is the object as it is.
             baseline = await self.context.verifier.baseline(checked, goal_context.baseline)

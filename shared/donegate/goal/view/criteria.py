@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from donegate.core.objects import Data
 from donegate.criteria.criterion import Criterion
 from donegate.goal.events import Event, GoalApproved, GoalProposed
+from donegate.goal.state import Goal
 
 ChangeKind = Literal["new", "changed", "dropped"]
 
@@ -79,6 +80,13 @@ def review_rows(proposal: GoalProposed, events: Sequence[Event]) -> Iterator[Rev
             check="" if is_derived or is_approved else _describe_check(criterion),
             doubt=proposal.doubts.get(criterion.id, ""),
         )
+
+
+def grading_terms(goal: Goal, proposal: GoalProposed) -> Iterator[str]:
+    """Yields what makes the verdict stricter or more lenient. The approver must see all of it."""
+    if goal.opened.strict:
+        yield "Strict: warnings fail"
+    yield from (f"Waives {' '.join(waiver.summary.split())}" for waiver in proposal.waivers)
 
 
 def editable_criteria(proposal: GoalProposed) -> tuple[Criterion, ...]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from donegate.checks.cluster_view import Unreadable
 from donegate.checks.context import CheckContext
-from donegate.checks.results import CheckResult, all_of, broken, broken_after, named, ok, waiting
+from donegate.checks.results import CheckResult, all_of, broken, broken_after, hiding, named, ok, waiting
 from donegate.checks.types.healthy.liveness import liveness
 from donegate.checks.types.healthy.namespace_state import (
     events_about,
@@ -175,6 +175,20 @@ def _exit(run: Obj) -> str:
 
 
 def _not_ready(obj: Obj, context: CheckContext) -> CheckResult:
+    """Reports the pod's most telling problem. If that is waived, each container's own problem counts."""
+    if len(list(containers(obj))) < 2:
+        return _first_problem(obj, context)
+    lists: Obj = {"initContainerStatuses": [], "containerStatuses": []}
+    alone = [
+        obj | {"status": obj["status"] | lists | {name: [status]}}
+        for name in lists
+        for status in dig(obj, "status", name, default=())
+        if not status.get("ready")
+    ]
+    return hiding(_first_problem(obj, context), *(_first_problem(one, context) for one in alone))
+
+
+def _first_problem(obj: Obj, context: CheckContext) -> CheckResult:
     if problem := stuck(obj, context):
         return problem
     crashes = [_crashing(obj, field, status, context) for field, status in containers(obj)]

@@ -11,6 +11,7 @@ from donegate.checks.results import (
     all_of,
     broken,
     broken_after,
+    hiding,
     named,
     ok,
     waiting,
@@ -48,20 +49,18 @@ def workload(obj: Obj, context: CheckContext, stable_for: float | None) -> Check
         return problem or ok(obj, "is rolled out", note)
     window = window_for(obj, pods.current + pods.old, context, stable_for)
     result = _every_pod(pods.current, needed if needed < wanted else None, context, window)
+    outdated = _outdated(obj, pods, wanted)
     if result.state == "broken":
-        return result
+        return hiding(result, outdated)
     stalled = _stalled(obj, pods, needed, context)
     if not stalled and result.state == "ok":
         stalled = _cannot_create(obj, pods, context)
     if stalled:
-        return all_of([stalled, result])
+        return hiding(all_of([stalled, result]), outdated)
     if result.state != "ok":
-        return result
-    if unfinished := _unfinished(obj, needed):
+        return hiding(result, outdated)
+    if unfinished := _unfinished(obj, needed) or outdated:
         return unfinished
-    if pods.old or len(pods.current) != wanted:
-        found = f"{len(pods.current)} of {wanted} pods are current, and {len(pods.old)} are old"
-        return waiting("healthy/rollout", obj, "status", f"{wanted} current pods", found)
     notes = [f"{named(obj)} does not update pods below partition {partition(obj)}"] if partition(obj) else []
     count = sum(is_true(pod, "Ready") for pod in pods.current)
     if count < wanted:
@@ -70,6 +69,13 @@ def workload(obj: Obj, context: CheckContext, stable_for: float | None) -> Check
     return (
         all_of([ready, stays_up(obj, pods.current, context, stable_for)], ready.reason) if window else ready
     )
+
+
+def _outdated(obj: Obj, pods: WorkloadPods, wanted: int) -> CheckResult | None:
+    if not pods.old and len(pods.current) == wanted:
+        return None
+    found = f"{len(pods.current)} of {wanted} pods are current, and {len(pods.old)} are old"
+    return waiting("healthy/rollout", obj, "status", f"{wanted} current pods", found)
 
 
 def _every_pod(pods: list[Obj], enough: int | None, context: CheckContext, window: float) -> CheckResult:

@@ -28,4 +28,6 @@ def has_content(obj: Obj) -> bool:
     return (group(obj), obj["kind"]) == ("monitoring.coreos.com", "PrometheusRule")
 
 
-CHECK = CheckType[Valid](for_each_object(lambda obj, _, context: valid(obj, context)))
+CHECK = CheckType[Valid](
+    for_each_object(lambda obj, _, context: valid(obj, context)), finds_static_flaws=True
+)

@@ -109,4 +109,6 @@ class _NoAccess:
     find = get
 
 
-CHECK = CheckType[Wired](for_each_object(lambda obj, _, context: wired(obj, context)))
+CHECK = CheckType[Wired](
+    for_each_object(lambda obj, _, context: wired(obj, context)), finds_static_flaws=True
+)

@@ -47,6 +47,7 @@ export function proposalCards(view) {
           ["Scope", scopeTags(proposal.scope, earlier?.scope)],
           ["Agent's scope", proposal.agent_scope && scopeTags(proposal.agent_scope, earlier && (earlier.agent_scope ?? NO_SCOPE))],
         ]),
+        view.terms.map((term) => h("p.note.warn", icon("warn"), term)),
         proposal.notes.map((note) => h("p.note", icon("info"), note)),
       ),
       footer(view, "proposal"),

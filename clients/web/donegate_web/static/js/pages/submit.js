@@ -23,15 +23,16 @@ export function newTask() {
         field("Timeout", input("timeout", "5m")),
         field("Watch for regressions", input("keep", "1h")),
       ),
+      h("label.choice", h("input", { type: "checkbox", name: "strict" }), "Strict: warnings fail"),
       !noModel && h("label.choice", h("input", { type: "checkbox", name: "chat" }), "Only chat: I confirm each write, and nothing is verified"),
       h("p.muted", "Nothing in the cluster changes until a person approves."),
     ],
     action: "Submit",
-    submit: async ({ task, chat, ...options }) => {
+    submit: async ({ task, chat, strict, ...options }) => {
       const files = await picker.read();
       if (!task.trim() && !Object.keys(files).length) throw new Error("Give a task, files, or both.");
       const given = Object.entries(options).map(([name, value]) => [name, value.trim() || undefined]);
-      const body = { ...Object.fromEntries(given), task, files, chat: Boolean(chat), by: userName(), request_id };
+      const body = { ...Object.fromEntries(given), task, files, chat: Boolean(chat), strict: Boolean(strict), by: userName(), request_id };
       location.hash = `#/goals/${(await post("goals", body)).goal_id}`;
     },
   });
