@@ -100,7 +100,7 @@ def _save(events, file):
 
 def _remove_strays(ns, goal):
     """What the goal created that would outlive the scenario's namespaces."""
-    changes = (change for batch in goal.work.batches for change in batch.started.changes)
+    changes = (change for batch in goal.work.change_batches for change in batch.started.changes)
     for ref in {change.ref for change in changes if change.verb == "create"} & goal.written.keys():
         if not (ref.namespace or ref.name).startswith(ns.name) and ref.kind != "Release":
             stub = {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": {"name": ref.name}}

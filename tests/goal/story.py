@@ -51,8 +51,8 @@ class Story:
     def report(self, event):
         return self.add(event if reports.accepts(self.goal, event, self.now) else None)
 
-    def propose(self, *ids, scope=SHOP, agent_scope=SHOP):
-        criteria = tuple(Criterion(id=id, text=f"{id} holds") for id in ids or ("a", "b"))
+    def propose(self, *ids, scope=SHOP, agent_scope=SHOP, check=None):
+        criteria = tuple(Criterion(id=id, text=f"{id} holds", check=check) for id in ids or ("a", "b"))
         numbers = {"revision": self.goal.planning.revisions + 1, "answers": self.goal.planning.requests_made}
         scopes = {"scope": scope, "agent_scope": agent_scope}
         return self.report(

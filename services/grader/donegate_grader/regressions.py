@@ -29,7 +29,10 @@ class Watcher:
     async def perform(self, goal: Goal, _: PendingWork) -> float | None:
         assert goal.completion and goal.approved
         # `unharmed` checks the worker's own writes: a later deletion by others is not a regression.
-        criteria = [one for one in goal.approved.criteria if one.check and one.check.type != "unharmed"]
+        # The Jobs of `job` checks are gone by now.
+        criteria = [
+            one for one in goal.approved.criteria if one.check and one.check.type not in ("unharmed", "job")
+        ]
         if not criteria:
             await self._goals.report(goal.id, e.WatchEnded(reason="it has no checks to watch"))
             return None

@@ -38,6 +38,6 @@ class WriterIndex:
 
     def _record(self, event: Event) -> None:
         assert isinstance(event, ChangeStarted)
-        for change in event.changes:
+        for change in () if event.for_checks else event.changes:
             earlier = list(self.other_goals(change.ref, event.goal_id).items())[-_GOALS_PER_OBJECT:]
             self._latest[change.ref.key] = dict(earlier) | {event.goal_id: event.at}

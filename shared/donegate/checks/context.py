@@ -15,6 +15,7 @@ from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Data, Obj, Ref
 from donegate.criteria.check_types import Absent, Check, Healthy, ObjectTarget
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.job_type import JobCheck, StartedJobs
 from donegate.criteria.outcomes import Finding, Outcome, Version
 from donegate.criteria.waivers import Waiver
 from donegate.k8s.kinds import Kind
@@ -95,6 +96,8 @@ class GoalContext:
     reads_live_waivers: bool = False
     # The ids of the criteria for which a flaw from before the change is only a warning.
     may_have_old_flaws: frozenset[str] = frozenset()
+    # By `JobCheck.key`: what the worker started for the staged attempt. None if nothing may be started.
+    jobs: Mapping[str, StartedJobs] | None = None
 
 
 @dataclass
@@ -156,6 +159,17 @@ class GoalFacts:
     @cached_property
     def standbys(self) -> list[Healthy]:
         return [check for check in self.checks if isinstance(check, Healthy) and check.min_ready]
+
+    @cached_property
+    def check_job_uids(self) -> set[str]:
+        return {job.uid for started in (self.recorded.jobs or {}).values() for job in started.jobs}
+
+    @cached_property
+    def tried_cron_jobs(self) -> set[str]:
+        """The keys of the CronJobs from whose template the worker has started a Job."""
+        started = {key for key, one in (self.recorded.jobs or {}).items() if one.jobs}
+        tried = (check for check in self.checks if isinstance(check, JobCheck) and check.key in started)
+        return {f"batch/CronJob/{check.namespace}/{check.cron_job}" for check in tried if check.cron_job}
 
     @cached_property
     def written_versions(self) -> dict[str, Version]:

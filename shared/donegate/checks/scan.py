@@ -32,6 +32,8 @@ class Scan:
         self.spec = self.root["spec"]
         self.ref = Ref.of(obj)
         self.namespace = self.ref.namespace
+        # Whether a real pod is being started from its template, which tests admission better than rules can.
+        self.is_start_tried = False
         self.problems: list[CheckResult] = []
         self.unknowns: list[str] = []
         self.notes: list[str] = []

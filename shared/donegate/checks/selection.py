@@ -21,7 +21,13 @@ def lookup(target: ObjectTarget, context: CheckContext) -> list[Obj]:
     """Returns every object that the target matches, in any state."""
     if target.name is None:
         selector = parse_selector(target.selector or "")
-        return context.find(target.kind, target.namespace, selector, target.api_version)
+        matches = context.find(target.kind, target.namespace, selector, target.api_version)
+        # The Jobs of `job` checks, and their pods, are no part of what is being checked.
+        if own := context.goal.check_job_uids:
+            return [
+                obj for obj in matches if not own & {obj["metadata"].get("uid"), controller(obj).get("uid")}
+            ]
+        return matches
     found = context.get(target.kind, target.namespace, target.name, target.api_version)
     return [found] if found else []
 

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from donegate.core.duration import Seconds
 from donegate.core.objects import Data, Obj, dig
+from donegate.criteria.job_type import JobCheck
 from donegate.criteria.reach_type import Reach
 
 Name = Annotated[str, Field(min_length=1, max_length=253)]
@@ -34,6 +35,10 @@ class ObjectTarget(Namespaced):
 
     def allows_zero_replicas(self) -> bool:
         return False
+
+    @property
+    def is_about_cron_jobs(self) -> bool:
+        return self.kind.lower().partition(".")[0] in ("cronjob", "cronjobs", "cj")
 
 
 class ExactTarget(ObjectTarget):
@@ -250,6 +255,7 @@ Check = Annotated[
     | LogsCheck
     | Http
     | Requests
+    | JobCheck
     | Promql
     | Unharmed
     | Works,

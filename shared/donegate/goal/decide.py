@@ -62,7 +62,7 @@ def decide(goal: Goal, command: c.Command, materials: str | None = None) -> e.Ev
         case c.Undo():
             is_running = goal.status == "active" or goal.work.awaits_agent
             _require(goal, not is_running, "is being worked on: pause it first")
-            _require(goal, bool(goal.work.batches), "has changed nothing")
+            _require(goal, bool(goal.work.change_batches), "has changed nothing")
             # A command with a lease starts again, because the client that began the undo may be gone.
             if (goal.offers.undo_requested or goal.offers.accepted) and not command.lease:
                 return None

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field
 
 from donegate.core.objects import ClusterIdentity, Data, Ref, Target
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.job_type import StartedJobs
 from donegate.criteria.outcomes import Outcome, Version, WaivedFinding
 from donegate.criteria.waivers import Waiver
 from donegate.goal.lease import LeaseRequest
@@ -129,7 +130,7 @@ class ProposalRejected(UserEvent):
 
 
 class AmendmentRequested(UserEvent):
-    wakes = ("planner",)
+    wakes = ("planner", "worker")
     interrupts = True
     detect_loss = True
     template = "{by} asked for an amendment"
@@ -155,6 +156,7 @@ class ReplyReceived(UserEvent):
 
 
 class GoalPaused(UserEvent):
+    wakes = ("worker",)
     interrupts = True
     detect_loss = True
     keeps_lease = True
@@ -207,6 +209,7 @@ class GoalProposed(Event):
     criteria: tuple[Criterion, ...]
     scope: Scope
     agent_scope: Scope | None = Field(None, description="What the agent may do; null if there is no agent")
+    job_scope: Scope = Field(Scope(), description="What the Jobs of `job` checks may do")
     instructions: str = Field("", description="The task and later messages, for the agent")
     plan: str = Field("", description="The diagnosis and the intended change")
     changes: tuple[PreviewedChange, ...] = Field((), description="What the files and chart would change")
@@ -284,6 +287,7 @@ class ChangeStarted(WorkerEvent):
     revision: int = 0
     supplied: bool = Field(False, description="The person's own manifests, and not a model's work")
     offer: int | None = Field(None, description="The confirmed offer that approves this, if no revision does")
+    for_checks: bool = Field(False, description="It starts or removes the Jobs of `job` checks")
 
 
 class ChangeFinished(WorkerEvent):
@@ -307,12 +311,24 @@ class PreviewOutdated(WorkerEvent):
 
 
 class CompletionStaged(WorkerEvent):
-    wakes = ("grader",)
+    wakes = ("worker", "grader")
     template = "Attempt {attempt} went to the graders"
     revision: int
     attempt: int
     summary: str = ""
     evidence: tuple[Ref, ...] = ()
+
+
+class JobsStarted(WorkerEvent):
+    """The worker started the Jobs of the `job` checks, so the staged attempt can be graded."""
+
+    wakes = ("grader",)
+    attempt: int
+    checks: dict[str, StartedJobs] = Field(description="By a hash of the check")
+
+
+class JobsRemoved(WorkerEvent):
+    """The worker deleted those Jobs. If the attempt is graded again, it starts new ones."""
 
 
 class ChangesOffered(WorkerEvent):
@@ -343,6 +359,7 @@ class GoalSuperseded(Event):
     """A newer goal changes the same object while nobody runs this one. This one ends as cleared."""
 
     authors = ("worker",)
+    wakes = ("worker",)
     template = "Superseded by goal {by_goal}"
     by_goal: str
     ref: Ref
@@ -389,7 +406,7 @@ class GoalComplete(Event):
     """Every criterion passed. A subscriber needs no other event to act on it."""
 
     authors = ("grader",)
-    wakes = ("watcher",)
+    wakes = ("worker", "watcher")
     template = "Graders confirmed attempt {attempt}"
     revision: int
     attempt: int
@@ -446,6 +463,7 @@ BlockCode = Literal[
 
 class GoalBlocked(Event):
     authors = ("planner", "worker", "grader")
+    wakes = ("worker",)
     interrupts = True
     template = "Blocked"
     code: BlockCode

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from donegate.goal import events as e
 from donegate.goal.lease import Lease
-from donegate.goal.state import Batch, Goal, Grading, Offers, Planning, Work
+from donegate.goal.state import Batch, CheckJobs, Goal, Grading, Offers, Planning, Work
 from donegate.goal.usage import merged
 
 # These show that a step succeeded, so they reset the count of failures.
@@ -43,13 +43,15 @@ def evolve(goal: Goal | None, event: e.Event) -> Goal:
     if isinstance(event, e.GoalBlocked) and goal.status == "drafting" and not event.worker:
         # Only the draft is blocked. An approved revision stays as it is.
         return replace(_bookkeeping(goal, event), planning=replace(goal.planning, block=event))
-    return replace(
+    goal = replace(
         _lifecycle(_bookkeeping(goal, event), event),
         planning=_planning(goal, event),
         work=_work(goal, event),
         grading=_grading(goal, event),
         offers=_offers(goal, event),
     )
+    jobs = _check_jobs(goal, event)
+    return goal if jobs is goal.work.jobs else replace(goal, work=replace(goal.work, jobs=jobs))
 
 
 def _opened(event: e.Event) -> Goal:
@@ -191,6 +193,22 @@ def _work(goal: Goal, event: e.Event) -> Work:
         case e.WorkReleased() | e.PreviewOutdated() | e.OfferConcluded():
             return replace(work, claim=None)
     return work
+
+
+def _check_jobs(goal: Goal, event: e.Event) -> CheckJobs:
+    """`goal` already includes the event."""
+    jobs = goal.work.jobs
+    match event:
+        case e.ChangeStarted(for_checks=True):
+            refs = (*jobs.created, *(change.ref for change in event.changes))
+            return replace(jobs, created=tuple(dict.fromkeys(refs)))
+        case e.JobsStarted():
+            return replace(jobs, started=event)
+        case e.JobsRemoved():
+            return CheckJobs(removals=jobs.removals + 1)
+    if (jobs.created or jobs.started) and not goal.is_being_graded:
+        return replace(jobs, started=None, outdated=True)
+    return jobs
 
 
 def _grading(goal: Goal, event: e.Event) -> Grading:

@@ -18,6 +18,8 @@ def for_planner(goal: Goal) -> PendingWork | None:
 
 
 def for_worker(goal: Goal) -> PendingWork | None:
+    if goal.work.jobs.outdated and not _is_creating_jobs(goal):
+        return PendingWork("remove_jobs", (goal.work.jobs.removals,))
     if goal.offer and goal.offers.accepted:
         return PendingWork("carry_out", (goal.offer.offer,))
     if goal.offers.undo_requested:
@@ -26,9 +28,19 @@ def for_worker(goal: Goal) -> PendingWork | None:
         return PendingWork("chat", (goal.offers.count,))
     if goal.status == "active" and goal.approved and goal.has_baseline and not goal.grading.staged:
         return PendingWork("work", (goal.approved.revision, goal.work.attempts))
+    if _awaits_jobs(goal) and not goal.work.jobs.outdated:
+        return PendingWork("start_jobs", (goal.work.attempts, goal.work.jobs.removals))
     if goal.open_batch and not goal.block:
         return PendingWork("resolve")
     return None
+
+
+def _is_creating_jobs(goal: Goal) -> bool:
+    return bool(goal.open_batch and any(change.verb == "create" for change in goal.open_batch.changes))
+
+
+def _awaits_jobs(goal: Goal) -> bool:
+    return goal.is_being_graded and not goal.work.jobs.started and bool(goal.job_checks)
 
 
 def for_grader(goal: Goal) -> PendingWork | None:
@@ -36,7 +48,9 @@ def for_grader(goal: Goal) -> PendingWork | None:
         return None
     if not goal.has_baseline:
         return PendingWork("baseline", (goal.approved.revision,))
-    return PendingWork("grade", (goal.grading.staged.attempt, goal.epoch)) if goal.grading.staged else None
+    if not goal.grading.staged or _awaits_jobs(goal):
+        return None
+    return PendingWork("grade", (goal.grading.staged.attempt, goal.epoch))
 
 
 def for_watcher(goal: Goal, now: datetime) -> PendingWork | None:

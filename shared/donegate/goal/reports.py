@@ -37,7 +37,7 @@ def accepts(goal: Goal, event: e.Event, now: datetime) -> bool:
                 goal.work.claim is None or goal.work.claim.until <= now or _is_claimed_by(goal, event.worker)
             )
             return free and pending.for_worker(goal) is not None
-        case e.ChangeStarted() if goal.lease_expired(now):
+        case e.ChangeStarted() if goal.lease_expired(now) and not _removes_check_jobs(goal, event):
             return False
         case e.GoalSuperseded():
             return goal.status in ("active", "paused")
@@ -64,7 +64,11 @@ def _is_drafting(goal: Goal, requests_made: int) -> bool:
 
 
 def _has_pending_work(goal: Goal) -> bool:
-    return bool(pending.for_planner(goal) or pending.for_worker(goal) or pending.for_grader(goal))
+    work = pending.for_worker(goal)
+    # A failure to clean up must not block a goal that has ended or is paused.
+    if work and work.name == "remove_jobs" and not goal.is_busy:
+        return False
+    return bool(pending.for_planner(goal) or work or pending.for_grader(goal))
 
 
 def _is_claimed_by(goal: Goal, worker: str) -> bool:
@@ -91,6 +95,10 @@ def _admits_work(goal: Goal, event: e.WorkerEvent) -> bool:
         case e.OfferConcluded():
             is_applied = work == pending.PendingWork("carry_out", (event.offer,)) and not goal.open_batch
             return is_applied or doing == "offer_undo"
+        case e.JobsStarted():
+            return doing == "start_jobs" and event.attempt == goal.work.attempts and not goal.open_batch
+        case e.JobsRemoved():
+            return doing == "remove_jobs" and not goal.open_batch
         case e.AgentReplied():
             return doing == "chat"
     return isinstance(event, e.WorkReleased | e.TurnRecorded | e.ChecklistUpdated)
@@ -100,7 +108,28 @@ def _is_working_on(goal: Goal, revision: int) -> bool:
     return pending.for_worker(goal) == pending.PendingWork("work", (revision, goal.work.attempts))
 
 
+def _removes_check_jobs(goal: Goal, event: e.ChangeStarted) -> bool:
+    """These deletions only end what was approved, so they are allowed also after a pause or clear."""
+    jobs = goal.work.jobs
+    are_own = all(change.verb == "delete" and change.ref in jobs.created for change in event.changes)
+    return event.for_checks and jobs.outdated and are_own
+
+
+def _starts_check_jobs(goal: Goal, event: e.ChangeStarted) -> bool:
+    work = pending.for_worker(goal)
+    if not (
+        goal.approved and goal.approved.revision == event.revision and work and work.name == "start_jobs"
+    ):
+        return False
+    are_jobs = all(
+        (one.verb, one.ref.group, one.ref.kind) == ("create", "batch", "Job") for one in event.changes
+    )
+    return are_jobs and not needed_by(event.changes).beyond(goal.approved.scope)
+
+
 def _is_approved(goal: Goal, event: e.ChangeStarted) -> bool:
+    if event.for_checks:
+        return _starts_check_jobs(goal, event) or _removes_check_jobs(goal, event)
     if event.offer is None:
         in_scope = not needed_by(event.changes).beyond(scope_for(goal, supplied=event.supplied))
         return in_scope and not goal.work.via_git and _is_working_on(goal, event.revision)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from donegate.core.objects import Ref
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.job_type import JobCheck
 from donegate.criteria.outcomes import Outcome
 from donegate.goal import events as e
 from donegate.goal.lease import Lease
@@ -41,6 +42,18 @@ class Planning:
 
 
 @dataclass(frozen=True)
+class CheckJobs:
+    """The Jobs that the worker runs for `job` checks. They last while one attempt is graded."""
+
+    # Those that may exist.
+    created: tuple[Ref, ...] = ()
+    started: e.JobsStarted | None = None
+    # Set once grading has stopped. If it goes on, it needs new Jobs.
+    outdated: bool = False
+    removals: int = 0
+
+
+@dataclass(frozen=True)
 class Work:
     """The worker's progress on the approved revision, or in a chat."""
 
@@ -56,6 +69,12 @@ class Work:
     attempts: int = 0
     # Since a person last approved or replied.
     failed_attempts: int = 0
+    jobs: CheckJobs = CheckJobs()
+
+    @property
+    def change_batches(self) -> list[Batch]:
+        """The batches that make the goal's change, and not the temporary Jobs of its checks."""
+        return [batch for batch in self.batches if not batch.started.for_checks]
 
 
 @dataclass(frozen=True)
@@ -179,6 +198,16 @@ class Goal:
         return bool(self.approved and baseline and baseline.revision == self.approved.revision)
 
     @property
+    def is_being_graded(self) -> bool:
+        return self.status == "active" and self.grading.staged is not None
+
+    @property
+    def job_checks(self) -> list[JobCheck]:
+        """The approved checks for which the worker starts Jobs. Through Git, it writes nothing."""
+        criteria = self.approved.criteria if self.approved and not self.work.via_git else ()
+        return [criterion.check for criterion in criteria if isinstance(criterion.check, JobCheck)]
+
+    @property
     def open_batch(self) -> e.ChangeStarted | None:
         batches = self.work.batches
         return batches[-1].started if batches and not batches[-1].finished else None
@@ -186,5 +215,7 @@ class Goal:
     @property
     def written(self) -> dict[Ref, e.WriteResult]:
         """The last write to each object that this goal changed, or may have. Helm releases are left out."""
-        writes = (one for batch in self.work.batches if batch.finished for one in batch.finished.results)
+        writes = (
+            one for batch in self.work.change_batches if batch.finished for one in batch.finished.results
+        )
         return {one.ref: one for one in writes if one.result != "failed" and one.ref.api_version != RELEASE}

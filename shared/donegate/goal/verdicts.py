@@ -61,7 +61,7 @@ def _complete(
 ) -> e.GoalComplete:
     assert goal.approved and goal.planning.approval
     kept = {criterion.id for criterion in goal.approved.criteria}
-    changes = (change for batch in goal.work.batches for change in batch.started.changes)
+    changes = (change for batch in goal.work.change_batches for change in batch.started.changes)
     jurors = {f"{vote.juror} ({vote.model})" for outcome in outcomes for vote in outcome.votes}
     spent = merged(goal.usage + usage)
     return e.GoalComplete(

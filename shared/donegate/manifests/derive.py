@@ -24,6 +24,7 @@ from donegate.criteria.check_types import (
     Wired,
 )
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.job_type import JobCheck
 from donegate.errors import BadInput
 from donegate.k8s.normalize import is_built_in
 from donegate.k8s.reloading import mounts_read_at_startup
@@ -81,6 +82,8 @@ def _criteria_for(
         yield _criterion(
             ref, "healthy", descriptions.healthy(obj, title, autoscaled, min_ready) + unless, check
         )
+    if (ref.group, ref.kind) == ("batch", "CronJob") and not dig(obj, "spec", "suspend"):
+        yield start_criterion(ref, title)
     if has_references(obj) and not projected.selects_only_expiring_jobs(obj):
         yield _criterion(ref, "wired", descriptions.wired(obj, title) + unless, Wired(**target))
     if projected.has_dependencies(item):
@@ -118,6 +121,13 @@ def _restart_criterion(workload: Obj, configs: list[Ref], show_namespace: bool) 
     mounted = tuple(f"{one.kind}/{one.name}" for one in configs if (one.kind, one.name) in mounts)
     text = f"The pods of {_title(ref, show_namespace)} run with the latest {titles}"
     return _criterion(ref, "restarted", text, Restarted(**_target(ref), mounted=mounted))
+
+
+def start_criterion(ref: Ref, title: str = "") -> Criterion:
+    text = f"{title or _title(ref, False)} can start a pod, which is tried without running its commands"
+    return _criterion(
+        ref, "starts", text, JobCheck(namespace=ref.namespace, cron_job=ref.name, start_only=True)
+    )
 
 
 def removal_criterion(ref: Ref) -> Criterion:

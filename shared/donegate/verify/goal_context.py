@@ -12,7 +12,7 @@ def baseline_of(goal: Goal) -> Baseline | None:
 
 def context_of(goal: Goal) -> GoalContext:
     written = goal.written
-    changes = [change for batch in goal.work.batches for change in batch.started.changes]
+    changes = [change for batch in goal.work.change_batches for change in batch.started.changes]
     first_verbs = {change.ref: change.verb for change in reversed(changes)}
     versions = (
         Version(ref=ref, uid=write.uid, resource_version=write.resource_version)
@@ -31,6 +31,7 @@ def context_of(goal: Goal) -> GoalContext:
         strict=goal.opened.strict,
         waivers=goal.approved.waivers if goal.approved else (),
         may_have_old_flaws=_may_have_old_flaws(goal),
+        jobs=goal.work.jobs.started.checks if goal.work.jobs.started else None,
     )
 
 

@@ -26,10 +26,12 @@ def scope_beyond_yes(goal: Goal, proposal: GoalProposed, allowed: Scope, via_git
     granted = [allowed, Scope(namespaces=(goal.opened.namespace, *supplied.namespaces))]
     # An approval through Git wrote nothing, so it granted nothing.
     if goal.approved and goal.planning.approval and not goal.planning.approval.via_git:
-        granted.append(goal.approved.agent_scope or Scope())
+        granted += [goal.approved.agent_scope or Scope(), goal.approved.job_scope]
     # A file does not show that its author knows about others' changes, or what a chart would delete.
     unseen = Scope(override=supplied.override, delete=supplied.delete)
-    return Scope.union([proposal.agent_scope or Scope(), unseen]).beyond(Scope.union(granted))
+    return Scope.union([proposal.agent_scope or Scope(), proposal.job_scope, unseen]).beyond(
+        Scope.union(granted)
+    )
 
 
 async def prompt_for_decision(client: Client, goal: Goal, proposal: GoalProposed) -> bool:

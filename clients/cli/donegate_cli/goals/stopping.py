@@ -3,7 +3,7 @@
 import asyncio
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, nullcontext, suppress
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from functools import partial
 from typing import NoReturn
 
@@ -16,6 +16,7 @@ from donegate.goal.lease import RENEWALS
 from donegate_cli.console import say
 
 _PAUSE_TIMEOUT = 5
+_REMOVAL_TIMEOUT = 15
 
 
 def entry_point[**P](command: Callable[P, Awaitable[int | None]]) -> Callable[P, NoReturn]:
@@ -62,6 +63,20 @@ async def holding_lease(client: Client, goal_id: str) -> AsyncIterator[None]:
                 async with asyncio.timeout(_PAUSE_TIMEOUT):
                     await _pause(client, goal_id, by_signal=isinstance(error, asyncio.CancelledError))
             raise
+        finally:
+            with suppress(DonegateError, OSError):
+                await _await_job_removal(client, goal_id)
+
+
+async def _await_job_removal(client: Client, goal_id: str) -> None:
+    """Gives the worker time to delete the Jobs of checks. A temporary stack ends with this command."""
+    async with asyncio.timeout(_PAUSE_TIMEOUT):
+        goal = await client.goal(goal_id)
+    if goal.work.jobs.outdated:
+        async with asyncio.timeout(_REMOVAL_TIMEOUT), aclosing(client.follow(goal_id)) as updates:
+            async for goal, _ in updates:
+                if not goal.work.jobs.outdated:
+                    return
 
 
 async def _pause(client: Client, goal_id: str, *, by_signal: bool) -> None:

@@ -110,7 +110,7 @@ def _text_page(text: str, offset: int) -> q.TextPage:
 async def _manifests(context: PlannerContext, goal: Goal) -> str:
     """Returns each object as it was last applied. For a patch, that is the whole patched object."""
     documents: dict[str, str] = {}
-    for batch in goal.work.batches:
+    for batch in goal.work.change_batches:
         if batch.finished is None:
             continue
         done = {result.ref for result in batch.finished.results if result.result != "failed"}

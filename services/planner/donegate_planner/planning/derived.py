@@ -7,6 +7,7 @@ from donegate.bus.connection import RequestTimeout
 from donegate.core.objects import Ref
 from donegate.criteria.check_types import HelmCheck, Matches, ObjectTarget, Unharmed
 from donegate.criteria.criterion import Criterion
+from donegate.criteria.job_type import JobCheck
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, WorkOrder
 from donegate.manifests.derive import derive, removal_criterion
@@ -66,6 +67,9 @@ async def criteria_of(
         for criterion in derive(everything, facts)
         if not isinstance(criterion.check, Matches) or object_key(criterion.check) in exact
     ]
+    criteria = _without_needless_starts(
+        criteria, [*goal.written, *(change.ref for change in preview.changes)]
+    )
     if chart := order.chart:
         deployed = HelmCheck(
             release=chart.release, namespace=namespace, min_revision=preview.next_release_revision
@@ -73,6 +77,16 @@ async def criteria_of(
         text = f"The Helm release {chart.release} is deployed from {chart.name} {chart.version or ''}".strip()
         criteria.insert(0, Criterion(id=f"helm/{namespace}/{chart.release}", text=text, check=deployed))
     return [*criteria, *map(removal_criterion, removed)]
+
+
+def _without_needless_starts(criteria: list[Criterion], changed: list[Ref]) -> list[Criterion]:
+    """Drops the start checks of CronJobs that stay as they are, so that those cause no write."""
+    cron_jobs = {(ref.namespace, ref.name) for ref in changed if ref.kind == "CronJob"}
+    return [
+        one
+        for one in criteria
+        if not isinstance(one.check, JobCheck) or (one.check.namespace, one.check.cron_job) in cron_jobs
+    ]
 
 
 def _changed_configs(preview: Preview) -> list[Ref]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from donegate.core.masking.files import mask_file
 from donegate.criteria.check_types import Expr, Selection
 from donegate.criteria.criterion import Criterion, FileEvidence
+from donegate.criteria.job_type import JobCheck
 from donegate.criteria.outcomes import Outcome, verdict
 from donegate.criteria.waivers import Waiver
 from donegate.errors import BadInput
@@ -19,7 +20,7 @@ from donegate.manifests.supplied import place_supplied
 from donegate.verify.compile import validate_criteria
 from donegate.verify.goal_context import context_of
 from donegate_planner.context import PlannerContext
-from donegate_planner.planning import criteria_review, derived, descriptions, side_effects
+from donegate_planner.planning import criteria_review, derived, descriptions, job_checks, side_effects
 from donegate_planner.planning.agent import Draft
 from donegate_planner.planning.criteria import revised, still_derived
 from donegate_planner.planning.request import PlanRequest
@@ -55,6 +56,9 @@ class RevisionBuilder:
         agent_scope = self._agent_scope(supplied_scope, effects)
         if agent_scope is not None:
             criteria.append(derived.unharmed_criterion(agent_scope.namespaces))
+        derived_ids = still_derived(criteria, base, from_files)
+        job_scope = job_checks.scope_of(criteria, derived_ids, self._allowed(agent_scope))
+        notes += job_checks.notices(criteria)
         doubts, usage = await criteria_review.review(context, criteria, base, request, self.draft)
         return GoalProposed(
             revision=goal.planning.revisions + 1,
@@ -63,8 +67,9 @@ class RevisionBuilder:
             plan=descriptions.plan(goal, request, self.draft),
             instructions=descriptions.instructions(goal, request, order) if context.worker_model else "",
             criteria=tuple(criteria),
-            derived=still_derived(criteria, base, from_files),
-            scope=Scope.union([supplied_scope, agent_scope or Scope()]),
+            derived=derived_ids,
+            scope=Scope.union([supplied_scope, agent_scope or Scope(), job_scope]),
+            job_scope=job_scope,
             agent_scope=agent_scope,
             changes=preview.changes,
             waivers=waivers,
@@ -104,7 +109,9 @@ class RevisionBuilder:
     async def _criteria(
         self, from_files: Sequence[Criterion] | None, effects: SideEffects
     ) -> list[Criterion]:
-        criteria = revised(self.goal.latest, self.request, self.draft, from_files, effects.restarts)
+        criteria = revised(
+            self.goal.latest, self.request, self.draft, from_files, [*effects.restarts, *effects.starts]
+        )
         if not criteria:
             raise BadInput("there would be no criteria, so nothing could ever be verified")
         # A model's criteria were compiled while it could still correct them.
@@ -126,6 +133,11 @@ class RevisionBuilder:
             for one in criteria
             if isinstance(one.check, Selection) and derived.object_key(one.check) in new
         }
+        missing |= {
+            one.id: Outcome(id=one.id, outcome="fail", reason="it runs only after approval")
+            for one in criteria
+            if isinstance(one.check, JobCheck)
+        }
         checked = [criterion for criterion in criteria if criterion.check and criterion.id not in missing]
         goal_context = replace(context_of(self.goal), earlier=(), waivers=waivers)
         if any(isinstance(criterion.check, Expr) for criterion in checked):
@@ -133,6 +145,11 @@ class RevisionBuilder:
             baseline = await self.context.verifier.baseline(checked, goal_context.baseline)
             goal_context = replace(goal_context, baseline=baseline)
         return [*await self.context.verifier.once(checked, goal_context), *missing.values()]
+
+    def _allowed(self, agent_scope: Scope | None) -> Scope:
+        """Returns what the person has allowed, or is asked to allow, beyond the files."""
+        earlier = self.goal.approved.job_scope if self.goal.approved else Scope()
+        return Scope.union([self.goal.opened.allow, self.request.allow, earlier, agent_scope or Scope()])
 
     def _agent_scope(self, supplied: Scope, effects: SideEffects) -> Scope | None:
         """Returns the agent's scope. It has the files' namespaces, but none of their other permissions."""

@@ -15,6 +15,7 @@ from donegate.k8s.ownership import owner_of
 from donegate.manifests.derive import restart_criteria
 from donegate.manifests.references import list_workloads
 from donegate_planner.planning.agent import Draft
+from donegate_planner.planning.job_checks import start_criteria
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class SideEffects:
     refs: Sequence[Ref] = ()
     owners: Sequence[tuple[Ref, str]] = ()
     restarts: Sequence[Criterion] = ()
+    starts: Sequence[Criterion] = ()
 
 
 async def of_draft(reader: Reader, draft: Draft | None, namespace: str) -> SideEffects:
@@ -46,7 +48,8 @@ async def of_draft(reader: Reader, draft: Draft | None, namespace: str) -> SideE
     deleted = {((await reader.kind(check.kind, check.api_version)).kind, check.name) for check in absent}
     configs = [Ref.of(obj) for obj in live if obj["kind"] in ("ConfigMap", "Secret") and _stays(obj, deleted)]
     workloads = [obj for obj in await list_workloads(configs, reader) if _stays(obj, deleted)]
-    return SideEffects(refs, owners, restart_criteria(configs, workloads))
+    starts = start_criteria(draft.criteria, [Ref.of(obj) for obj in live if _stays(obj, deleted)])
+    return SideEffects(refs, owners, restart_criteria(configs, workloads), starts)
 
 
 def _stays(obj: Obj, deleted: set[tuple[str, str | None]]) -> bool:

@@ -22,7 +22,7 @@ def new_input(goal: Goal, order: WorkOrder, heard: int, batches_seen: int) -> st
     made = [
         result.ref
         for batch in goal.work.batches[batches_seen:]
-        if batch.finished and batch.started.offer is None
+        if batch.finished and batch.started.offer is None and not batch.started.for_checks
         for result in batch.finished.results
         if result.result != "failed"
     ]

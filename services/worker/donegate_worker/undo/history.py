@@ -43,7 +43,7 @@ class Step:
 async def histories_of(private: Blobs, goal: Goal) -> dict[Ref, list[Step]]:
     """Each object's writes, in the order in which objects were first written."""
     histories: dict[Ref, list[Step]] = {}
-    for batch in goal.work.batches:
+    for batch in goal.work.change_batches:
         record = await private.load(goal.id, batch.started.record, WriteRecord)
         results = {result.ref: result for result in batch.finished.results} if batch.finished else {}
         disposed = {change.ref for change in batch.started.changes if change.disposable}

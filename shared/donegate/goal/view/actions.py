@@ -66,7 +66,7 @@ def _on_goal(goal: Goal, now: datetime) -> Iterator[GoalAction]:
         yield "pause"
     if is_open:
         yield "amend"
-    if goal.work.batches and not (is_undone(goal) or goal.offers.undo_requested or goal.offer):
+    if goal.work.change_batches and not (is_undone(goal) or goal.offers.undo_requested or goal.offer):
         yield "pause_and_undo" if goal.status == "active" or goal.work.awaits_agent else "undo"
     if goal.status == "drafting" and goal.approved:
         yield "dismiss"

@@ -115,7 +115,7 @@ def _progress(goal: Goal, now: datetime) -> tuple[str, ...]:
         return label, "Stopped: the command that ran this goal no longer responds."
     if goal.status == "active":
         return label, _work(goal)
-    left = "Its changes are still in the cluster." if goal.work.batches else "It changed nothing."
+    left = "Its changes are still in the cluster." if goal.work.change_batches else "It changed nothing."
     messages = {
         "drafting": "The planner is drafting a proposal.",
         "proposed": f"Revision {goal.planning.revisions} is waiting for approval.",

@@ -27,6 +27,18 @@ def documents_in(text: str) -> Iterator[tuple[str, str]]:
 
 def rendered_in(text: str) -> list[RenderedObject]:
     """Objects and hooks, but not tests. They are not masked."""
+    return [item for item in _all_in(text) if not item.hooks or not all(map(_is_test, item.hooks))]
+
+
+def tests_in(text: str) -> list[RenderedObject]:
+    return [item for item in _all_in(text) if {"test", "test-success"} & set(item.hooks)]
+
+
+def _is_test(hook: str) -> bool:
+    return hook.startswith("test")
+
+
+def _all_in(text: str) -> list[RenderedObject]:
     rendered = []
     for source, part in documents_in(text):
         for document in parse(part, source, last_key_wins=True):
@@ -35,4 +47,4 @@ def rendered_in(text: str) -> list[RenderedObject]:
                     raise BadInput(f"{source} renders something without apiVersion, kind or metadata")
                 learn(obj)
                 rendered.append(RenderedObject(obj, source))
-    return [item for item in rendered if not item.hooks or not all(h.startswith("test") for h in item.hooks)]
+    return rendered

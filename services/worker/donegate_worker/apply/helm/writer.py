@@ -13,7 +13,7 @@ from donegate.core.objects import dig
 from donegate.goal.charts import Chart, Rendering
 from donegate.manifests.supplied import values_of
 from donegate_worker.apply.helm.archives import has_crds, pinned
-from donegate_worker.apply.helm.documents import documents_in, rendered_in
+from donegate_worker.apply.helm.documents import documents_in, rendered_in, tests_in
 from donegate_worker.apply.helm.values import inputs_of
 
 
@@ -41,6 +41,10 @@ class Helm(HelmReader):
     async def hooks(self, name: str, namespace: str, revision: int) -> list[RenderedObject]:
         flags: Flags = {"namespace": namespace, "revision": revision}
         return rendered_in(await self._helm.run("get hooks", [name], flags))
+
+    async def tests(self, name: str, namespace: str, revision: int) -> list[RenderedObject]:
+        flags: Flags = {"namespace": namespace, "revision": revision}
+        return tests_in(await self._helm.run("get hooks", [name], flags))
 
     async def applies_server_side(self, name: str, namespace: str, *, installed: bool) -> bool | None:
         """Whether Helm 4 uses server-side apply for this release. None for Helm 3, which cannot."""

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from donegate.checks.check_type import CheckType
 from donegate.checks.cluster_view import ClusterView, Unreadable
+from donegate.checks.context import CheckContext
 from donegate.checks.pod_sources import POD_TEMPLATE_PATHS
 from donegate.checks.results import CheckResult
 from donegate.checks.scan import Scan
@@ -19,7 +20,7 @@ from donegate.checks.types.wired import (
     storage,
     workloads,
 )
-from donegate.core.objects import Obj
+from donegate.core.objects import Obj, Ref
 from donegate.criteria.check_types import Wired
 
 _INSPECTORS: dict[str, dict[str, Callable[[Scan], None]]] = {
@@ -63,8 +64,9 @@ _INSPECTORS: dict[str, dict[str, Callable[[Scan], None]]] = {
 }
 
 
-def wired(obj: Obj, cluster: ClusterView) -> CheckResult:
+def wired(obj: Obj, cluster: ClusterView, *, is_start_tried: bool = False) -> CheckResult:
     scan = Scan(obj, cluster)
+    scan.is_start_tried = is_start_tried
     inspect = _inspector_for(scan)
     if inspect is None:
         return CheckResult("unknown", f"wired does not support kind {scan.ref.kind}: use expr or matches")
@@ -109,6 +111,8 @@ class _NoAccess:
     find = get
 
 
-CHECK = CheckType[Wired](
-    for_each_object(lambda obj, _, context: wired(obj, context)), finds_static_flaws=True
-)
+def _check(obj: Obj, _: Wired, context: CheckContext) -> CheckResult:
+    return wired(obj, context, is_start_tried=Ref.of(obj).key in context.goal.tried_cron_jobs)
+
+
+CHECK = CheckType(for_each_object(_check), finds_static_flaws=True)

@@ -1,4 +1,4 @@
-"""Finds what would reject a template's pods. A CronJob would otherwise show it only at its first run."""
+"""Finds what would reject a template's pods. It stands in where no pod can be started, as in `verify`."""
 
 from contextlib import suppress
 
@@ -27,6 +27,8 @@ def _security(pod: FieldPath, container: FieldPath, name: str) -> FieldPath:
 
 def cron_job(scan: Scan, pod: FieldPath) -> None:
     """Checks admission unless a run has succeeded, which shows that an exemption or a webhook applies."""
+    if scan.is_start_tried:
+        return
     jobs = scan.installed("Job.batch", scan.namespace)
     if not any(is_current_run(job, scan.root.mapping) and is_true(job, "Complete") for job in jobs):
         _quotas(scan, pod)

@@ -1,0 +1,1 @@
+"""Starts and removes the Jobs of `job` checks."""
