@@ -71,7 +71,8 @@ async def _settle(bench: Bench) -> Settled:
         return (await bench.run("sh", "-ec", "\n".join(lines))).seconds
 
     await script(calls)
-    await asyncio.sleep(CheckSettings().stability_window + 1)
+    # A new container is watched for four times the stability window.
+    await asyncio.sleep(4 * CheckSettings().stability_window + 1)
     at_once = [*(f'{call} & all="$all $!"' for call in calls), "for one in $all; do wait $one; done"]
     seconds = [median([await script(lines) for _ in range(bench.size(3, 1))]) for lines in (calls, at_once)]
     return Settled(namespace, criteria, *seconds)

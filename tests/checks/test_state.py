@@ -92,9 +92,12 @@ async def test_an_operator_gets_time_to_delete_old_pods(changed_ago, expected):
     assert state(await run_check(WEB | {"kind": "sts"}, owner, revision, old)) == expected
 
 
-@pytest.mark.parametrize(("ran_for", "rule"), [(5, "healthy/pod-ready"), (30, "healthy/readiness-probe")])
-async def test_an_unready_container_is_reported_with_what_its_probe_got(ran_for, rule):
-    unready = pod(ready_for=None, state={"running": {"startedAt": ago(ran_for)}})
+@pytest.mark.parametrize(
+    ("ran_for", "started", "rule"),
+    [(3, True, "healthy/pod-ready"), (30, True, "healthy/readiness-probe"), (30, False, "healthy/pod-ready")],
+)
+async def test_an_unready_container_is_reported_with_what_its_probe_got(ran_for, started, rule):
+    unready = pod(ready_for=None, started=started, state={"running": {"startedAt": ago(ran_for)}})
     outcome = await run_check(WEB, NEW, workload(), unready, event("Unhealthy", "statuscode: 503"))
     assert rules(outcome.findings) == [rule]
     assert outcome.reason.endswith("running, but not ready: statuscode: 503")

@@ -210,6 +210,9 @@ def _failing_probe(obj: Obj, field: str, status: Obj, context: CheckContext) -> 
     with suppress(Unreadable):
         if message := _latest_event("Unhealthy", obj, status, context):
             found = f"container {status['name']} is running, but not ready: {message}"
+            if status.get("started") is False:
+                # A startup probe is meant to fail for a while. The kubelet ends that with a restart.
+                return waiting("healthy/pod-ready", obj, field, "ready", found)
             # A few failed probes are part of a normal start.
             overdue = parse_time(status["state"]["running"]["startedAt"]) + _PROBE_PASSES
             if context.now < overdue:

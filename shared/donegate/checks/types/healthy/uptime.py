@@ -4,11 +4,14 @@ from datetime import datetime, timedelta
 
 from donegate.checks.context import CheckContext
 from donegate.checks.results import CheckResult, named, waiting, warning
+from donegate.checks.types.healthy.status_lag import status_lag
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import containers, created, parse_time
 
 # Enough for a crash after 30 s, with time for the process to start and for the kubelet to report it.
 _MIN_UPTIME = timedelta(seconds=40)
+# How much of that is for the report. A kubelet that takes longer extends the wait.
+_USUAL_LAG = timedelta(seconds=10)
 
 
 def uptime(owner: Obj, pods: list[Obj], context: CheckContext, stable_for: float | None) -> CheckResult:
@@ -19,6 +22,8 @@ def uptime(owner: Obj, pods: list[Obj], context: CheckContext, stable_for: float
     newest = max(real, key=last_start)
     ran = max(context.now - last_start(newest), timedelta())
     wanted = context.goal.settings.scaled(_MIN_UPTIME) if stable_for is None else timedelta()
+    if wanted:
+        wanted += max(max(map(status_lag, real)) - _USUAL_LAG, timedelta())
     if ran >= wanted:
         seen = f"{named(owner)}: no crash in the {_rounded(ran)} since its newest container started"
         return CheckResult("ok", "", evidence=(seen,))

@@ -1,4 +1,4 @@
-# The first run fails, and the second stays up.
+# A sidecar crashes twice, and its third run stays up.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -16,10 +16,13 @@ spec:
       containers:
       - name: main
         image: busybox:1.36
+        command: [sleep, "9999"]
+      - name: sidecar
+        image: busybox:1.36
         command:
         - sh
         - -c
-        - '[ -e /scratch/ran ] || { touch /scratch/ran; exit 1; }; sleep 9999'
+        - 'echo run >> /scratch/runs; [ $(wc -l < /scratch/runs) -gt 2 ] || exit 1; sleep 9999'
         volumeMounts:
         - name: scratch
           mountPath: /scratch
