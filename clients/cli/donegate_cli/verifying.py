@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from donegate.checks.context import GoalContext
 from donegate.core import duration
 from donegate.core.masking.known import masking_scope
 from donegate.core.masking.learning import learn
@@ -20,6 +19,7 @@ from donegate.manifests.read import Manifest, read_manifests
 from donegate.settings import Settings, load_settings
 from donegate.verify.compile import in_namespace, validate_criteria
 from donegate.verify.dump import Dump, Source
+from donegate.verify.manifest_context import context_for
 from donegate.verify.rubric_file import Rubric, read_rubric, write_rubric
 from donegate.verify.verifier import Verifier
 from donegate.verify.waiver_input import annotated_waivers
@@ -85,7 +85,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             source = Dump(read_paths([request.dump]))
         connected = monotonic()
         async with _read_timeout(max(timeout, _MIN_READ_TIMEOUT)):
-            rubric = await _whole_rubric(written, manifests, request.namespace, source, settings)
+            rubric, placed = await _whole_rubric(written, manifests, request.namespace, source, settings)
             if request.print_rubric:
                 sys.stdout.write(write_rubric(rubric))
                 return 0
@@ -93,6 +93,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             is_strict = settings.fail_early and not isinstance(source, Dump)
             if written and is_strict and (found := await validate_criteria(written.criteria, source)):
                 raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
+        context = context_for(placed)
         verifier = await stack.enter_async_context(Verifier(source, settings))
         # The objects of a rubric's criteria have no manifests, so their live annotations count.
         context = GoalContext(
@@ -141,12 +142,12 @@ def _read_rubric(request: VerifyOptions) -> Rubric | None:
 
 async def _whole_rubric(
     written: Rubric | None, manifests: list[Manifest], asked: str | None, source: Source, settings: Settings
-) -> Rubric:
+) -> tuple[Rubric, list[Placed]]:
     namespace = asked or (written and written.namespace) or source.default_namespace
     criteria = in_namespace(written.criteria, namespace) if written else []
     waivers = list(written.waivers or ()) if written else []
-    if manifests:
-        placed = await place(manifests, source.kind, asked, namespace)
+    placed = await place(manifests, source.kind, asked, namespace)
+    if placed:
         waivers += [waiver for item in placed for waiver in annotated_waivers(item.obj, item.source)]
         criteria += await _derive(placed, source, settings)
     return Rubric(
@@ -154,7 +155,7 @@ async def _whole_rubric(
         namespace=namespace,
         criteria=tuple(criteria),
         waivers=tuple(waivers) or None,
-    )
+    ), placed
 
 
 async def _derive(placed: list[Placed], source: Source, settings: Settings) -> list[Criterion]:

@@ -45,7 +45,9 @@ async def supplied_writes(context: WorkerContext, goal: Goal, order: WorkOrder) 
     placed = await place_supplied(order.manifests, context.writer.kind, goal.opened)
     written = {ref.key for ref in goal.written}
     wanted = [item for item in placed if not (item.source in adaptable and item.ref.key in written)]
-    return [[objects.apply_write(item.obj, item.source) for item in wave] for wave in waves(wanted)]
+    return [
+        [objects.apply_write(item.obj, item.source, exact=True) for item in wave] for wave in waves(wanted)
+    ]
 
 
 def chart_write(goal: Goal, order: WorkOrder) -> ReleaseWrite | None:
@@ -80,7 +82,8 @@ async def _preview(context: WorkerContext, goal: Goal, order: WorkOrder) -> Prev
     changes += of_chart.changes
     earlier = context_of(goal).reconfigured
     changes += changes_in(await restarts_after(context.writer, changes, restarts_due(goal), earlier))
-    return of_chart.model_copy(update={"changes": tuple(changes)})
+    admissions = (*(one for plan in plans for one in plan.admissions), *of_chart.admissions)
+    return of_chart.model_copy(update={"changes": tuple(changes), "admissions": admissions})
 
 
 async def _of_chart(
@@ -97,13 +100,16 @@ async def _of_chart(
     rendered = tuple(SuppliedObject(obj=mask(item.obj), source=item.source) for item in placed)
     # Installing it again would take back what the agent has done to the release since.
     if was_made(goal, chart.ref, order.chart_since):
-        return Preview(rendered=rendered, next_release_revision=plan.write.before)
+        return Preview(rendered=rendered, next_release_revision=plan.write.before, admissions=plan.admissions)
     release, *changes = await for_approval(context.writer, [plan], order.digest_key)
     release = release.model_copy(
         update={"rendering": await context.private.save(goal.id, plan.write.rendering)}
     )
     return Preview(
-        changes=(release, *changes), rendered=rendered, next_release_revision=plan.write.before + 1
+        changes=(release, *changes),
+        rendered=rendered,
+        next_release_revision=plan.write.before + 1,
+        admissions=plan.admissions,
     )
 
 

@@ -18,6 +18,7 @@ from donegate.criteria.criterion import Criterion
 from donegate.criteria.job_type import JobCheck, StartedJobs
 from donegate.criteria.outcomes import Finding, Outcome, Version
 from donegate.criteria.waivers import Waiver
+from donegate.goal.admission import Admission
 from donegate.k8s.kinds import Kind
 from donegate.settings.checks import CheckSettings
 
@@ -78,7 +79,7 @@ class Baseline(Data):
 
 @dataclass(frozen=True)
 class GoalContext:
-    """What the goal's log has recorded. It is empty for `donegate verify`."""
+    """What the goal's log has recorded. `donegate verify` has no log, and sets only the digests."""
 
     baseline: Baseline | None = None
     written: tuple[Ref, ...] = ()
@@ -98,6 +99,12 @@ class GoalContext:
     may_have_old_flaws: frozenset[str] = frozenset()
     # By `JobCheck.key`: what the worker started for the staged attempt. None if nothing may be started.
     jobs: Mapping[str, StartedJobs] | None = None
+    via_git: bool = False
+    # By `Ref.key`: the API server's latest answer to a write or its dry-run, if it had anything to say.
+    admissions: Mapping[str, Admission] = field(default_factory=dict)
+    # By `Ref.key`: for `verify`, the manifests that have secret values, with digests in their place.
+    digests: Mapping[str, Obj] = field(default_factory=dict)
+    digest_key: str = field(default="", repr=False)
 
 
 @dataclass

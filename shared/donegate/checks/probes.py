@@ -1,10 +1,10 @@
 """Requests that a check can make besides reading objects. Equal probes share one answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
 
 from donegate.checks.log_templates import Template
-from donegate.core.objects import Obj
+from donegate.core.objects import Obj, Ref
 
 
 class Probe[Reply]:
@@ -21,6 +21,16 @@ class Probe[Reply]:
 class HelmRevisionsProbe(Probe[list[Obj]]):
     namespace: str
     release: str
+
+
+@dataclass(frozen=True)
+class DigestsProbe(Probe[Obj]):
+    """Reads an object with a keyed digest in place of each secret value."""
+
+    ref: Ref
+    # So that the answer for an earlier version is not reused.
+    resource_version: str
+    key: str = field(repr=False)
 
 
 class LogSearch(NamedTuple):

@@ -19,6 +19,7 @@ from donegate.cluster.discovery import Discovery
 from donegate.cluster.errors import ApiError, NotFound, error_for
 from donegate.cluster.kubeconfig import KubeContext, resolve_context
 from donegate.cluster.proxies import environment_proxy
+from donegate.cluster.warnings import record_warnings
 from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
 from donegate.core.retry import Retry
@@ -172,6 +173,8 @@ class Api(AbstractAsyncContextManager["Api"]):
     async def request(self, method: str, path: str, **options: Any) -> Obj:
         async with self.open(method, path, **options) as response:
             await raise_for_status(response)
+            if method != "GET":
+                record_warnings(response.headers.getall("Warning", ()))
             try:
                 body: Obj = json.loads(await response.read())
             except ValueError:

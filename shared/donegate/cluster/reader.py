@@ -7,14 +7,17 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping, Se
 from contextlib import aclosing, asynccontextmanager
 from datetime import datetime
 from functools import partial
+from urllib.parse import quote
 
 from donegate.cluster import http, related_secrets
 from donegate.cluster.api import Api, raise_for_status
+from donegate.cluster.errors import Forbidden
 from donegate.cluster.pod_ports.client import PortClient
 from donegate.cluster.recent_log import LogLine, recent_log
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
 from donegate.core.concurrency import gather_limited
+from donegate.core.masking.digests import with_digests
 from donegate.core.masking.known import KnownSecrets, known_secrets
 from donegate.core.masking.names import is_secret, sensitivity
 from donegate.core.masking.text import mask_text
@@ -22,6 +25,7 @@ from donegate.core.objects import MASK, Obj, dig
 from donegate.k8s.kinds import POD, Kind
 
 _TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
+_AUTHORIZATION = "/apis/authorization.k8s.io/v1"
 _LONGEST_LINE = 1 << 20
 _OVERLAP = 1 << 16
 _PORTS_AT_ONCE = 64
@@ -48,6 +52,10 @@ class Reader:
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
         obj = await self._api.get(kind, namespace, name)
         return obj and (await related_secrets.masked(self._api, [obj]))[0]
+
+    async def digests(self, kind: Kind, namespace: str | None, name: str, key: str) -> Obj:
+        """Return the object with a keyed digest in place of each secret value, or {} if it is missing."""
+        return with_digests(await self._api.get(kind, namespace, name) or {}, key)
 
     async def list(
         self,
@@ -210,8 +218,16 @@ class Reader:
             "resourceAttributes": attributes | {"namespace": namespace, "name": name},
         }
         review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
-        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        return bool((await self._api.request("POST", path, body=review))["status"]["allowed"])
+        try:
+            answer = await self._api.request("POST", f"{_AUTHORIZATION}/subjectaccessreviews", body=review)
+        except Forbidden:
+            if not namespace:
+                raise
+            # The `admin` ClusterRole allows this review in its namespace.
+            path = f"{_AUTHORIZATION}/namespaces/{quote(namespace, safe='')}/localsubjectaccessreviews"
+            local = review | {"kind": "LocalSubjectAccessReview", "metadata": {"namespace": namespace}}
+            answer = await self._api.request("POST", path, body=local)
+        return bool(answer["status"]["allowed"])
 
 
 def _is_shown(column: Obj) -> bool:

@@ -79,6 +79,7 @@ class Matches(Selection):
 
     type: Literal["matches"] = "matches"
     fields: Obj = Field(description="Part of a manifest, such as {spec: {replicas: 3}}. null means unset")
+    exact: bool = Field(False, description="`fields` is a whole manifest, so removed and added fields count")
 
     def allows_zero_replicas(self) -> bool:
         return bool(dig(self.fields, "spec", "replicas") == 0)

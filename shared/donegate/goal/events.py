@@ -13,6 +13,7 @@ from donegate.criteria.criterion import Criterion
 from donegate.criteria.job_type import StartedJobs
 from donegate.criteria.outcomes import Outcome, Version, WaivedFinding
 from donegate.criteria.waivers import Waiver
+from donegate.goal.admission import Admission
 from donegate.goal.lease import LeaseRequest
 from donegate.goal.scope import Change, PreviewedChange, Scope
 from donegate.goal.usage import Usage
@@ -214,6 +215,7 @@ class GoalProposed(Event):
     plan: str = Field("", description="The diagnosis and the intended change")
     changes: tuple[PreviewedChange, ...] = Field((), description="What the files and chart would change")
     waivers: tuple[Waiver, ...] = Field((), description="The only waivers that count once this is approved")
+    admissions: tuple[Admission, ...] = Field((), description="What the API server said to their dry-runs")
     holds_now: tuple[Outcome, ...] = ()
     doubts: dict[str, str] = Field(default_factory=dict, description="Warnings about criteria, by id")
     notes: tuple[str, ...] = ()
@@ -252,6 +254,7 @@ class WriteResult(Data):
     resource_version: str = ""
     fingerprint: str = Field("", description="A salted hash, by which undo detects others' changes")
     error: str = ""
+    admission: Admission | None = None
 
 
 class WorkerEvent(Event, abstract=True):

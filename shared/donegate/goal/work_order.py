@@ -6,6 +6,7 @@ from donegate.core.masking.files import mask_file
 from donegate.core.masking.learning import learn
 from donegate.core.objects import Data, Obj
 from donegate.criteria.waivers import Waiver
+from donegate.goal.admission import Admission
 from donegate.goal.charts import Chart
 from donegate.goal.commands import Materials
 from donegate.goal.scope import PreviewedChange
@@ -46,6 +47,7 @@ class Preview(Data):
     changes: tuple[PreviewedChange, ...] = ()
     rendered: tuple[SuppliedObject, ...] = Field((), description="The chart's objects, masked, without hooks")
     next_release_revision: int = 0
+    admissions: tuple[Admission, ...] = ()
     stored: str | None = None
 
 

@@ -19,6 +19,9 @@ class ObjectWrite(Data):
     patch_type: Literal["strategic", "merge", "json"] = "strategic"
     source: str = Field("", description="The file and line, for errors")
     restart: bool = False
+    exact: bool = Field(
+        False, description="For a supplied manifest: fields that were added by hand are removed"
+    )
     applied_before: bool = Field(False, description="An earlier goal is known to have written the object")
     seen_at: datetime | None = Field(None, description="For a patch: others' changes until then were known")
     before: Obj | None = Field(None, description="The live object, once the write is planned")

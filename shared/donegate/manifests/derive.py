@@ -70,9 +70,12 @@ def _criteria_for(
 ) -> Iterator[Criterion]:
     ref, obj, target = item.ref, item.obj, _target(item.ref)
     autoscaled = projected.autoscaler_of(obj) is not None
-    fields = _expected_fields(item, autoscaled)
+    fields = expected_fields(obj, autoscaled)
     yield _criterion(
-        ref, "applied", descriptions.applied(obj, title, autoscaled), Matches(**target, fields=fields)
+        ref,
+        "applied",
+        descriptions.applied(obj, title, autoscaled),
+        Matches(**target, fields=fields, exact=True),
     )
     may_be_unused = projected.may_be_unused(obj)
     unless = ", unless it is unused" if may_be_unused else ""
@@ -134,8 +137,9 @@ def removal_criterion(ref: Ref) -> Criterion:
     return _criterion(ref, "removed", f"{_title(ref, False)} is removed", Absent(**_target(ref)))
 
 
-def _expected_fields(item: Placed, autoscaled: bool) -> Obj:
-    fields: Obj = _without_unset(hide_known(mask(item.obj), known_secrets()), item.is_built_in)
+def expected_fields(obj: Obj, autoscaled: bool = False) -> Obj:
+    """Return the fields that the live object must have, masked."""
+    fields: Obj = _without_unset(hide_known(mask(obj), known_secrets()), is_built_in(Ref.of(obj).group))
     metadata = {
         key: value for key, value in fields.pop("metadata").items() if key in ("labels", "annotations")
     }

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from donegate.checks.cluster_view import NotRecorded
 from donegate.cluster.errors import UnknownKind
 from donegate.core import clock
+from donegate.core.masking.digests import with_digests
 from donegate.core.masking.known import KnownSecrets, known_secrets
 from donegate.core.masking.learning import learn_and_mask
 from donegate.core.masking.objects import MESSAGES, hide_known
 from donegate.core.objects import Obj, dig
 from donegate.core.yaml import parse
 from donegate.errors import BadInput
+from donegate.k8s.clean import with_encoded_data
 from donegate.k8s.fields import group, labels
 from donegate.k8s.kinds import Kind
 from donegate.k8s.selectors import parse_selector, selects
@@ -55,6 +57,7 @@ class Dump:
         self._objects: dict[tuple[str, str], dict[tuple[str | None, str], Obj]] = {}
         self._kinds: dict[tuple[str, str], tuple[Kind, str]] = {}
         self._known = KnownSecrets()
+        self._unmasked: dict[tuple[str, str, str | None, str], Obj] = {}
         for api_version, entries in _BUILT_IN.items():
             for entry in entries.split():
                 name, _, short = entry.removeprefix("*").partition(":")
@@ -97,6 +100,7 @@ class Dump:
         self._know(
             Kind(obj["apiVersion"], obj["kind"], _plural(obj["kind"]), bool(namespace), "status" in obj)
         )
+        self._unmasked[*key, namespace, obj["metadata"]["name"]] = obj
         self._objects.setdefault(key, {})[namespace, obj["metadata"]["name"]] = learn_and_mask(
             obj, self._known
         )
@@ -121,6 +125,10 @@ class Dump:
 
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Obj | None:
         return self._recorded(kind).get((namespace, name))
+
+    async def digests(self, kind: Kind, namespace: str | None, name: str, key: str) -> Obj:
+        saved = self._unmasked.get((kind.group, kind.kind, namespace, name), {})
+        return with_digests(with_encoded_data(saved), key)
 
     async def list(
         self,

@@ -2,6 +2,7 @@
 
 from donegate.checks.context import Baseline, GoalContext
 from donegate.criteria.outcomes import Version
+from donegate.goal.admission import Admission
 from donegate.goal.scope import PreviewedChange
 from donegate.goal.state import Goal
 
@@ -28,6 +29,8 @@ def context_of(goal: Goal) -> GoalContext:
         at_least=(*versions, *map(_after, awaited)),
         outgoing={change.uid: change.edition for change in awaited if change.edition},
         earlier=goal.grading.outcomes,
+        via_git=goal.work.via_git,
+        admissions=_admissions(goal),
         strict=goal.opened.strict,
         waivers=goal.approved.waivers if goal.approved else (),
         may_have_old_flaws=_may_have_old_flaws(goal),
@@ -40,6 +43,23 @@ def _may_have_old_flaws(goal: Goal) -> frozenset[str]:
     if goal.approved is None or goal.opened.task or goal.approved.instructions:
         return frozenset()
     return frozenset(goal.approved.derived)
+
+
+def _admissions(goal: Goal) -> dict[str, Admission]:
+    """Returns the latest answer for each object. A write replaces the answer to its dry-run."""
+    admissions: dict[str, Admission] = {}
+    revision = goal.approved.revision if goal.approved else 0
+    previewed = {one.ref.key: one for one in goal.approved.admissions} if goal.approved else {}
+    for batch in goal.work.batches:
+        if batch.started.revision == revision:
+            admissions, previewed = admissions | previewed, {}
+        for result in batch.finished.results if batch.finished else ():
+            if result.admission:
+                admissions[result.ref.key] = result.admission
+            elif result.result == "done" and (result.uid or not batch.started.supplied):
+                # Helm makes a chart's writes, so only their dry-runs have answers.
+                admissions.pop(result.ref.key, None)
+    return admissions | previewed
 
 
 def _awaited_from_git(goal: Goal) -> list[PreviewedChange]:

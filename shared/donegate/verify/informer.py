@@ -21,6 +21,7 @@ from donegate.verify.index import Key, ObjectIndex, key_of
 # The topic for subscribers that depend on every object.
 EVERYTHING = None
 _RESYNC_SECONDS = 2
+_NEVER_APPLIED = ("Event", "Node")
 _REMEMBERED_JOBS = 1000
 
 
@@ -140,10 +141,10 @@ class Informer(Feed):
         if obj is None:
             self.index.remove(key)
         else:
-            # managedFields are half of an object's size. Checks need only a ConfigMap's and the kubelet's.
-            if self._kind.kind == "Pod":
+            # managedFields are half of an object's size. Those of what controllers create are dropped.
+            if self._kind.kind == "Pod" and controller(obj):
                 obj["metadata"]["managedFields"] = kubelet_writes(obj)
-            elif self._kind.kind != "ConfigMap":
+            elif self._kind.kind != "ConfigMap" and (controller(obj) or self._kind.kind in _NEVER_APPLIED):
                 obj["metadata"].pop("managedFields", None)
             self.index.put(obj)
         for version in filter(None, (held, obj)):

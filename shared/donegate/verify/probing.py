@@ -1,6 +1,6 @@
 """Sends each kind of probe to the cluster."""
 
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ from donegate.checks.log_templates import templates_of
 from donegate.checks.port_probe import PortReply, RequestsProbe
 from donegate.checks.probes import (
     AccessReviewProbe,
+    DigestsProbe,
     HelmRevisionsProbe,
     HttpProbe,
     LastLinesProbe,
@@ -19,7 +20,9 @@ from donegate.checks.probes import (
     UrlProbe,
 )
 from donegate.checks.results import shorten
+from donegate.cluster.errors import Forbidden
 from donegate.core.masking.search import may_be_hidden, visible
+from donegate.core.objects import Obj
 from donegate.k8s.kinds import SECRET
 from donegate.verify.cel_process import CEL
 from donegate.verify.dump import Dump, Source
@@ -30,7 +33,10 @@ if TYPE_CHECKING:
 
 async def answer(probe: Probe[Any], reader: Source, previous: Any = None) -> Any:
     if isinstance(probe, HelmRevisionsProbe):
-        return await reader.list(SECRET, probe.namespace, selector=f"owner=helm,name={probe.release}")
+        return await _helm_records(probe, reader)
+    if isinstance(probe, DigestsProbe):
+        kind = await reader.kind(probe.ref.kind, probe.ref.api_version)
+        return await reader.digests(kind, probe.ref.namespace, probe.ref.name, probe.key)
     if isinstance(reader, Dump):
         if isinstance(probe, RequestsProbe):
             return PortReply(obstacle="a dump cannot answer requests")
@@ -63,6 +69,24 @@ async def answer(probe: Probe[Any], reader: Source, previous: Any = None) -> Any
         case AccessReviewProbe():
             return await reader.can(**asdict(probe))
     raise TypeError(f"{probe} has no answer")
+
+
+async def _helm_records(probe: HelmRevisionsProbe, reader: Source) -> list[Obj]:
+    """Helm stores a release in Secrets, or in ConfigMaps with HELM_DRIVER=configmap."""
+    selector, secrets_error = f"owner=helm,name={probe.release}", None
+    try:
+        if records := await reader.list(SECRET, probe.namespace, selector=selector):
+            return records
+    except (Forbidden, NotRecorded) as error:
+        secrets_error = error
+    with suppress(Forbidden, NotRecorded):
+        if records := await reader.list(
+            await reader.kind("ConfigMap", "v1"), probe.namespace, selector=selector
+        ):
+            return records
+    if secrets_error:
+        raise secrets_error
+    return []
 
 
 async def _search(probe: LogProbe, reader: Reader) -> LogSearch:

@@ -50,6 +50,7 @@ class RevisionBuilder:
         holds_now = await self._holds_now(criteria, preview, waivers)
         owned = [*effects.owners, *((one.ref, one.owner) for one in preview.changes if one.owner)]
         notes = request.notes + side_effects.ownership_notes(owned) + side_effects.loss_notes(preview.changes)
+        notes += side_effects.warning_notes(preview.admissions)
         if verdict((criterion.id for criterion in criteria), holds_now) == "pass":
             notes.append("Every criterion already holds.")
         supplied_scope = needed_by(preview.changes)
@@ -73,6 +74,7 @@ class RevisionBuilder:
             agent_scope=agent_scope,
             changes=preview.changes,
             waivers=waivers,
+            admissions=preview.admissions,
             holds_now=tuple(holds_now),
             doubts=doubts,
             notes=tuple(notes),
@@ -139,7 +141,8 @@ class RevisionBuilder:
             if isinstance(one.check, JobCheck)
         }
         checked = [criterion for criterion in criteria if criterion.check and criterion.id not in missing]
-        goal_context = replace(context_of(self.goal), earlier=(), waivers=waivers)
+        admissions = {one.ref.key: one for one in preview.admissions}
+        goal_context = replace(context_of(self.goal), earlier=(), waivers=waivers, admissions=admissions)
         if any(isinstance(criterion.check, Expr) for criterion in checked):
             # Until approval fixes a baseline, `before` is the object as it is.
             baseline = await self.context.verifier.baseline(checked, goal_context.baseline)

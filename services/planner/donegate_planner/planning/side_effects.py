@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from donegate.checks.server_warnings import server_warnings
 from donegate.cluster.errors import ApiError
 from donegate.cluster.reader import Reader
 from donegate.core.objects import Obj, Ref
 from donegate.core.text import listed
 from donegate.criteria.check_types import Absent
 from donegate.criteria.criterion import Criterion
+from donegate.goal.admission import Admission
 from donegate.goal.scope import PreviewedChange
 from donegate.k8s.ownership import owner_of
 from donegate.manifests.derive import restart_criteria
@@ -80,3 +82,7 @@ def loss_notes(changes: Sequence[PreviewedChange]) -> list[str]:
     if volume_claims := [claim for change in changes for claim in change.lost_claims]:
         notes.append(f"This deletes {listed(volume_claims)}. The volume's data may be lost for good.")
     return notes
+
+
+def warning_notes(admissions: Sequence[Admission]) -> list[str]:
+    return [f"{one.object}: {one.found} [{one.rule}]" for one in server_warnings(*admissions).warnings]

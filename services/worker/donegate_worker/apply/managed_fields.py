@@ -11,6 +11,7 @@ from functools import reduce
 from typing import Any
 
 from donegate.core.objects import Obj, dig
+from donegate.k8s.extra_fields import EDITORS, extra_fields
 
 MANAGER = "donegate"
 # Scaling and restarting are no part of a file, so a later apply must not take them back.
@@ -29,11 +30,15 @@ PREDECESSORS = {
 _KEY_DEFAULTS = {"protocol": "TCP"}
 
 
-def takeover(live: Obj, wanted: Obj) -> list[Obj] | None:
-    """Returns the managedFields that make us the manager, or None if we already are."""
+def takeover(live: Obj, wanted: Obj, *, exact: bool = False) -> list[Obj] | None:
+    """Returns the managedFields that make us the manager, or None if we already are.
+
+    With `exact`, we also take the fields that were added by hand, so that applying removes them.
+    """
     entries = dig(live, "metadata", "managedFields", default=[])
     inherited = [entry for entry in entries if _is_inherited(entry)]
-    leftovers = _leftover_defaults(live, wanted)
+    by_hand = _added_by_hand(live, wanted) if exact else {}
+    leftovers = _union(_leftover_defaults(live, wanted), by_hand)
     if not leftovers and all(_is_ours(entry) for entry in inherited):
         return None
     fields = reduce(_union, (entry.get("fieldsV1", {}) for entry in inherited), leftovers)
@@ -47,7 +52,30 @@ def takeover(live: Obj, wanted: Obj) -> list[Obj] | None:
         "apiVersion": live["apiVersion"],
         "fieldsType": "FieldsV1",
     }
-    return [ours | {"fieldsV1": fields}, *(entry for entry in entries if not _is_inherited(entry))]
+    others = (entry for entry in entries if not _is_inherited(entry))
+    return [ours | {"fieldsV1": fields}, *(_giving_up(entry, by_hand) for entry in others)]
+
+
+def _added_by_hand(live: Obj, wanted: Obj) -> Obj:
+    """Returns the field set of what a person has added, and `wanted` lacks."""
+    fields: Obj = {}
+    for extra in extra_fields(live, wanted):
+        if extra.origin == "editor" and not extra.is_tolerated:
+            parent = reduce(lambda inner, step: inner.setdefault(step, {}), extra.steps[:-1], fields)
+            parent[extra.steps[-1]] = _union(parent.get(extra.steps[-1], {}), extra.owned)
+    return fields
+
+
+def _giving_up(entry: Obj, fields: Obj) -> Obj:
+    if entry.get("manager") not in EDITORS:
+        return entry
+    return entry | {"fieldsV1": _difference(entry.get("fieldsV1", {}), fields)}
+
+
+def _difference(left: Obj, right: Obj) -> Obj:
+    """Removes the fields of `right`, and the lists and mappings that this leaves empty."""
+    rest = {key: _difference(fields, right[key]) if key in right else fields for key, fields in left.items()}
+    return {key: fields for key, fields in rest.items() if key not in right or fields.keys() - {"."}}
 
 
 def original_managers(live: Obj, original: Obj) -> list[Obj] | None:
@@ -121,7 +149,9 @@ def _merge(live: Any, wanted: Any, ours: Obj, others: Obj) -> Any:
         elif name in live and mine is None:
             merged[name] = live[name]
         elif name in live and other is not None:
-            emptied = type(live[name])() if other and isinstance(live[name], dict | list) else live[name]
+            emptied = (
+                type(live[name])() if (other or mine) and isinstance(live[name], dict | list) else live[name]
+            )
             merged[name] = _merge(live[name], emptied, mine or {}, other)
     return merged
 

@@ -6,16 +6,19 @@ from datetime import datetime
 from functools import partial
 
 from donegate.cluster.errors import ApiError, Conflict, NotFound
+from donegate.cluster.warnings import collecting_warnings
 from donegate.core import clock
 from donegate.core.objects import Obj, Ref, dig
 from donegate.core.retry import Retry
 from donegate.errors import Refused, Unavailable
+from donegate.goal.admission import Admission
 from donegate.goal.scope import PreviewedChange
 from donegate.goal.writes import ObjectWrite, Write
-from donegate.k8s.clean import with_encoded_data
+from donegate.k8s.clean import content_of, with_encoded_data
 from donegate.k8s.ownership import owner_of
 from donegate.k8s.write_times import content_version
 from donegate_worker.apply import reverts
+from donegate_worker.apply.admission import admission_of
 from donegate_worker.apply.allocations import without_allocations
 from donegate_worker.apply.diff import object_diff
 from donegate_worker.apply.fingerprint import RESTARTED_AT
@@ -35,10 +38,11 @@ class PlannedWrite:
     changes: tuple[PreviewedChange, ...]
     # Each existing object that changes, as it is and as it will be. Not masked.
     versions: Mapping[Ref, tuple[Obj, Obj | None]] = field(default_factory=dict)
+    admissions: tuple[Admission, ...] = ()
 
 
-def apply_write(obj: Obj, source: str = "") -> ObjectWrite:
-    return ObjectWrite(action="apply", ref=Ref.of(obj), body=obj, source=source)
+def apply_write(obj: Obj, source: str = "", *, exact: bool = False) -> ObjectWrite:
+    return ObjectWrite(action="apply", ref=Ref.of(obj), body=obj, source=source, exact=exact)
 
 
 def restart_write(ref: Ref, at: datetime | None = None) -> ObjectWrite:
@@ -119,24 +123,30 @@ async def _plan(writer: Writer, write: ObjectWrite) -> PlannedWrite:
         raise Refused(f"{ref} already exists")
     if before and write.action != "delete" and dig(before, "metadata", "deletionTimestamp"):
         raise Unavailable(f"{ref} is still being deleted")
-    after = await make(writer, write, dry_run=True)
+    with collecting_warnings() as warnings:
+        after = await make(writer, write, dry_run=True)
+    # If nothing changes, nothing is written, so the field managers stay as they are.
+    admission = admission_of(write, before if content_of(before) == content_of(after) else after, warnings)
+    admissions = (admission,) if admission else ()
     after = after and without_allocations(after, before, write.body)
     if before is None:
-        return PlannedWrite(write, describe_change(ref, None, after))
+        return PlannedWrite(write, describe_change(ref, None, after), admissions=admissions)
     disposable = after is None and await is_disposable(writer, before)
     is_ours = reverts.for_files(before, applied_before=write.applied_before)
     if write.seen_at:
         is_ours = reverts.for_patch(write.seen_at)
     reverted = reverts.reverted(before, after, is_ours) if after and not write.restart else []
     changes = describe_change(ref, before, after, reverted, disposable=disposable, restart=write.restart)
-    return PlannedWrite(write.model_copy(update={"after": after}), changes, {ref: (before, after)})
+    return PlannedWrite(
+        write.model_copy(update={"after": after}), changes, {ref: (before, after)}, admissions
+    )
 
 
 async def make(writer: Writer, write: ObjectWrite, *, dry_run: bool = False) -> Obj | None:
     """Sends the write, and returns the stored object, or None for a deletion."""
     kind = await writer.kind(write.ref.kind, write.ref.api_version)
     if write.action in ("apply", "create"):
-        return await writer.apply(kind, write.body, before=write.before, dry_run=dry_run)
+        return await writer.apply(kind, write.body, before=write.before, dry_run=dry_run, exact=write.exact)
     if write.action == "replace":
         return await writer.replace(kind, write.body, write.before, dry_run)
     assert write.before

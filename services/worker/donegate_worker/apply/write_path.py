@@ -8,6 +8,7 @@ from typing import Any
 
 from donegate.bus.blobs import Blobs
 from donegate.cluster.errors import ApiError, Conflict, UnknownKind
+from donegate.cluster.warnings import collecting_warnings
 from donegate.core.concurrency import gather_limited, run_shielded
 from donegate.core.objects import Ref, dig
 from donegate.core.retry import Retry
@@ -15,6 +16,7 @@ from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import ChangeFinished, ChangeStarted, WriteResult
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write, WriteRecord
 from donegate_worker.apply import objects
+from donegate_worker.apply.admission import admission_of
 from donegate_worker.apply.fingerprint import fingerprint
 from donegate_worker.apply.helm import releases
 from donegate_worker.apply.helm.writer import Helm
@@ -147,7 +149,8 @@ class WritePath:
             return WriteResult(ref=write.ref, result="failed", error=f"{objects.with_source(write)}: {error}")
 
     async def _make_object(self, write: ObjectWrite, salt: str) -> WriteResult:
-        after = await objects.make(self.writer, write)
+        with collecting_warnings() as warnings:
+            after = await objects.make(self.writer, write)
         if after and write.ref.kind == "CustomResourceDefinition":
             await self.writer.established(write.ref.name)
         return WriteResult(
@@ -156,4 +159,5 @@ class WritePath:
             uid=dig(after, "metadata", "uid", default=""),
             resource_version=dig(after, "metadata", "resourceVersion", default=""),
             fingerprint=fingerprint(after, salt) if after else "",
+            admission=admission_of(write, after, warnings),
         )

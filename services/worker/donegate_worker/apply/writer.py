@@ -74,13 +74,18 @@ class Writer:
             learn(obj)
         return objects
 
-    async def apply(self, kind: Kind, obj: Obj, *, before: Obj | None, dry_run: bool = False) -> Obj:
-        """Server-side apply. `before` is the object as `get` returned it; None only creates."""
+    async def apply(
+        self, kind: Kind, obj: Obj, *, before: Obj | None, dry_run: bool = False, exact: bool = False
+    ) -> Obj:
+        """Server-side apply. `before` is the object as `get` returned it; None only creates.
+
+        With `exact`, it also removes the fields that a person has added by hand.
+        """
         _require_unmasked(obj, obj)
         wanted = with_encoded_data(without_server_fields(obj, keep_status=not kind.has_status))
         if before:
             wanted = with_live_replicas(before, wanted)
-        if before and (owners := takeover(before, wanted)):
+        if before and (owners := takeover(before, wanted, exact=exact)):
             # Also before the real write, so that an invalid object leaves the owners as they were.
             preview = await self._write(
                 "replace", kind, before, as_applied(before, wanted, owners), dry_run=True

@@ -28,7 +28,7 @@ def _fields_read(check: Expr, variable: str) -> set[str]:
 
 def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
     before = _before(obj, check, context) if _fields_read(check, "before") else None
-    result = context.evaluate(check.expect, self=obj, before=before)
+    result = context.evaluate(check.expect, self=_without_managers(obj), before=before)
     if result.answer == "true":
         return ok(obj, f"satisfies {shorten(check.expect)}")
     if result.answer == "unknown":
@@ -39,6 +39,13 @@ def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
     # Controllers keep updating the status. Other fields change only when someone writes them.
     reads_status = _fields_read(check, "self") & {"status", ""}
     return CheckResult("waiting" if reads_status else "broken", reason, (finding,), may_be_applied_soon=True)
+
+
+def _without_managers(obj: Obj) -> Obj:
+    """Drops managedFields, which are half of an object's size."""
+    return obj | {
+        "metadata": {key: value for key, value in obj["metadata"].items() if key != "managedFields"}
+    }
 
 
 def _before(obj: Obj, check: Expr, context: CheckContext) -> Obj | None:
@@ -62,7 +69,9 @@ def _record_objects(check: Expr, context: CheckContext) -> Baseline:
         objects = lookup(check, context)
     except NoSuchKind:
         objects = []
-    return Baseline(covered=(target_key(check),), objects={Ref.of(obj).key: obj for obj in objects})
+    return Baseline(
+        covered=(target_key(check),), objects={Ref.of(obj).key: _without_managers(obj) for obj in objects}
+    )
 
 
 def _recorders(check: Expr) -> Recorders:

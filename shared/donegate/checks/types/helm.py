@@ -1,4 +1,4 @@
-"""`helm`: the release's latest revision is deployed. It reads only the labels of Helm's Secrets."""
+"""`helm`: the release's latest revision is deployed. It reads only the labels of Helm's records."""
 
 from dataclasses import replace
 
@@ -7,7 +7,10 @@ from donegate.checks.context import CheckContext
 from donegate.checks.probes import HelmRevisionsProbe
 from donegate.checks.results import CheckResult, broken
 from donegate.checks.selection import missing
+from donegate.checks.server_warnings import server_warnings
+from donegate.core.objects import Ref
 from donegate.criteria.check_types import HelmCheck
+from donegate.goal.writes import RELEASE
 from donegate.k8s.fields import labels
 from donegate.k8s.selectors import selector_error
 
@@ -25,7 +28,9 @@ def helm(check: HelmCheck, context: CheckContext) -> CheckResult:
     revision, status = max(statuses.items())
     found = f"revision {revision} is {status}"
     if status == "deployed" and revision >= check.min_revision:
-        return CheckResult("ok", f"{release}: {found}")
+        ref = Ref(api_version=RELEASE, kind="Release", namespace=check.namespace, name=check.release)
+        admissions = (one for one in context.goal.recorded.admissions.values() if one.release == ref)
+        return replace(server_warnings(*admissions), reason=f"{release}: {found}")
     wanted = "deployed" + (f", revision {check.min_revision} or later" if check.min_revision > 1 else "")
     is_old = revision < check.min_revision
     result = broken("helm/deployed", release, "status", wanted, found, may_be_applied_soon=is_old)

@@ -19,7 +19,7 @@ from donegate.core.masking.secret_data import (
 )
 from donegate.core.masking.text import Found, hide_detected, ignore
 from donegate.core.masking.values import is_name, looks_like_passphrase
-from donegate.core.objects import MASK, Obj
+from donegate.core.objects import MASK, Obj, dig
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _COPIES = {LAST_APPLIED, "kapp.k14s.io/original", "objectset.rio.cattle.io/applied"}
@@ -125,6 +125,8 @@ class Masker:
         # A file that misspells the kind holds real secrets all the same.
         if "stringData" in value or ("data" in value and value.get("kind") in ("Secret", "secret", "SECRET")):
             return self._secret(value)
+        if _is_helm_record(value):
+            return value | {"data": dict.fromkeys(value["data"], MASK)}
         own = sensitivity(key)
         below = Sensitivity.IF_GENERATED if own or inherited or key == "users" else Sensitivity.NONE
         label = next(
@@ -230,6 +232,12 @@ class Masker:
         for part in values_in_entry(name, literal, is_encoded=False):
             self.found(part)
         return f"{name}={MASK}"
+
+
+def _is_helm_record(obj: Obj) -> bool:
+    """With HELM_DRIVER=configmap, a ConfigMap holds a whole release, packed, with its Secrets."""
+    has_release = isinstance(obj.get("data"), dict) and "release" in obj["data"]
+    return has_release and dig(obj, "metadata", "labels", "owner") == "helm"
 
 
 def _is_command_line(key: str, items: Any) -> bool:

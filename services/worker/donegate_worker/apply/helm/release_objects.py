@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from donegate.cluster.errors import ApiError, Invalid, NotFound, UnknownKind
+from donegate.cluster.warnings import collecting_warnings
 from donegate.core.objects import Obj, Ref, dig
+from donegate.goal.admission import Admission
 from donegate.goal.scope import PreviewedChange
 from donegate.goal.writes import ReleaseWrite
 from donegate.manifests.place import Placed
 from donegate_worker.apply import reverts
+from donegate_worker.apply.admission import masked_warnings
 from donegate_worker.apply.allocations import without_allocations
 from donegate_worker.apply.helm.patches import merge_patch, strategic_patch
 from donegate_worker.apply.objects import describe_change
-from donegate_worker.apply.writer import Writer
+from donegate_worker.apply.writer import How, Writer
 
 _UNSUPPORTED_MEDIA_TYPE = 415
 _RUN_ONCE = ("Job", "Pod")
@@ -21,7 +25,7 @@ _RUN_ONCE = ("Job", "Pod")
 
 @dataclass
 class ReleaseObjects:
-    """Each method returns the changes to one object, and fills in `versions` and `has_conflicts`."""
+    """Each method returns the changes to one object, and fills in the last three fields."""
 
     writer: Writer
     write: ReleaseWrite
@@ -33,6 +37,7 @@ class ReleaseObjects:
     versions: dict[Ref, tuple[Obj, Obj | None]] = field(default_factory=dict)
     # Whether server-side apply has to take a field from another manager.
     has_conflicts: bool = False
+    admissions: list[Admission] = field(default_factory=list)
 
     async def applied(self, new: Placed, old: Placed | None) -> tuple[PreviewedChange, ...]:
         wanted, live = self._marked(new.obj), await self._live(new)
@@ -82,7 +87,7 @@ class ReleaseObjects:
             body = item.obj | {
                 "metadata": item.obj["metadata"] | {"resourceVersion": live["metadata"]["resourceVersion"]}
             }
-            after = await self.writer.dry_run_as(self.manager, item.kind, live, body, "replace")
+            after = await self._dry_run(item, live, body, "replace")
         changes = self._changed(item.ref, live, after, self._reverted(live, after), recreates=True)
         # With no difference to show, its data goes all the same.
         return changes or self._recreated(item.ref, live)
@@ -94,7 +99,7 @@ class ReleaseObjects:
             return await self._created(item, item.obj)
         if not self.write.server_side:
             return ()
-        after = await self.writer.dry_run_as(self.manager, item.kind, live, item.obj, "apply")
+        after = await self._dry_run(item, live, item.obj, "apply")
         self.has_conflicts |= bool(reverts.reverted(live, after, self._is_helms_apply))
         return self._changed(item.ref, live, after, self._reverted(live, after))
 
@@ -104,7 +109,7 @@ class ReleaseObjects:
             live = await self._live(item)
             if live is None:
                 return f"# Helm will not install {item.ref}: an upgrade skips crds/. Add it with -f.\n"
-            after = await self.writer.dry_run_as(self.manager, item.kind, live, item.obj, "apply")
+            after = await self._dry_run(item, live, item.obj, "apply")
             if after.get("spec") != live.get("spec"):
                 return f"# Helm will not update {item.ref}: an upgrade skips crds/. Add it with -f.\n"
         return ""
@@ -114,7 +119,7 @@ class ReleaseObjects:
     ) -> tuple[PreviewedChange, ...]:
         try:
             await self.writer.kind(item.ref.kind, item.ref.api_version)
-            stored = await self.writer.dry_run_as(self.manager, item.kind, wanted, wanted, "apply")
+            stored = await self._dry_run(item, wanted, wanted, "apply")
         except ApiError, UnknownKind:
             # It may need another object of the release first. If it is wrong, Helm will say so.
             return describe_change(item.ref, None, wanted, reverted, deferred=True)
@@ -122,7 +127,7 @@ class ReleaseObjects:
 
     async def _patched(self, item: Placed, live: Obj, old: Obj, wanted: Obj) -> Obj:
         if self.write.server_side:
-            stored = await self.writer.dry_run_as(self.manager, item.kind, live, wanted, "apply")
+            stored = await self._dry_run(item, live, wanted, "apply")
             self.has_conflicts |= bool(reverts.reverted(live, stored, self._is_helms_apply))
         else:
             stored = await self._patched_client_side(item, live, old, wanted)
@@ -132,11 +137,20 @@ class ReleaseObjects:
         if item.is_built_in:
             try:
                 patch = strategic_patch(old, wanted, live, await self.writer.schemas.of(item.kind))
-                return await self.writer.dry_run_as(self.manager, item.kind, live, patch, "strategic")
+                return await self._dry_run(item, live, patch, "strategic")
             except (Invalid, NotFound) as error:
                 if error.status not in (_UNSUPPORTED_MEDIA_TYPE, NotFound.status):
                     raise
-        return await self.writer.dry_run_as(self.manager, item.kind, live, merge_patch(old, wanted), "merge")
+        return await self._dry_run(item, live, merge_patch(old, wanted), "merge")
+
+    async def _dry_run(self, item: Placed, target: Obj, body: Any, how: How) -> Obj:
+        with collecting_warnings() as warnings:
+            stored = await self.writer.dry_run_as(self.manager, item.kind, target, body, how)
+        if warnings:
+            self.admissions.append(
+                Admission(ref=item.ref, warnings=masked_warnings(warnings), release=self.write.ref)
+            )
+        return stored
 
     def _is_helms_apply(self, entry: Obj) -> bool:
         return (entry.get("manager"), entry.get("operation")) == (self.manager, "Apply")

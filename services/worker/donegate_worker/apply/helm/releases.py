@@ -8,6 +8,7 @@ from donegate.cluster.helm.chart import RenderedObject, Revision
 from donegate.cluster.helm.program import Flags
 from donegate.core.concurrency import gather_limited
 from donegate.errors import Refused
+from donegate.goal.admission import Admission
 from donegate.goal.charts import Chart
 from donegate.goal.scope import PreviewedChange
 from donegate.goal.writes import ReleaseWrite
@@ -15,6 +16,7 @@ from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest
 from donegate_worker.apply.helm.documents import rendered_in
 from donegate_worker.apply.helm.release_objects import ReleaseObjects
+from donegate_worker.apply.helm.unused_values import unused_values
 from donegate_worker.apply.helm.writer import Helm
 from donegate_worker.apply.objects import PlannedWrite
 from donegate_worker.apply.writer import Writer
@@ -60,7 +62,10 @@ async def plan(
     release = _release_change(write, "".join(notes))
     write = write.model_copy(update={"force_conflicts": objects.has_conflicts})
     changes = (release, *(change for changes in found for change in changes))
-    return PlannedWrite(write, changes, objects.versions), [*installed_crds, *new.values()]
+    admissions = sorted(objects.admissions, key=lambda one: one.ref.key)
+    if write.chart and (unused := await asyncio.to_thread(unused_values, write.chart)):
+        admissions.insert(0, Admission(ref=write.ref, release=write.ref, unused_values=unused))
+    return PlannedWrite(write, changes, objects.versions, tuple(admissions)), [*installed_crds, *new.values()]
 
 
 async def make(helm: Helm, write: ReleaseWrite) -> int:

@@ -1,17 +1,12 @@
-"""`matches`: the live object has the given fields, allowing for the API server's normalization."""
+"""Compares wanted fields with a live object, allowing for the API server's normalization."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from donegate.checks.check_type import CelCompiler, CheckType
-from donegate.checks.results import MAX_FINDINGS, CheckResult, and_more, named, ok, shorten
-from donegate.checks.selection import for_each_object
-from donegate.core.masking.objects import mask
+from donegate.checks.results import shorten
 from donegate.core.objects import MASK, Obj
-from donegate.criteria.check_types import Matches
-from donegate.criteria.outcomes import Finding
 from donegate.k8s import normalize
 from donegate.k8s.fields import group
 from donegate.k8s.normalize import Path
@@ -23,40 +18,22 @@ class Difference(NamedTuple):
     found: Any
 
 
-def matches(obj: Obj, fields: Obj) -> CheckResult:
-    comparison = _Comparison(obj["kind"], normalize.is_built_in(group(obj)))
-    differences = list(comparison.compare((), normalize.as_stored(obj["kind"], fields), obj))
-    stated = _stated_secrets(obj["kind"], fields) or comparison.uncomparable
-    if not differences and stated:
-        reason = f"{named(obj)}: {_dotted(stated[0])} is secret, so its value cannot be compared"
-        return CheckResult("unknown", f"{reason}; write {MASK} to check only that it is set")
-    if not differences:
-        hidden = ", ".join(map(_dotted, comparison.masked[:MAX_FINDINGS]))
-        notes = [f"{named(obj)}: secret values are set, but were not compared ({hidden})"] if hidden else []
-        return ok(obj, "has the wanted fields", *notes)
-    findings = tuple(
-        Finding(rule="matches/field", object=named(obj), field=_dotted(path), wanted=_json(a), found=_json(b))
-        for path, a, b in differences[:MAX_FINDINGS]
-    )
-    first = findings[0]
-    reason = f"{first.object}: {first.field} is {first.found}, not {first.wanted}{and_more(len(differences))}"
-    only_status = all(difference.path[0] == "status" for difference in differences)
-    return CheckResult("waiting" if only_status else "broken", reason, findings, may_be_applied_soon=True)
-
-
-def _stated_secrets(kind: str, fields: Obj) -> list[Path]:
-    if kind != "Secret":
-        return []
-    sections = (name for name in ("data", "stringData") if isinstance(fields.get(name), dict))
-    return [(name, key) for name in sections for key, v in fields[name].items() if v and v != MASK]
-
-
 @dataclass
-class _Comparison:
+class Comparison:
     kind: str
     built_in: bool
     masked: list[Path] = field(default_factory=list)
     uncomparable: list[Path] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, obj: Obj) -> Self:
+        return cls(obj["kind"], normalize.is_built_in(group(obj)))
+
+    def differences(self, fields: Obj, obj: Obj) -> list[Difference]:
+        return list(self.compare((), normalize.as_stored(self.kind, fields), obj))
+
+    def fits(self, path: Path, wanted: Any, live: Any) -> bool:
+        return not any(self.compare(path, wanted, live))
 
     def compare(self, path: Path, wanted: Any, live: Any) -> Iterator[Difference]:
         if wanted is None:
@@ -139,20 +116,9 @@ def _could_be_one_value(before: str, hidden: str) -> bool:
     return "\n" not in hidden or before.rpartition("\n")[2] == "" or before.endswith(("-----", '"""'))
 
 
-def _dotted(path: Path) -> str:
+def dotted(path: Path) -> str:
     return "".join(step if step.startswith("[") else f".{step}" for step in path).removeprefix(".")
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return "unset" if value is None else shorten(json.dumps(value, ensure_ascii=False))
-
-
-def _validate(check: Matches, cel: CelCompiler) -> dict[str, str]:
-    """Rejects a secret value, which cannot be compared and would be published with the criterion."""
-    kind = "Secret" if check.kind.lower() in ("secret", "secrets") else check.kind
-    stated = {"apiVersion": "v1", "kind": kind} | check.fields
-    error = f"a secret value cannot be compared; write {MASK} to check only that it is set"
-    return {"fields": error} if mask(stated) != stated else {}
-
-
-CHECK = CheckType[Matches](for_each_object(lambda obj, check, _: matches(obj, check.fields)), _validate)

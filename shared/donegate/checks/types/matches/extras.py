@@ -1,0 +1,25 @@
+"""Reports the fields that a live object has and its manifest lacks."""
+
+from collections.abc import Collection
+
+from donegate.checks.results import CheckResult, all_of, as_warning, broken
+from donegate.checks.types.matches.comparison import as_json, dotted
+from donegate.core.objects import Obj
+from donegate.k8s import extra_fields as search
+
+
+def extra_fields(obj: Obj, fields: Obj, left: Collection[str]) -> CheckResult:
+    """`left` are the fields that the goal's own write was not going to remove."""
+    results: dict[str, CheckResult] = {}
+    for extra in search.extra_fields(obj, fields):
+        # Controllers fill in many objects, but a change to what a pod runs is worth a look.
+        if extra.origin == "other" and "containers" not in extra.path:
+            continue
+        field = dotted(extra.path)
+        found = f"{field} is not in the manifest, but {extra.manager} set it to {as_json(extra.value)}"
+        result = broken("matches/extra-field", obj, field, "unset", found, may_be_applied_soon=True)
+        if extra.is_tolerated or extra.origin == "other" or field in left:
+            results.setdefault(field, as_warning(result))
+        else:
+            results[field] = result
+    return all_of(list(results.values()))

@@ -1,0 +1,60 @@
+"""Checks that masked values are those of the manifest, without seeing them."""
+
+from collections.abc import Sequence
+
+from donegate.checks.context import CheckContext
+from donegate.checks.probes import DigestsProbe
+from donegate.checks.results import CheckResult, all_of, as_warning, broken
+from donegate.checks.types.matches.comparison import Comparison, dotted
+from donegate.core.masking.digests import is_digest
+from donegate.core.objects import Obj, Ref, dig
+from donegate.k8s.normalize import Path
+
+_RULE = "matches/secret-value"
+_WANTED = "the value in the manifest"
+
+
+def secret_values(obj: Obj, masked: Sequence[Path], context: CheckContext) -> CheckResult | None:
+    """`masked` are the fields that could not be compared. Returns None if there is no way to check them."""
+    ref, recorded = Ref.of(obj), context.goal.recorded
+    if wanted := recorded.digests.get(ref.key):
+        return _by_digest(obj, wanted, context)
+    if ref.kind == "Secret" and ref in recorded.written:
+        return _by_manager(obj, [path[1] for path in masked if path[0] == "data"])
+    return None
+
+
+def _by_digest(obj: Obj, wanted: Obj, context: CheckContext) -> CheckResult:
+    version = obj["metadata"].get("resourceVersion", "")
+    live = context.ask(DigestsProbe(Ref.of(obj), version, context.goal.recorded.digest_key))
+    fields = [
+        dotted(path)
+        for path, given, found in Comparison.of(obj).compare((), wanted, live)
+        if is_digest(given) and is_digest(found)
+    ]
+    result = all_of([_differs(obj, field, "has another value than in the manifest") for field in fields])
+    # A chart may generate passwords and certificates, which differ each time that it is rendered.
+    labels = dig(wanted, "metadata", "labels", default={})
+    is_from_chart = labels.get("app.kubernetes.io/managed-by") == "Helm" or "helm.sh/chart" in labels
+    is_from_chart |= bool(dig(obj, "metadata", "annotations", "meta.helm.sh/release-name"))
+    return as_warning(result) if is_from_chart and obj["kind"] == "Secret" else result
+
+
+def _by_manager(secret: Obj, keys: Sequence[str]) -> CheckResult:
+    """A grader has no manifest. But whoever changes a key that the worker wrote becomes its only manager."""
+    entries = dig(secret, "metadata", "managedFields", default=())
+    managers: dict[str, list[str]] = {}
+    for entry in entries:
+        for step in dig(entry, "fieldsV1", "f:data", default=()):
+            managers.setdefault(step[2:], []).append(entry.get("manager", ""))
+    return all_of(
+        [
+            _differs(secret, f"data.{key}", f"was changed by {managers[key][0]} after it was applied")
+            for key in keys
+            if key in managers and "donegate" not in managers[key]
+        ]
+    )
+
+
+def _differs(obj: Obj, field: str, how: str) -> CheckResult:
+    return broken(_RULE, obj, field, _WANTED, f"{field} {how}", may_be_applied_soon=True)
