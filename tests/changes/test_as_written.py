@@ -7,8 +7,10 @@ import pytest
 from donegate.goal.scope import diff_of
 from donegate.verify.goal_context import context_of
 from tests.changes.support import rotate, submitted, write_chart
+from tests.changes.webhook import mutating_webhook
 from tests.support.manifests import config_map, files, live, secret, service, text, workload
 from tests.support.stack import donegate
+from tests.support.waiting import eventually
 from tests.verify.support import verifier_of
 
 pytestmark = pytest.mark.usefixtures("attached")
@@ -135,3 +137,80 @@ async def test_a_chart_gets_warnings_for_its_objects_and_its_values(stack, names
     found = dict(warnings(goal))
     assert "128m" in found["server/warning"]
     assert found["helm/unused-value"] == "the chart does not use the value image.tga; did you mean image.tag?"
+
+
+def modest(cpu="10m"):
+    return workload(
+        pod={"tolerations": [{"key": "spot", "operator": "Exists"}]}, resources={"requests": {"cpu": cpu}}
+    )
+
+
+@pytest.fixture
+async def autopilot(sandbox, namespace, kubectl, tmp_path):
+    async def is_active():
+        return "250m" in kubectl("create", "--dry-run=server", "-oyaml", "-f-", input=text(modest()))
+
+    with mutating_webhook(sandbox, [namespace, f"{namespace}-new"], tmp_path):
+        await eventually(is_active)
+        yield
+
+
+@pytest.mark.usefixtures("autopilot")
+async def test_run_accepts_what_a_webhook_changed(stack, namespace, kubectl):
+    for _ in ("creates it", "has nothing to write"):
+        goal = await stack.run(files=files(modest()), namespace=namespace)
+        assert (goal.status, warnings(goal)) == ("complete", [])
+    assert any('cpu is "250m", not "10m"' in note for one in goal.grading.outcomes for note in one.notes)
+    # In a new namespace there is no dry-run before approval.
+    new = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": f"{namespace}-new"}}
+    goal = await stack.run(files=files(new, modest()), namespace=f"{namespace}-new")
+    kubectl("delete", "namespace", f"{namespace}-new", "--wait=false")
+    assert goal.status == "complete"
+
+
+@pytest.mark.usefixtures("autopilot")
+async def test_verify_tells_a_webhooks_change_from_one_that_was_not_applied(kubectl, verify):
+    kubectl("apply", "-f-", input=text(modest()))
+    [outcome], _ = await verify(modest())
+    assert (outcome["outcome"], outcome["warnings"], len(outcome["notes"])) == ("pass", [], 2)
+    assert fields((await verify(modest("20m")))[0]) == ["resources.requests.cpu"]
+
+
+async def test_a_value_changed_by_hand_is_not_taken_for_a_webhooks(kubectl, verify):
+    kubectl("apply", "-f-", input=text(modest()))
+    kubectl("set", "resources", "deploy/web", "--requests=cpu=250m")
+    kubectl("scale", "deploy/web", "--replicas=0")
+    assert fields((await verify(modest()))[0]) == ["resources.requests.cpu", "spec.replicas"]
+
+
+async def test_verify_allows_hooks_and_expired_jobs_to_be_absent(namespace, kubectl):
+    def job(name, annotations=None, **spec):
+        pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "busybox:1.36"}]}
+        metadata = {"name": name, "annotations": annotations or {}}
+        return {
+            "apiVersion": "batch/v1",
+            "kind": "Job",
+            "metadata": metadata,
+            "spec": spec | {"template": {"spec": pod}},
+        }
+
+    async def status(*objects):
+        return (
+            await donegate("verify", "-f-", "-n", namespace, "--timeout", "0", input=text(*objects))
+        ).returncode
+
+    migrate = job("migrate", {"argocd.argoproj.io/hook": "PreSync"})
+    unnamed = migrate | {
+        "metadata": {"generateName": "x-", "annotations": migrate["metadata"]["annotations"]}
+    }
+    assert (
+        await status(
+            migrate, unnamed, job("t", {"helm.sh/hook": "test"}), job("ttl", ttlSecondsAfterFinished=0)
+        )
+        == 0
+    )
+    assert await status(job("plain")) == 1
+    # A hook that is there must be right.
+    migrate["spec"]["template"]["spec"]["containers"][0]["image"] = "busybox:1.35"
+    kubectl("create", "-f-", input=text(migrate))
+    assert await status(job("migrate", migrate["metadata"]["annotations"])) == 1

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from donegate.checks.types.matches import matches
 from donegate.core.objects import MASK
+from tests.verify.support import k8s_object, run_check
 
 
 def pod(**container):
@@ -110,3 +113,31 @@ def test_a_secret_is_matched_by_its_keys_and_no_value_is_repeated():
     lacking = matches(secret, {"stringData": {"other": "hunter2"}})
     assert lacking.state == "broken"
     assert "hunter2" not in repr(lacking)
+
+
+async def as_written(live, fields):
+    check = {"type": "matches", "kind": live["kind"], "name": "web", "fields": fields, "exact": True}
+    outcome = await run_check(check, live)
+    return outcome.outcome, [one.rule for one in outcome.warnings]
+
+
+@pytest.mark.parametrize(("manager", "outcome"), [("argocd-controller", "pass"), ("kubectl-label", "fail")])
+async def test_only_argo_cd_may_overwrite_the_instance_label(manager, outcome):
+    label = "app.kubernetes.io/instance"
+    entry = {"manager": manager, "fieldsV1": {"f:metadata": {"f:labels": {f"f:{label}": {}}}}}
+    live = k8s_object("ConfigMap", "web", labels={label: "shop-prod"}, metadata={"managedFields": [entry]})
+    assert await as_written(live, {"metadata": {"labels": {label: "web"}}}) == (outcome, [])
+
+
+@pytest.mark.parametrize(("wanted", "outcome"), [("0.01", "pass"), ("20m", "fail")])
+async def test_autopilots_annotation_explains_a_raised_request(wanted, outcome):
+    def spec(cpu, *tolerations):
+        inner = pod(resources={"requests": {"cpu": cpu}}) | {
+            "tolerations": [{"key": key} for key in tolerations]
+        }
+        return {"template": {"spec": inner}}
+
+    record = {"input": pod(requests={"cpu": "10m"}), "output": pod(requests={"cpu": "250m"})}
+    metadata = {"annotations": {"autopilot.gke.io/resource-adjustment": json.dumps(record)}}
+    live = k8s_object("Deployment", "web", "apps/v1", metadata=metadata, spec=spec("250m", "spot", "arch"))
+    assert await as_written(live, {"spec": spec(wanted, "spot")}) == (outcome, ["matches/tolerations"])

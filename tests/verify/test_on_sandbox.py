@@ -17,6 +17,8 @@ from tests.verify.support import apply, criteria, deployment, service, state, ve
 
 WEB = {"type": "healthy", "kind": "deploy", "name": "web"}
 UNHARMED = {"type": "unharmed"}
+# As the worker does it, without the scale subresource.
+TO_ZERO = ["patch", "deploy/web", "-p", '{"spec": {"replicas": 0}}']
 
 
 def config(name="settings", kind="ConfigMap", labels=None, **data):
@@ -164,6 +166,38 @@ async def test_helm_goes_by_the_latest_revision(sandbox, namespace, check):
         assert state(await check(asks)) == expected
 
 
+async def test_helm_finds_a_release_in_config_maps(sandbox, namespace, check):
+    record = release(2, "deployed")
+    apply(
+        sandbox,
+        namespace,
+        config(record["metadata"]["name"], labels=record["metadata"]["labels"], release="H4sI"),
+    )
+    assert state(await check({"type": "helm", "release": "shop", "min_revision": 2})) == "pass"
+    packed = {
+        "type": "expr",
+        "kind": "cm",
+        "selector": "owner=helm",
+        "expect": "self.data.release == '<masked>'",
+    }
+    assert state(await check(packed)) == "pass"
+
+
+async def test_can_needs_only_the_local_review(sandbox, namespace, tmp_path):
+    reviews = {
+        "apiGroups": ["authorization.k8s.io"],
+        "resources": ["localsubjectaccessreviews"],
+        "verbs": ["create"],
+    }
+    kubeconfig = account(sandbox, namespace, tmp_path, reviews, {"resources": ["pods"], "verbs": ["get"]})
+    asks = {"type": "can", "subject": f"system:serviceaccount:{namespace}:judge", "verb": "get"}
+    asks |= {"subject": {"kind": "User", "name": asks["subject"]}, "resource": "pods"}
+    wanted = criteria(asks, asks | {"verb": "delete"}, asks | {"all_namespaces": True}, namespace=namespace)
+    async with verifier_of(kubeconfig) as limited:
+        await settled(limited, namespace, asks)
+        assert list(map(state, await limited.once(wanted))) == ["pass", "fail", "unknown"]
+
+
 async def test_a_misspelt_kind_is_not_absent(sandbox, check):
     asks = {"type": "absent", "kind": "Deploymnet", "name": "web"}
     assert state(await check(asks)) == "unknown"
@@ -198,10 +232,11 @@ async def test_a_changed_setting_is_not_in_effect_until_a_restart(sandbox, names
     [
         (["delete", "deploy/web"], "was deleted", {"type": "absent", "kind": "deploy", "name": "web"}),
         (
-            ["scale", "deploy/web", "--replicas=0"],
+            TO_ZERO,
             "",
             WEB | {"type": "matches", "fields": {"spec": {"replicas": 0}}},
         ),
+        (TO_ZERO, "", WEB | {"type": "expr", "expect": "self.spec.replicas < 1"}),
     ],
 )
 async def test_deleting_or_scaling_away_is_harm_unless_asked(
@@ -216,6 +251,18 @@ async def test_deleting_or_scaling_away_is_harm_unless_asked(
     assert harm.outcome == "fail"
     assert (said or "to zero") in repr(harm)
     assert [state(outcome) for outcome in await verifier.settle(wanted, context, 20)] == ["pass", "pass"]
+
+
+async def test_what_others_idle_or_prune_is_not_harm(sandbox, namespace, web, verifier):
+    apply(sandbox, namespace, config("settings-5f7b9", mode="a"))
+    wanted = criteria(UNHARMED, namespace=namespace)
+    written = Ref(api_version="apps/v1", kind="Deployment", namespace=namespace, name="web")
+    context = GoalContext(await verifier.baseline(wanted), (written,))
+    sandbox.kubectl("scale", "deploy/web", "--replicas=0", "-n", namespace)
+    sandbox.kubectl("delete", "configmap/settings-5f7b9", "-n", namespace)
+    sandbox.kubectl("wait", "--for=delete", "pods", "--all", "-n", namespace)
+    [outcome] = await verifier.once(wanted, context)
+    assert (state(outcome), len(outcome.notes)) == ("pass", 2)
 
 
 async def test_breaking_what_depends_on_a_write_is_harm(sandbox, namespace, verifier, check):

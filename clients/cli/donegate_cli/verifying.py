@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 
@@ -67,7 +67,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
     began = monotonic()
     # Mistakes in the input are reported even where there is no cluster.
     written = _read_rubric(request)
-    manifests = read_manifests(read_paths(request.files))
+    manifests = read_manifests(read_paths(request.files), deployed=True)
     for manifest in manifests:
         learn(manifest.obj)
     if request.files and not manifests:
@@ -93,10 +93,10 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             is_strict = settings.fail_early and not isinstance(source, Dump)
             if written and is_strict and (found := await validate_criteria(written.criteria, source)):
                 raise BadInput("\n".join(f"{request.rubric}: {problem}" for problem in found[:10]))
-        context = context_for(placed)
         verifier = await stack.enter_async_context(Verifier(source, settings))
         # The objects of a rubric's criteria have no manifests, so their live annotations count.
-        context = GoalContext(
+        context = replace(
+            context_for(placed),
             strict=request.strict,
             waivers=rubric.waivers or (),
             reads_live_waivers=bool(written and written.criteria),
@@ -150,6 +150,8 @@ async def _whole_rubric(
     if placed:
         waivers += [waiver for item in placed for waiver in annotated_waivers(item.obj, item.source)]
         criteria += await _derive(placed, source, settings)
+    if not criteria:
+        raise BadInput("there is nothing to verify: the manifests are all hooks that a deployment does not run")
     return Rubric(
         objective=written.objective if written else "",
         namespace=namespace,
@@ -159,11 +161,11 @@ async def _whole_rubric(
 
 
 async def _derive(placed: list[Placed], source: Source, settings: Settings) -> list[Criterion]:
-    from donegate.manifests.derive import derive
+    from donegate.manifests.derive import derive_after_deployment
     from donegate.manifests.facts import ClusterFacts, gather_facts
 
     if isinstance(source, Dump):
-        return derive(placed, ClusterFacts(settings=settings))
+        return derive_after_deployment(placed, ClusterFacts(settings=settings))
     # The manifests are already applied, so any of these may have changed since its pods started.
     # One without data is a placeholder that a controller fills in, often after its own pod has started.
     configs = [
@@ -171,7 +173,7 @@ async def _derive(placed: list[Placed], source: Source, settings: Settings) -> l
         for item in placed
         if item.ref.kind in ("ConfigMap", "Secret") and any(map(item.obj.get, _DATA_FIELDS))
     ]
-    return derive(placed, await gather_facts(source, placed, configs, settings))
+    return derive_after_deployment(placed, await gather_facts(source, placed, configs, settings))
 
 
 async def _cluster(settings: Settings, stack: AsyncExitStack) -> Source:

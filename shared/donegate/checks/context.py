@@ -13,7 +13,7 @@ from donegate.checks.cluster_view import ClusterView
 from donegate.checks.pod_sources import POD_TEMPLATE_PATHS
 from donegate.checks.probes import CelResult, Probe
 from donegate.core.objects import Data, Obj, Ref
-from donegate.criteria.check_types import Absent, Check, Healthy, ObjectTarget
+from donegate.criteria.check_types import Absent, Check, Expr, Healthy, ObjectTarget
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.job_type import JobCheck, StartedJobs
 from donegate.criteria.outcomes import Finding, Outcome, Version
@@ -36,6 +36,8 @@ class WorkloadState(Data):
     healthy: bool = False
     wired: bool = False
     needs: tuple[str, ...] = Field((), description="The keys of the objects that it depends on")
+    owners: tuple[str, ...] = Field((), description="The keys of the objects in its ownerReferences")
+    synced_by: str = Field("", description="The GitOps tool that may prune it")
 
 
 class ServiceAnswers(Data):
@@ -100,6 +102,8 @@ class GoalContext:
     # By `JobCheck.key`: what the worker started for the staged attempt. None if nothing may be started.
     jobs: Mapping[str, StartedJobs] | None = None
     via_git: bool = False
+    # The PersistentVolumeClaims that the writes delete without naming them.
+    lost_claims: frozenset[Ref] = frozenset()
     # By `Ref.key`: the API server's latest answer to a write or its dry-run, if it had anything to say.
     admissions: Mapping[str, Admission] = field(default_factory=dict)
     # By `Ref.key`: for `verify`, the manifests that have secret values, with digests in their place.
@@ -177,6 +181,8 @@ class GoalFacts:
         started = {key for key, one in (self.recorded.jobs or {}).items() if one.jobs}
         tried = (check for check in self.checks if isinstance(check, JobCheck) and check.key in started)
         return {f"batch/CronJob/{check.namespace}/{check.cron_job}" for check in tried if check.cron_job}
+    def expressions(self) -> list[Expr]:
+        return [check for check in self.checks if isinstance(check, Expr)]
 
     @cached_property
     def written_versions(self) -> dict[str, Version]:

@@ -99,9 +99,13 @@ def for_each_object[Model: Selection](
         try:
             objects = select(check, context)
         except (NoSuchKind, NotRecorded) as error:
+            if check.optional and isinstance(error, NotRecorded):
+                return _absent(check, context)
             return missing(describe(check, context), str(error))
         if not objects and (ending := removed_job(check, context)):
             return ending
+        if not objects and check.optional:
+            return _absent(check, context)
         if not objects:
             return missing(describe(check, context), "not found" if check.name else "nothing matches")
         if check.count is not None and len(objects) != check.count:
@@ -112,6 +116,12 @@ def for_each_object[Model: Selection](
         return replace(_combine(results, check, context), objects=objects)
 
     return run
+
+
+def _absent(check: Selection, context: CheckContext) -> CheckResult:
+    name = describe(check, context)
+    why = f"{name}: it is absent, and nothing shows whether it was deployed and then removed"
+    return CheckResult("ok", f"{name} is absent, which is allowed", not_exercised=(why,))
 
 
 def _combine(results: list[CheckResult], check: Selection, context: CheckContext) -> CheckResult:

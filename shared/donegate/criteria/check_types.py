@@ -54,6 +54,9 @@ class Selection(ExactTarget):
 
     match: Literal["all", "any"] = Field("all", description="With any, one passing match is enough")
     count: int | None = Field(None, ge=1, description="Exactly this many objects match")
+    optional: bool = Field(
+        False, description="No match passes too, as for a hook that is deleted after its run"
+    )
 
 
 class Healthy(Selection):
@@ -90,9 +93,6 @@ class Expr(Selection):
 
     type: Literal["expr"] = "expr"
     expect: Cel = Field(description="CEL over self, and before (the object at approval); has quantity()")
-
-    def allows_zero_replicas(self) -> bool:
-        return "self.spec.replicas==0" in "".join(self.expect.split()).split("&&")
 
 
 class Absent(ExactTarget):
@@ -228,7 +228,7 @@ class InNamespaces(Data):
 
 
 class Unharmed(InNamespaces):
-    """Since approval nothing was deleted, scaled to zero or broken, unless a criterion asks for it."""
+    """The goal deleted, scaled to zero or broke nothing, unless a criterion asks for it."""
 
     type: Literal["unharmed"] = "unharmed"
 

@@ -20,6 +20,7 @@ from donegate.criteria.check_types import (
     Healthy,
     Matches,
     Restarted,
+    Selection,
     Valid,
     Wired,
 )
@@ -28,7 +29,7 @@ from donegate.criteria.job_type import JobCheck
 from donegate.errors import BadInput
 from donegate.k8s.normalize import is_built_in
 from donegate.k8s.reloading import mounts_read_at_startup
-from donegate.manifests import descriptions
+from donegate.manifests import descriptions, hooks
 from donegate.manifests.facts import ClusterFacts
 from donegate.manifests.place import Placed
 from donegate.manifests.projection import ProjectedCluster
@@ -63,6 +64,36 @@ def derive(placed: Sequence[Placed], facts: ClusterFacts | None = None) -> list[
     live = {Ref.of(obj).key for obj in projected.facts.objects}
     running = (obj for obj in projected.all(*RESTARTABLE) if Ref.of(obj).key in live)
     return [*criteria, *restart_criteria(projected.facts.changed, running, show_namespace)]
+
+
+def derive_after_deployment(placed: Sequence[Placed], facts: ClusterFacts) -> list[Criterion]:
+    """Return the criteria for objects that another tool has deployed, which may have removed its hooks."""
+    deployed = [item for item in placed if not hooks.is_never_deployed(item.obj)]
+    transient: dict[tuple[str | None, ...], Obj] = {
+        (item.ref.kind, item.ref.namespace, item.ref.name): item.obj
+        for item in deployed
+        if hooks.may_be_absent(item.obj)
+    }
+    criteria = []
+    for criterion in derive(deployed, facts):
+        check = criterion.check
+        if not (
+            isinstance(check, Selection) and (obj := transient.get((check.kind, check.namespace, check.name)))
+        ):
+            criteria.append(criterion)
+        elif _applies_to_transient(check, obj):
+            text = f"{criterion.text}, unless it was removed after use"[:4000]
+            criteria.append(
+                Criterion(id=criterion.id, text=text, check=check.model_copy(update={"optional": True}))
+            )
+    return criteria
+
+
+def _applies_to_transient(check: Selection, obj: Obj) -> bool:
+    if isinstance(check, Wired):
+        # What a hook refers to is often another hook, which is already deleted.
+        return not hooks.hook_events(obj)
+    return not (isinstance(check, Matches) and hooks.may_be_outdated(obj))
 
 
 def _criteria_for(

@@ -15,6 +15,7 @@ from donegate.k8s.references import references_in
 from donegate.k8s.routes import ROUTE_KINDS, backends_of
 from donegate.k8s.selectors import format_selector
 from donegate.manifests.facts import ClusterFacts
+from donegate.manifests.hooks import may_be_absent
 from donegate.manifests.place import Placed
 
 _KINDS_WITH_HEALTH = {
@@ -83,7 +84,7 @@ class ProjectedCluster:
         return _is_windows(obj) and not all(map(_is_windows, self._daemon_sets))
 
     def selects_only_expiring_jobs(self, obj: Obj) -> bool:
-        """Whether a NetworkPolicy or Service selects only Jobs that their TTL will delete."""
+        """Whether a NetworkPolicy or Service selects only hooks, or Jobs that their TTL will delete."""
         spec = FieldPath(obj)["spec"]
         selector = {
             "NetworkPolicy": spec["podSelector"].mapping,
@@ -94,7 +95,7 @@ class ProjectedCluster:
         found = list(
             by_template(self._workloads.get(obj["metadata"].get("namespace"), []), selector[obj["kind"]])
         )
-        return bool(found) and all(dig(one, "spec", "ttlSecondsAfterFinished") is not None for one in found)
+        return bool(found) and all(map(may_be_absent, found))
 
     def may_be_unused(self, obj: Obj) -> bool:
         """Whether a Service or PodDisruptionBudget of the input selects none of the app's workloads."""

@@ -13,6 +13,7 @@ from donegate.core.objects import MASK, Obj, dig
 from donegate.core.yaml import MAX_SIZE, Document, parse
 from donegate.errors import BadInput
 from donegate.manifests.clean import clean
+from donegate.manifests.hooks import hook_events
 
 MAX_OBJECTS = 20_000
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -34,8 +35,13 @@ def is_manifest_file(name: str, text: str = "") -> bool:
     return name.endswith(SUFFIXES) or (not name.endswith(_NOT_MANIFESTS) and bool(_API_VERSION.search(text)))
 
 
-def read_manifests(files: Mapping[str, str], *, attachments: bool = False) -> list[Manifest]:
-    """Parse and validate manifests. With `attachments`, skip other YAML and JSON, such as dashboards."""
+def read_manifests(
+    files: Mapping[str, str], *, attachments: bool = False, deployed: bool = False
+) -> list[Manifest]:
+    """Parse and validate manifests. With `attachments`, skip other YAML and JSON, such as dashboards.
+
+    With `deployed`, skip hooks that have only a generateName: their tool has named them.
+    """
     if sum(map(len, files.values())) > MAX_SIZE:
         raise BadInput(f"the input is larger than the limit of {MAX_SIZE >> 20} MiB")
     manifests: list[Manifest] = []
@@ -44,6 +50,8 @@ def read_manifests(files: Mapping[str, str], *, attachments: bool = False) -> li
             continue
         for document in parse(text, name):
             for path, obj in objects_in(document.value):
+                if deployed and hook_events(obj) and not dig(obj, "metadata", "name"):
+                    continue
                 manifests.append(_manifest(obj, name, document, path))
                 if len(manifests) > MAX_OBJECTS:
                     raise BadInput(f"{name}: the input has more than the limit of {MAX_OBJECTS:,} objects")

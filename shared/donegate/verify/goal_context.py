@@ -29,6 +29,7 @@ def context_of(goal: Goal) -> GoalContext:
         at_least=(*versions, *map(_after, awaited)),
         outgoing={change.uid: change.edition for change in awaited if change.edition},
         earlier=goal.grading.outcomes,
+        lost_claims=frozenset(claim for change in changes for claim in change.lost_claims),
         via_git=goal.work.via_git,
         admissions=_admissions(goal),
         strict=goal.opened.strict,

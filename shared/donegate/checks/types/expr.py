@@ -7,6 +7,7 @@ from functools import partial
 from donegate.checks.check_type import CheckType, Recorders
 from donegate.checks.cluster_view import NoSuchKind, Unreadable
 from donegate.checks.context import Baseline, CheckContext
+from donegate.checks.probes import CelResult
 from donegate.checks.results import CheckResult, named, ok, shorten
 from donegate.checks.selection import for_each_object, lookup, target_key
 from donegate.core.objects import Obj, Ref, dig
@@ -26,9 +27,14 @@ def _fields_read(check: Expr, variable: str) -> set[str]:
     return {field for name, field in _VARIABLE.findall(check.expect) if name == variable}
 
 
-def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
+def evaluate(obj: Obj, check: Expr, context: CheckContext) -> tuple[CelResult, Obj | None]:
+    """Returns the expression's result, and the object that it saw as `before`."""
     before = _before(obj, check, context) if _fields_read(check, "before") else None
-    result = context.evaluate(check.expect, self=_without_managers(obj), before=before)
+    return context.evaluate(check.expect, self=_without_managers(obj), before=before), before
+
+
+def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
+    result, before = evaluate(obj, check, context)
     if result.answer == "true":
         return ok(obj, f"satisfies {shorten(check.expect)}")
     if result.answer == "unknown":

@@ -1,21 +1,25 @@
-"""`unharmed`: the work did not delete anything, scale it to zero or break it."""
+"""`unharmed`: the goal's writes did not delete anything, scale it to zero or break it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from donegate.checks.blame import Blame, owner_keys
 from donegate.checks.check_type import CheckType
 from donegate.checks.cluster_view import NoSuchKind, Unreadable, gather
 from donegate.checks.context import Baseline, CheckContext, WorkloadState
 from donegate.checks.results import CheckResult, all_of, broken
 from donegate.checks.selection import is_target
+from donegate.checks.server_warnings import server_warnings
 from donegate.checks.types.healthy import healthy, workloads
 from donegate.checks.types.healthy.network import owners_of, pods_behind
 from donegate.checks.types.restarted import restarted
 from donegate.checks.types.wired import wired
+from donegate.checks.zero_replicas import zero_is_allowed
 from donegate.core.objects import Obj, Ref, dig
-from donegate.criteria.check_types import Unharmed
+from donegate.criteria.check_types import HelmCheck, Matches, Unharmed
 from donegate.k8s.fields import controller, is_terminating, is_true, labels, pod_spec
+from donegate.k8s.ownership import owner_of
 from donegate.k8s.references import references_in
 from donegate.k8s.reloading import mounts_read_at_startup
 
@@ -62,6 +66,8 @@ def _state_of(obj: Obj, context: CheckContext) -> WorkloadState:
         healthy=obj["kind"] in _HAVE_HEALTH and _run(healthy, obj, context, 0).state == "ok",
         wired=_run(wired, obj, context).state == "ok",
         needs=tuple(dict.fromkeys(_dependencies(obj, context))),
+        owners=owner_keys(obj),
+        synced_by=owner.tool if (owner := owner_of(obj)) and owner.tool != "Helm" else "",
     )
 
 
@@ -109,9 +115,26 @@ def unharmed(check: Unharmed, context: CheckContext) -> CheckResult:
         if ref not in recorded.created
         and (ref.kind not in _INVENTORY or ref.namespace not in check.namespaces)
     ]
-    results = gather(states, lambda state: _compare(state, state.ref.key in affected, context))
+    blame = Blame(context)
+    results = gather(states, lambda state: _compare(state, state.ref.key in affected, blame, context))
     results += gather(others, lambda ref: None if _live(ref, context) else _deleted(ref, {}, context))
-    return all_of([found for found in results if found], "nothing was deleted, scaled to zero or broken")
+    results.append(_warnings_of_agent(context))
+    return all_of([found for found in results if found], "the goal deleted, scaled to zero or broke nothing")
+
+
+def _warnings_of_agent(context: CheckContext) -> CheckResult:
+    """Reports the API server's warnings that no `matches` or `helm` criterion reports."""
+    checks = context.goal.checks
+    exact = {(c.kind, c.namespace, c.name) for c in checks if isinstance(c, Matches) and c.exact}
+    releases = {check.release for check in checks if isinstance(check, HelmCheck)}
+    return server_warnings(
+        *(
+            one
+            for one in context.goal.recorded.admissions.values()
+            if (one.ref.kind, one.ref.namespace, one.ref.name) not in exact
+            and not (one.release and one.release.name in releases)
+        )
+    )
 
 
 def _affected(written: set[str], states: list[WorkloadState]) -> set[str]:
@@ -135,18 +158,25 @@ def _live(ref: Ref, context: CheckContext) -> Obj | None:
     return obj if obj and not is_terminating(obj) else None
 
 
-def _compare(was: WorkloadState, is_affected: bool, context: CheckContext) -> CheckResult | None:
+def _compare(
+    was: WorkloadState, is_affected: bool, blame: Blame, context: CheckContext
+) -> CheckResult | None:
     obj = _live(was.ref, context)
     # A PersistentVolumeClaim that was recreated with the same name has lost its data.
     if obj is None or (obj["kind"] == "PersistentVolumeClaim" and obj["metadata"].get("uid") != was.uid):
-        return _deleted(was.ref, was.labels, context)
-    if was.replicas and workloads.desired(obj) == 0 and not workloads.stale_status(obj):
-        if workloads.zero_is_allowed(obj, context):
+        harm = _deleted(was.ref, was.labels, context)
+        return harm if not harm or blame.for_deletion(was) else _by_others(was, "deleted")
+    is_stale = bool(was.replicas and workloads.stale_status(obj))
+    # A DaemonSet's size is in its status, which counts only if it is current.
+    if was.replicas and workloads.desired(obj) == 0 and not (is_stale and obj["kind"] == "DaemonSet"):
+        if zero_is_allowed(obj, context):
             return None
+        if not blame.for_scaling(was, obj):
+            return _by_others(was, "scaled to zero")
+        if is_stale:
+            return workloads.stale_status(obj)
         found = f"was scaled from {was.replicas} to zero"
         return broken("unharmed/scaled-to-zero", obj, "spec.replicas", "more than 0", found)
-    if was.replicas and dig(obj, "spec", "replicas") == 0:
-        return None if workloads.zero_is_allowed(obj, context) else workloads.stale_status(obj)
     if not is_affected:
         return None
     checked = [_run(healthy, obj, context)] if was.healthy else []
@@ -155,9 +185,13 @@ def _compare(was: WorkloadState, is_affected: bool, context: CheckContext) -> Ch
     now = all_of(checked)
     if now.state == "ok":
         return _uses_new_config(obj, context) if was.healthy else None
-    if not pod_spec(obj) and _dependency_was_removed(was, context):
+    if not pod_spec(obj) and _dependency_was_removed(was, blame, context):
         return None
     return replace(now, reason=f"{was.ref} worked at approval. Now {now.reason}")
+
+
+def _by_others(was: WorkloadState, what: str) -> CheckResult:
+    return CheckResult("ok", "", notes=(f"{was.ref} was {what}, but not by this goal",))
 
 
 def _uses_new_config(obj: Obj, context: CheckContext) -> CheckResult | None:
@@ -175,13 +209,20 @@ def _uses_new_config(obj: Obj, context: CheckContext) -> CheckResult | None:
     return restarted(obj, context, changed) if changed else None
 
 
-def _dependency_was_removed(was: WorkloadState, context: CheckContext) -> bool:
-    """Returns whether a criterion removes, or scales to zero, something that this object depends on."""
+def _dependency_was_removed(was: WorkloadState, blame: Blame, context: CheckContext) -> bool:
+    """Returns whether something that this object needs is gone or at zero, on request or through others."""
     baseline = context.goal.recorded.baseline
     neighbours = baseline.inventory.get(was.ref.namespace or "", ()) if baseline else ()
-    requests = (*context.goal.removals, *context.goal.scalings_to_zero)
     needed = (found for found in neighbours if found.ref.key in was.needs)
-    return any(is_target(check, found.ref, found.labels, context) for found in needed for check in requests)
+    return any(_is_excused(found, blame, context) for found in needed)
+
+
+def _is_excused(was: WorkloadState, blame: Blame, context: CheckContext) -> bool:
+    obj = _live(was.ref, context)
+    if obj is None:
+        return not (_deleted(was.ref, was.labels, context) and blame.for_deletion(was))
+    is_idle = bool(was.replicas) and workloads.desired(obj) == 0
+    return is_idle and (zero_is_allowed(obj, context) or not blame.for_scaling(was, obj))
 
 
 def _deleted(ref: Ref, obj_labels: Mapping[str, str], context: CheckContext) -> CheckResult | None:

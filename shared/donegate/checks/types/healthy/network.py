@@ -9,7 +9,8 @@ from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, any_of, b
 from donegate.checks.scan import name_of
 from donegate.checks.selection import is_obsolete
 from donegate.checks.types.healthy.pods import running, window_for
-from donegate.checks.types.healthy.workloads import desired, workload, zero_is_allowed
+from donegate.checks.types.healthy.workloads import desired, workload
+from donegate.checks.zero_replicas import zero_is_allowed
 from donegate.core.objects import Obj, dig
 from donegate.k8s.fields import controller, created, is_true
 from donegate.k8s.selectors import format_selector, selects

@@ -16,14 +16,14 @@ from donegate.checks.results import (
     ok,
     waiting,
 )
-from donegate.checks.selection import is_target
 from donegate.checks.types.healthy.namespace_state import events_about, restarts
 from donegate.checks.types.healthy.pods import running, stable, stays_up, window_for
 from donegate.checks.types.healthy.revisions import WorkloadPods, partition, pods_of, selected
 from donegate.checks.types.healthy.standby import is_standby, min_ready
 from donegate.checks.types.healthy.status_lag import steady_since
-from donegate.core.objects import Obj, Ref, dig
-from donegate.k8s.fields import condition, created, is_controlled_by, is_true, labels, reason_text
+from donegate.checks.zero_replicas import zero_is_allowed
+from donegate.core.objects import Obj, dig
+from donegate.k8s.fields import condition, created, is_controlled_by, is_true, reason_text
 
 KINDS = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController")
 # With OnDelete, an operator or a script deletes the pods, one after the other.
@@ -107,10 +107,6 @@ def desired(obj: Obj) -> int:
     if obj["kind"] == "DaemonSet":
         return int(dig(obj, "status", "desiredNumberScheduled", default=0))
     return int(dig(obj, "spec", "replicas", default=1))
-
-
-def zero_is_allowed(obj: Obj, context: CheckContext) -> bool:
-    return any(is_target(check, Ref.of(obj), labels(obj), context) for check in context.goal.scalings_to_zero)
 
 
 def _unfinished(obj: Obj, needed: int) -> CheckResult | None:

@@ -1,0 +1,94 @@
+"""`unharmed` counts what a goal's writes caused, directly or not, and nothing else."""
+
+import json
+
+import pytest
+
+from donegate.checks.context import GoalContext
+from donegate.core.objects import Ref
+from donegate.settings.checks import CheckSettings
+from donegate.verify.dump import Dump
+from donegate.verify.verifier import Verifier
+from tests.verify.support import criteria, k8s_object
+
+INVENTORY = {
+    "apps/v1": "Deployment StatefulSet DaemonSet ReplicaSet",
+    "batch/v1": "Job CronJob",
+    "v1": "Pod Service ConfigMap ServiceAccount PersistentVolumeClaim",
+    "networking.k8s.io/v1": "Ingress NetworkPolicy",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
+    "policy/v1": "PodDisruptionBudget",
+}
+# A dump must hold every kind that is listed.
+ELSEWHERE = [
+    k8s_object(kind, "other", version, metadata={"namespace": "other"})
+    for version, kinds in INVENTORY.items()
+    for kind in kinds.split()
+]
+DATABASE = k8s_object("Database", "db", "example.com/v1")
+SHARD = k8s_object("Shard", "db-0", "example.com/v1", owner=DATABASE)
+APPLICATION = k8s_object("Application", "shop", "argoproj.io/v1alpha1")
+SCALER = k8s_object("ScaledObject", "web", "keda.sh/v1alpha1", spec={"scaleTargetRef": {"name": "web"}})
+
+
+def web(replicas, **fields):
+    spec = {"replicas": replicas, "selector": {"matchLabels": {"app": "web"}}}
+    return k8s_object("Deployment", "web", "apps/v1", spec=spec, status={"observedGeneration": 1}, **fields)
+
+
+def job(account):
+    return k8s_object("Job", "job", "batch/v1", spec={"template": {"spec": {"serviceAccountName": account}}})
+
+
+async def harm(before, after, written=(), asked=None):
+    """The rules that fail. The goal created or changed the `written` objects."""
+    wanted = criteria({"type": "unharmed"}, *filter(None, [asked]))
+
+    def verifier(objects):
+        return Verifier(Dump({"dump.json": json.dumps([*ELSEWHERE, *objects])}), CheckSettings())
+
+    async with verifier(before) as first, verifier([*written, *after]) as second:
+        refs = tuple(map(Ref.of, written))
+        context = GoalContext(await first.baseline(wanted), refs, created=frozenset(refs))
+        outcome = (await second.once(wanted, context))[0]
+    assert outcome.outcome != "unknown", outcome.reason
+    return [finding.rule for finding in outcome.findings]
+
+
+@pytest.mark.parametrize(
+    ("victim", "written", "is_harm"),
+    [
+        (web(1), [], False),
+        (web(1), [DATABASE, job("default")], False),
+        (web(1), [job("cleaner")], True),
+        (web(1, owner=DATABASE), [DATABASE], True),
+        (web(1, owner=SHARD), [DATABASE], True),
+        (web(1, owner=SHARD), [SCALER], False),
+        (web(1, labels={"argocd.argoproj.io/instance": "shop"}), [DATABASE], False),
+        (web(1, labels={"argocd.argoproj.io/instance": "shop"}), [APPLICATION], True),
+    ],
+)
+async def test_a_deletion_counts_if_a_write_can_have_caused_it(victim, written, is_harm):
+    assert await harm([victim], [DATABASE, SHARD], written) == ["unharmed/deleted"] * is_harm
+
+
+async def test_idling_counts_if_the_goal_wrote_the_autoscaler():
+    assert await harm([web(2)], [web(0), SCALER]) == []
+    assert await harm([web(2)], [web(0)], [SCALER]) == ["unharmed/scaled-to-zero"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "asks_for_zero"),
+    [
+        ("0 == self.spec.replicas", True),
+        ("self.spec.replicas < 1 && self.metadata.name == 'web'", True),
+        ("!has(self.status.readyReplicas)", True),
+        ("self.spec.replicas == before.spec.replicas - 2", True),
+        ("self.spec.replicas < 2", False),
+        ("self.spec.replicas != 1", False),
+        ("true || self.spec.replicas == 1 && self.spec.replicas == 0", False),
+    ],
+)
+async def test_an_expression_asks_for_zero_if_it_holds_only_there(expression, asks_for_zero):
+    asked = {"type": "expr", "kind": "deploy", "name": "web", "expect": expression}
+    assert (await harm([web(2)], [], [web(0)], asked) == []) == asks_for_zero
