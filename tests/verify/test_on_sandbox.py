@@ -174,13 +174,10 @@ async def test_helm_finds_a_release_in_config_maps(sandbox, namespace, check):
         config(record["metadata"]["name"], labels=record["metadata"]["labels"], release="H4sI"),
     )
     assert state(await check({"type": "helm", "release": "shop", "min_revision": 2})) == "pass"
-    packed = {
-        "type": "expr",
-        "kind": "cm",
-        "selector": "owner=helm",
-        "expect": "self.data.release == '<masked>'",
-    }
-    assert state(await check(packed)) == "pass"
+    async with await connect(sandbox.kubeconfig) as api:
+        reader = Reader(api)
+        [stored] = await reader.list(await reader.kind("cm"), namespace, selector="owner=helm")
+    assert stored["data"] == {"release": "<masked>"}
 
 
 async def test_can_needs_only_the_local_review(sandbox, namespace, tmp_path):
