@@ -151,7 +151,9 @@ async def _whole_rubric(
         waivers += [waiver for item in placed for waiver in annotated_waivers(item.obj, item.source)]
         criteria += await _derive(placed, source, settings)
     if not criteria:
-        raise BadInput("there is nothing to verify: the manifests are all hooks that a deployment does not run")
+        raise BadInput(
+            "there is nothing to verify: the manifests are all hooks that a deployment does not run"
+        )
     return Rubric(
         objective=written.objective if written else "",
         namespace=namespace,
