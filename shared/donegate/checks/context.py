@@ -181,6 +181,7 @@ class GoalFacts:
         started = {key for key, one in (self.recorded.jobs or {}).items() if one.jobs}
         tried = (check for check in self.checks if isinstance(check, JobCheck) and check.key in started)
         return {f"batch/CronJob/{check.namespace}/{check.cron_job}" for check in tried if check.cron_job}
+
     def expressions(self) -> list[Expr]:
         return [check for check in self.checks if isinstance(check, Expr)]
 
