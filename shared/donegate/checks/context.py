@@ -182,6 +182,7 @@ class GoalFacts:
         tried = (check for check in self.checks if isinstance(check, JobCheck) and check.key in started)
         return {f"batch/CronJob/{check.namespace}/{check.cron_job}" for check in tried if check.cron_job}
 
+    @cached_property
     def expressions(self) -> list[Expr]:
         return [check for check in self.checks if isinstance(check, Expr)]
 
