@@ -6,6 +6,7 @@ import json
 from playwright.async_api import expect
 
 from tests.rubrics.calls import row, scales, write_rows
+from tests.support import manifests
 from tests.web.support import EXAMPLES, config_map, files, start_web
 
 MARKUP = '<img src=x onerror="alert(1)"><b>bold</b>'
@@ -219,3 +220,22 @@ async def test_the_rubric_library_and_the_api_reference(stack, web, visit, tmp_p
     await tab.page.get_by_text("/api/goals/{goal_id}/approve").click()
     await tab.sees("via_git")
     await tab.looks_right("api")
+
+
+async def test_waivers_and_shared_causes_are_shown(web, visit, stack, namespace):
+    waiver = {"annotations": {"donegate.io/waive": f"valid/syntax: {MARKUP}"}}
+    flawed = manifests.config_map("flawed", waiver, **{"app.json": "{"})
+    readers = [manifests.workload(name, envFrom=[{"secretRef": {"name": "db"}}]) for name in ("web", "api")]
+    goal = await stack.propose(
+        files=manifests.files(flawed, *readers), namespace=namespace, strict=True, timeout=3
+    )
+    tab = await visit(web)
+    await tab.page.goto(f"{tab.page.url.partition('#')[0]}#/goals/{goal.id}")
+    await tab.sees("Strict: warnings fail")
+    await tab.sees(f"Waives valid/syntax for ConfigMap flawed in {namespace}: {MARKUP}")
+    await tab.decide("Approve")
+    await tab.sees("Blocked: verification failed")
+    await tab.sees("Same cause as: ", within=".grid")
+    await tab.page.locator(".grid summary", has_text="waived").last.click()
+    await tab.sees(f"Waived: {MARKUP}", within=".grid")
+    await tab.looks_right("waived")
