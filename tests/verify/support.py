@@ -123,6 +123,9 @@ class MemoryCluster:
     async def logs(self, namespace, name, **_):
         return self.log
 
+    async def stream_logs(self, namespace, name, **_):
+        yield self.log
+
     async def learn_secrets_around(self, objects):
         """It masks nothing."""
 

@@ -112,6 +112,17 @@ async def test_a_waived_pod_does_not_hide_that_the_old_version_still_serves():
     assert (outcome.outcome, rules(outcome.findings)) == ("fail", ["healthy/rollout"])
 
 
+@pytest.mark.parametrize(("line", "expected"), [("standing by", "pass"), ("panic", "fail")])
+async def test_a_check_that_waits_for_health_still_does_its_own_work(line, expected):
+    unready = pod(ready_for=None) | {"spec": {"containers": [{"name": "main"}]}}
+    cluster = MemoryCluster(workload(), NEW, unready)
+    cluster.log = line
+    check = WEB | {"type": "logs", "contains": "standing by"}
+    async with Verifier(cluster, CheckSettings(**QUICK)) as verifier:
+        [outcome] = await verifier.once(criteria(check), waiving("healthy/pod-ready"))
+    assert (outcome.outcome, rules(outcome.waived)) == (expected, ["healthy/pod-ready"]), outcome.reason
+
+
 async def test_a_pod_that_is_waived_for_not_being_ready_is_still_watched():
     cluster = MemoryCluster(workload(), NEW, pod(ready_for=None))
     is_passing = asyncio.Event()

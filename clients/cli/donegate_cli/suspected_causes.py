@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from donegate.criteria.outcomes import Outcome
+from donegate.goal.view.failures import grouped
 from donegate_cli.console import say
 
 
@@ -12,7 +13,9 @@ class SuspectedCauses:
 
     def print_new(self, outcomes: Iterable[Outcome], indent: int = 0) -> None:
         """Prints each finding's events and log lines, the first time that it has any."""
-        for finding in (finding for outcome in outcomes for finding in outcome.findings if finding.cause):
+        for finding in (
+            finding for one in grouped(outcomes) for finding in one.outcome.findings if finding.cause
+        ):
             if (finding.object, finding.rule) not in self._printed:
                 self._printed.add((finding.object, finding.rule))
                 say("waiting", f"Suspected cause, in {finding.object}:", indent=indent)

@@ -14,6 +14,7 @@ from donegate.core.masking.learning import learn
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, verdict
 from donegate.errors import BadInput, Unavailable
+from donegate.goal.view.failures import grouped
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest, read_manifests
 from donegate.settings import Settings, load_settings
@@ -192,7 +193,10 @@ def _progress_printer() -> Callable[[list[Outcome]], None]:
     causes = SuspectedCauses()
 
     def print_progress(outcomes: list[Outcome]) -> None:
-        new = dict.fromkeys(o.reason for o in outcomes if o.outcome == "fail" and o.reason not in said)
+        distinct = (one.outcome for one in grouped(outcomes))
+        new = dict.fromkeys(
+            o.reason for o in distinct if (o.outcome == "fail" or o.waiting) and o.reason not in said
+        )
         said.update(new)
         for reason in list(new)[:5]:
             say("waiting", reason)

@@ -12,6 +12,7 @@ from pydantic import Field
 from donegate.checks.cluster_view import ClusterView
 from donegate.checks.pod_sources import POD_TEMPLATE_PATHS
 from donegate.checks.probes import CelResult, Probe
+from donegate.checks.results import CheckResult
 from donegate.core.objects import Data, Obj, Ref
 from donegate.criteria.check_types import Absent, Check, Expr, Healthy, ObjectTarget
 from donegate.criteria.criterion import Criterion
@@ -199,6 +200,12 @@ class CheckContext(ClusterView, Protocol):
 
     def ask[Reply](self, probe: Probe[Reply]) -> Reply:
         """Returns the answer to a probe. It can interrupt the check or fail, as `get` can."""
+
+    def waive(self, result: CheckResult) -> CheckResult:
+        """Removes waived findings from an intermediate result, so that the check can go on.
+
+        The check's final result needs no such call.
+        """
 
     def evaluate(self, expression: str, /, **variables: object) -> CelResult: ...
 

@@ -6,12 +6,14 @@ from typing import Any, cast
 from donegate.checks.cluster_view import Denied, NotReadYet, Unreadable
 from donegate.checks.context import CheckContext, GoalFacts, Lookup
 from donegate.checks.probes import CelResult, Probe
+from donegate.checks.results import CheckResult
 from donegate.core.objects import Obj
 from donegate.k8s.kinds import CRD, SECRET, Kind
 from donegate.verify.cel_cache import CelCache
 from donegate.verify.feed import Feed, ProbeFeed
 from donegate.verify.feeds import Feeds
 from donegate.verify.informer import EVERYTHING, Informer
+from donegate.verify.waiving import UsedWaivers
 
 
 class CheckRun:
@@ -22,6 +24,7 @@ class CheckRun:
         # Feeds last read before the session began. They show what else to read, but decide nothing.
         self.stale: set[Feed] = set()
         self.lookups: set[Lookup] = set()
+        self.used_waivers = UsedWaivers()
         self._summaries: dict[tuple[object, str], object] = {}
         self._feeds, self._since, self._cel = feeds, since, cel
 
@@ -55,6 +58,9 @@ class CheckRun:
 
     def ask[Reply](self, probe: Probe[Reply]) -> Reply:
         return cast(Reply, self._value(self._feeds.answer(probe)))
+
+    def waive(self, result: CheckResult) -> CheckResult:
+        return self.used_waivers.apply(result, self)
 
     def evaluate(self, expression: str, /, **variables: object) -> CelResult:
         return self._cel.evaluate(expression, variables)

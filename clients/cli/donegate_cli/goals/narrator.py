@@ -6,6 +6,7 @@ from rich.text import Text
 
 from donegate.goal import events as e
 from donegate.goal.state import Goal
+from donegate.goal.view.failures import grouped
 from donegate.goal.view.timeline import timeline_entry
 from donegate_cli.console import err, say
 from donegate_cli.findings import caveat_lines, criteria_lines
@@ -64,7 +65,7 @@ class Narrator:
             self._checklist[item.text] = item.status
 
     def _print_waiting(self, event: e.OutcomesObserved) -> None:
-        reasons = {outcome.reason for outcome in event.outcomes if outcome.waiting}
+        reasons = {one.outcome.reason for one in grouped(event.outcomes) if one.outcome.waiting}
         for reason in sorted(reasons - self._waiting_for)[:_MAX_REASONS]:
             say("waiting", reason, indent=2)
         self._waiting_for |= reasons

@@ -51,6 +51,11 @@ _SELECTING_KINDS = ("Service", "PodDisruptionBudget")
 
 
 def healthy(obj: Obj, context: CheckContext, stable_for: float | None = None) -> CheckResult:
+    # Other checks wait for health first. After a waived failure they must still do their own work.
+    return context.waive(_health(obj, context, stable_for))
+
+
+def _health(obj: Obj, context: CheckContext, stable_for: float | None) -> CheckResult:
     key, custom_rules = (group(obj), obj["kind"]), context.goal.settings.health_rules
     if rule := custom_rules.get(f"{key[1]}.{key[0]}") or custom_rules.get(key[1]):
         return _by_custom_rule(obj, rule, context)
