@@ -11,6 +11,8 @@ rbac:
   namespaces: []
   # Only read, as for the other end of a `reach` check or for Prometheus.
   readNamespaces: []
+  # Lets the grader port-forward to pods in `namespaces`, to exercise Redis, Postgres and gRPC.
+  portForward: true
   # Read, and written by the worker, in full. Add the groups of your custom resources.
   apiGroups:
     - apps

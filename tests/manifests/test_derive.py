@@ -34,6 +34,10 @@ def test_each_object_gets_the_questions_that_it_can_answer():
         ("deployment/ns/web:errors", "Deployment web logs no new error that another source confirms"),
         ("service/ns/web:applied", "Service web exists as written"),
         ("service/ns/web:healthy", "Service web has ready endpoints"),
+        (
+            "service/ns/web:requests",
+            "Service web answers on each pod (sends pings or up to 100 GETs a port, with no credentials or query)",
+        ),
         ("service/ns/web:wired", "Service web selects pods (app=web) that have its target ports"),
         ("configmap/ns/settings:applied", "ConfigMap settings exists as written"),
     ]

@@ -35,7 +35,7 @@ rules:
     resources: [{{ $core }}, events]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [pods/log, services/proxy]
+    resources: [pods/log, pods/proxy, services/proxy]
     verbs: [get]
   - apiGroups: {{ concat $rbac.apiGroups (list "discovery.k8s.io" "events.k8s.io" "rbac.authorization.k8s.io") | uniq | toJson }}
     resources: ["*"]
@@ -85,6 +85,19 @@ rules:
 {{- end }}
 {{- range $rbac.namespaces }}
 {{- include "donegate.binding" (dict "role" (print $prefix "-write") "namespace" . "services" (list "worker") "release" $.Release) }}
+{{- end }}
+{{- if $rbac.portForward }}
+---
+# For `requests` checks. The request is a GET, but Kubernetes 1.35 and later also require `create` for it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $prefix }}-port-forward
+rules:
+  - {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
+{{- range $rbac.namespaces }}
+{{- include "donegate.binding" (dict "role" (print $prefix "-port-forward") "namespace" . "services" (list "grader") "release" $.Release) }}
+{{- end }}
 {{- end }}
 {{- with $rbac.workerClusterRules }}
 ---

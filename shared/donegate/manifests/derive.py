@@ -19,6 +19,7 @@ from donegate.criteria.check_types import (
     Errors,
     Healthy,
     Matches,
+    Requests,
     Restarted,
     Selection,
     Valid,
@@ -118,6 +119,8 @@ def _criteria_for(
         )
     if (ref.group, ref.kind) == ("batch", "CronJob") and not dig(obj, "spec", "suspend"):
         yield start_criterion(ref, title)
+    if _selects_pods(obj) and projected.has_health(item):
+        yield _criterion(ref, "requests", descriptions.requests(title), Requests(**target))
     if has_references(obj) and not projected.selects_only_expiring_jobs(obj):
         yield _criterion(ref, "wired", descriptions.wired(obj, title) + unless, Wired(**target))
     if projected.has_dependencies(item):
@@ -136,6 +139,11 @@ def _min_ready(item: Placed) -> int | None:
     if count := annotated_min_ready(item.obj):
         return count
     raise BadInput(f'{item.source}: the annotation {MIN_READY} must be a number of pods, such as "1"')
+
+
+def _selects_pods(obj: Obj) -> bool:
+    is_service = (obj["apiVersion"], obj["kind"]) == ("v1", "Service")
+    return is_service and bool(dig(obj, "spec", "selector")) and dig(obj, "spec", "type") != "ExternalName"
 
 
 def restart_criteria(

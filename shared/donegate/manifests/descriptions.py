@@ -84,6 +84,10 @@ def errors(title: str) -> str:
     return f"{title} logs no new error that another source confirms"
 
 
+def requests(title: str) -> str:
+    return f"{title} answers on each pod (sends pings or up to 100 GETs a port, with no credentials or query)"
+
+
 def valid(obj: Obj, title: str) -> str:
     if obj["kind"] == "PrometheusRule":
         return f"{title} has valid rules and PromQL"

@@ -131,14 +131,18 @@ def _optional_reads(namespace: str) -> list[Permission]:
     return [
         *permissions(_READ, "secrets serviceaccounts ingresses.networking.k8s.io", namespace),
         *permissions(_READ, "networkpolicies.networking.k8s.io", namespace),
-        *permissions("get", "pods/log services/proxy", namespace),
+        *permissions("get", "pods/log pods/proxy services/proxy", namespace),
+        *permissions("get create", "pods/portforward", namespace),
         *permissions(_READ, "namespaces nodes storageclasses.storage.k8s.io", None),
         *permissions("create", "subjectaccessreviews.authorization.k8s.io", None),
     ]
 
 
 async def _reads(api: Api, who: str, namespace: str) -> Diagnosis:
-    fix = "Grant that to the grader's account. A check that cannot read is unknown, and blocks its goal."
+    fix = (
+        "Grant that to the grader's account. A check that cannot read is unknown, and blocks its goal."
+        " Without pods/proxy and pods/portforward, Services are not exercised."
+    )
     if lacks := await _lacks(api, permissions(_READ, _HEALTH, namespace)):
         return Diagnosis(
             "grader.reads", "fail", f"{who} cannot judge health in {namespace}: it lacks {lacks}", fix

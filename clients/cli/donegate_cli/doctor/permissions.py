@@ -10,7 +10,6 @@ from donegate.cluster.errors import ApiError
 from donegate.core.objects import Obj, dig
 
 _WRITES = {"create", "update", "patch", "delete", "deletecollection", "impersonate", "escalate", "bind", "*"}
-# Creating a review in these API groups is not a write.
 _REVIEWS = {"authorization.k8s.io", "authentication.k8s.io"}
 
 
@@ -50,8 +49,14 @@ async def write_rules(api: Api, namespace: str) -> list[Permission]:
         for group in rule.get("apiGroups") or ()
         for resource in rule.get("resources") or ()
         for verb in rule["verbs"]
-        if verb in _WRITES and not (group in _REVIEWS and verb == "create")
+        if _is_write(verb, group, resource)
     ]
+
+
+def _is_write(verb: str, group: str, resource: str) -> bool:
+    """Reviews and port-forward need `create`, but store nothing."""
+    stores_nothing = group in _REVIEWS or (group, resource) == ("", "pods/portforward")
+    return verb in _WRITES and not (verb == "create" and stores_nothing)
 
 
 async def user_of(api: Api) -> str | None:

@@ -5,6 +5,8 @@ rules:
   # The wildcard covers custom resources, logs and the Service proxy.
   - {apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  # As in the Helm chart. Sandbox pods run nothing, so the policy below denies it anyway.
+  - {apiGroups: [""], resources: [pods/portforward], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

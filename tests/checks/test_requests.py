@@ -1,0 +1,465 @@
+"""The `requests` check, against real servers behind a stand-in for the API server."""
+
+import asyncio
+import ssl
+import struct
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+from itertools import cycle
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from h2 import config, connection, events
+
+from donegate.checks.context import GoalContext
+from donegate.checks.types.requests import listens
+from donegate.core.objects import Ref
+from donegate.settings.checks import CheckSettings
+from donegate.verify import http_round, session
+from donegate.verify.session import LiveValue
+from donegate.verify.verifier import Verifier
+from tests.checks.pod_network import pod_network
+from tests.checks.rollout import pod
+from tests.verify.support import MemoryCluster, criteria, k8s_object, run_check, state
+
+pytestmark = pytest.mark.integration
+CHECK = {"type": "requests", "name": "web"}
+WROTE = (Ref(api_version="v1", kind="ConfigMap", namespace="shop", name="other"),)
+HEALTHZ = {"readinessProbe": {"httpGet": {"path": "/healthz", "port": 8080}}}
+
+
+@pytest.fixture
+async def network(tmp_path, monkeypatch):
+    monkeypatch.setattr(http_round, "_RETRY_PAUSE", 0)
+    async with pod_network(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def tls(tmp_path):
+    key, name, now = (
+        ec.generate_private_key(ec.SECP256R1()),
+        x509.Name.from_rfc4514_string("CN=a"),
+        datetime.now(UTC),
+    )
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(days=1))
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    (tmp_path / "tls.pem").write_bytes(private + builder.sign(key, hashes.SHA256()).public_bytes(pem))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "tls.pem")
+    return context
+
+
+def app(name="web", pods=("a",), ports=None, settings=None, ready_for=600, service=None, **container):
+    """A Service and its ready pods. `ports` maps each port's name to its number."""
+    ports = ports or {"http": 8080}
+    declared = [{"name": key, "containerPort": number} for key, number in ports.items()]
+    spec = {"containers": [{"name": "main", "image": "app", "ports": declared} | container]}
+    objects = []
+    if settings:
+        spec["volumes"] = [{"name": "settings", "configMap": {"name": name}}]
+        objects.append(k8s_object("ConfigMap", name, data={"default.conf": settings}))
+    objects += [pod(one, None, ready_for, {"app": name}) | {"spec": spec} for one in pods]
+    exposed = [{"name": key, "port": number, "targetPort": number} for key, number in ports.items()]
+    objects.append(
+        k8s_object("Service", name, spec={"selector": {"app": name}, "ports": exposed} | (service or {}))
+    )
+    owner = {"kubernetes.io/service-name": name}
+    ready = {"ports": exposed, "endpoints": [{"conditions": {"ready": True}}]}
+    return [*objects, k8s_object("EndpointSlice", name, "discovery.k8s.io/v1", owner, **ready)]
+
+
+def deploy(network, *args, **options):
+    for obj in app(*args, **options):
+        network.put(obj)
+
+
+def ingress(path, port=8080, **metadata):
+    backend = {"service": {"name": "web", "port": {"number": port}}}
+    rules = [{"http": {"paths": [{"path": path, "backend": backend}]}}]
+    return k8s_object("Ingress", "shop", "networking.k8s.io/v1", metadata=metadata, spec={"rules": rules})
+
+
+async def check(network, baseline=None, written=WROTE):
+    async with network.verifier() as verifier:
+        [outcome] = await verifier.once(criteria(CHECK), GoalContext(baseline, written))
+    assert outcome.outcome != "unknown", outcome.reason
+    return outcome
+
+
+async def baseline_of(network):
+    async with network.verifier() as verifier:
+        return await verifier.baseline(criteria(CHECK))
+
+
+def rules(outcome):
+    return [f.rule for f in outcome.findings] + [f"warning {f.rule}" for f in outcome.warnings]
+
+
+@pytest.mark.parametrize("is_firewalled", [False, True])
+@pytest.mark.parametrize(
+    ("pages", "expected"),
+    [
+        ({"/": 200}, []),
+        ({"/": 401}, []),
+        ({"/": 501}, []),
+        ({"/": 500}, ["requests/server-error"]),
+        ({"/": 503}, ["requests/server-error"]),
+        ({"/": None}, ["requests/no-answer"]),
+        ({"/": (200, '<a href="cart">'), "/cart": 502}, ["requests/server-error"]),
+        ({"/": (200, '{"next": "/cart"}'), "/cart": 502}, ["requests/server-error"]),
+        ({"/": (302, "/home"), "/home": (200, "<a href=/cart>"), "/cart": 500}, ["requests/server-error"]),
+        ({"/": (200, '<script src="/app.js?v=2">')}, ["warning requests/missing-asset"]),
+    ],
+)
+async def test_http_answers_are_judged_by_either_way_to_the_pod(network, pages, expected, is_firewalled):
+    deploy(network, **HEALTHZ)
+    network.is_firewalled = is_firewalled
+    await network.serve_http("a", 8080, pages | {"/healthz": 200})
+    assert rules(await check(network)) == expected
+
+
+async def test_one_bad_pod_fails_with_path_status_body_and_log_all_masked(network):
+    secret = "tr0ub4dor-and-more"
+    network.put(k8s_object("Secret", "db", data={"value": b64encode(secret.encode()).decode()}))
+    deploy(network, pods="abc", envFrom=[{"secretRef": {"name": "db"}}])
+    network.log = "ERROR no such table\n"
+    for name in "abc":
+        await network.serve_http(name, 8080, {"/": (500, f"cannot use {secret}") if name == "b" else 200})
+    outcome = await check(network)
+    assert "GET / on port 8080 answered 500 'cannot use " in outcome.reason
+    assert outcome.findings[0].cause == "Pod shop/b\nlog: ERROR no such table"
+    assert [line.rpartition("(")[2] for line in outcome.evidence] == ["pod b)", "2 pods)"]
+    assert secret not in outcome.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("statuses", "expected"), [([500] + [200] * 99, "pass"), ([200] * 5 + [500], "fail")]
+)
+async def test_a_single_error_is_retried_and_a_steady_share_fails(network, statuses, expected):
+    deploy(network)
+    await network.serve_http("a", 8080, {"/": cycle(statuses).__next__})
+    assert state(await check(network)) == expected
+
+
+async def test_a_server_that_is_still_starting_gets_time(network):
+    deploy(network, ready_for=1)
+    assert state(await check(network)) == "waiting"
+
+
+async def test_requests_are_bounded_and_skip_actions_queries_and_other_sites(network):
+    risky = [
+        "/logout",
+        "/cache/flushAll",
+        "/a?b=c",
+        "//other.example/",
+        "http://other.example/",
+        "/../%2e%2e",
+    ]
+    links = "".join(f'<a href="{link}">' for link in [*risky, *(f"/page/{n}" for n in range(200))])
+    deploy(network)
+    await network.serve_http("a", 8080, {"/": (200, links)} | {f"/page/{n}": 200 for n in range(200)})
+    assert state(await check(network)) == "pass"
+    assert set(network.gets) == {"/", *(f"/page/{n}" for n in range(19))}
+    assert network.gets.total() <= 100
+
+
+async def test_a_service_that_answers_only_its_probe_is_listed_as_not_exercised(network):
+    deploy(network, **HEALTHZ)
+    await network.serve_http("a", 8080, {"/healthz": 200})
+    outcome = await check(network)
+    assert (state(outcome), "(/healthz 200, / 404)" in outcome.not_exercised[0]) == ("pass", True)
+
+
+@pytest.mark.parametrize("source", ["ingress", "nginx", "log"])
+async def test_paths_come_from_routes_proxy_settings_and_the_log(network, source):
+    deploy(network, settings="location /orders { proxy_pass http://x; }" if source == "nginx" else None)
+    await network.serve_http("a", 8080, {"/orders": 500})
+    if source == "ingress":
+        network.put(ingress("/orders"))
+    network.log = '10.0.0.1 "GET /orders HTTP/1.1" 500 3' if source == "log" else ""
+    assert "GET /orders on port 8080 answered 500" in (await check(network)).reason
+
+
+@pytest.mark.parametrize(
+    ("is_routed", "expected"), [(True, "requests/path-gone"), (False, "warning requests/path-gone")]
+)
+async def test_a_path_that_worked_before_must_still_work_if_it_is_routed(network, is_routed, expected):
+    deploy(network)
+    pages = {"/": 200, "/orders": 200}
+    await network.serve_http("a", 8080, pages)
+    network.log = '{"method": "GET", "path": "/orders", "status": 200}'
+    baseline = await baseline_of(network)
+    network.log = ""
+    del pages["/orders"]
+    if is_routed:
+        network.put(ingress("/orders"))
+    assert rules(await check(network, baseline)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("written", "is_replaced", "root", "expected"),
+    [
+        (WROTE, False, 404, "pass"),
+        (WROTE, True, 200, "pass"),
+        (WROTE, True, 404, "fail"),
+        ((), False, 200, "fail"),
+    ],
+)
+async def test_a_failure_from_before_the_change_may_be_a_warning(
+    network, written, is_replaced, root, expected
+):
+    deploy(network, **HEALTHZ)
+    network.put(ingress("/orders"))
+    for name in "ab":
+        await network.serve_http(name, 8080, {"/healthz": 200, "/": root, "/orders": 500})
+    baseline = await baseline_of(network)
+    if is_replaced:
+        network.delete("Pod", "a")
+        deploy(network, pods="b", **HEALTHZ)
+    outcome = await check(network, baseline, written)
+    assert (state(outcome), len(outcome.warnings)) == (expected, expected == "pass")
+
+
+async def test_an_amendment_does_not_excuse_what_the_goal_broke(network):
+    async with network.verifier() as verifier:
+        first = await verifier.baseline([])
+        deploy(network)
+        await network.serve_http("a", 8080, {"/": 500})
+        amended = await verifier.baseline(criteria(CHECK), first)
+    assert state(await check(network, amended)) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("other_pages", "expected"), [({"/api/loans": 200}, ["requests/misrouted"]), ({}, [])]
+)
+async def test_a_routed_path_that_only_another_service_answers_is_misrouted(network, other_pages, expected):
+    deploy(network, settings="location /api/loans { proxy_pass http://members; }")
+    deploy(network, "loans", pods="b")
+    await network.serve_http("a", 8080, {"/": 200})
+    await network.serve_http("b", 8080, other_pages)
+    assert rules(await check(network)) == expected
+
+
+@pytest.mark.parametrize(
+    ("second", "need", "expected"),
+    [
+        ({"metrics": 9100}, None, "warning requests/refused"),
+        ({"https": 443}, None, "requests/refused"),
+        ({"admin": 9100}, [ingress("/", 9100)], "requests/refused"),
+        (
+            {"admin": 9100},
+            app("client", "c", env=[{"name": "URL", "value": "web.shop:9100"}]),
+            "requests/refused",
+        ),
+    ],
+)
+async def test_a_refused_port_fails_only_if_something_needs_it(network, second, need, expected):
+    deploy(network, ports={"http": 8080} | second)
+    for obj in need or ():
+        network.put(obj)
+    await network.serve_http("a", 8080, {"/": 200})
+    assert rules(await check(network)) == [expected]
+
+
+async def redis(reader, writer, reply=b"+PONG"):
+    await reader.readuntil(b"PING\r\n")
+    writer.write(reply + b"\r\n")
+
+
+@pytest.mark.parametrize("protocol", ["http", "redis"])
+@pytest.mark.parametrize(("bind", "expected"), [("loopback", "fail"), ("pod-ip", "pass")])
+async def test_only_the_pods_address_decides_whether_a_port_is_open(network, protocol, bind, expected):
+    deploy(network, ports={protocol: 7000})
+    if protocol == "http":
+        await network.serve_http("a", 7000, {"/": 200}, bind)
+    else:
+        await network.serve_tcp("a", 7000, redis, bind)
+    outcome = await check(network)
+    assert (state(outcome), "listens only on 127.0.0.1" in outcome.reason) == (expected, expected == "fail")
+
+
+async def test_a_refusal_that_a_network_policy_may_cause_does_not_fail(network):
+    deploy(network)
+    network.put(k8s_object("NetworkPolicy", "deny", "networking.k8s.io/v1", spec={"podSelector": {}}))
+    network.forbidden = {"portforward"}
+    outcome = await check(network)
+    assert (state(outcome), len(outcome.not_exercised)) == ("pass", 1)
+
+
+async def test_missing_rights_pass_and_name_the_rules(network):
+    deploy(network)
+    network.forbidden = {"proxy", "portforward"}
+    outcome = await check(network)
+    assert outcome.reason == "Service shop/web was not exercised"
+    assert '["pods/proxy"], verbs: ["get"]' in outcome.not_exercised[0]
+    assert '["pods/portforward"], verbs: ["get", "create"]' in outcome.not_exercised[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        (b"+PONG", "pass"),
+        (b"-NOAUTH Authentication required.", "pass"),
+        (b"-LOADING Redis is loading the dataset in memory", "fail"),
+        (b"-ERR max number of clients reached", "fail"),
+    ],
+)
+async def test_redis_is_pinged_even_if_its_port_is_called_http(network, reply, expected):
+    deploy(network, ports={"http": 6379})
+    await network.serve_tcp("a", 6379, lambda reader, writer: redis(reader, writer, reply))
+    outcome = await check(network)
+    assert (state(outcome), reply[1:].decode() in outcome.evidence[0]) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "expected"),
+    [
+        (b"R", b"\0\0\0\x0aSCRAM-SHA-256\0\0", "pass"),
+        (b"E", b"C28000\0Mno pg_hba.conf entry\0\0", "pass"),
+        (b"E", b"C53300\0Msorry, too many clients already\0\0", "fail"),
+        (b"E", b"C57P03\0Mthe database system is starting up\0\0", "fail"),
+    ],
+)
+async def test_postgres_is_asked_to_start_a_session(network, kind, body, expected):
+    async def postgres(reader, writer):
+        await reader.readuntil(b"donegate\0\0")
+        writer.write(kind + struct.pack("!I", len(body) + 4) + body)
+
+    deploy(network, ports={"db": 5432})
+    await network.serve_tcp("a", 5432, postgres)
+    outcome = await check(network)
+    assert (state(outcome), "postgres startup" in outcome.evidence[0]) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "shown", "expected"),
+    [("0", 1, "SERVING", "pass"), ("0", 2, "NOT_SERVING", "fail"), ("12", 0, "UNIMPLEMENTED", "pass")],
+)
+@pytest.mark.parametrize("is_secured", [False, True])
+async def test_grpc_health_is_checked(network, tls, is_secured, code, status, shown, expected):
+    async def grpc(reader, writer):
+        server = connection.H2Connection(config.H2Configuration(client_side=False))
+        server.initiate_connection()
+        while data := await reader.read(1 << 16):
+            if any(isinstance(event, events.StreamEnded) for event in server.receive_data(data)):
+                server.send_headers(1, [(":status", "200")])
+                server.send_data(1, b"\0\0\0\0\2\x08" + bytes([status]))
+                server.send_headers(1, [("grpc-status", code)], end_stream=True)
+            writer.write(server.data_to_send())
+
+    deploy(network, ports={"grpc": 9000})
+    await network.serve_tcp("a", 9000, grpc, tls=tls if is_secured else None)
+    outcome = await check(network)
+    assert (state(outcome), f"answered {shown} " in outcome.evidence[0]) == (expected, True)
+
+
+@pytest.mark.parametrize("is_firewalled", [False, True])
+@pytest.mark.parametrize(
+    ("name", "shown"), [("https", "answered 500"), ("http", "answered 500"), ("tls", "TLSv1")]
+)
+async def test_tls_is_spoken_whatever_the_port_is_called(network, tls, name, shown, is_firewalled):
+    deploy(network, ports={name: 7000})
+    network.is_firewalled = is_firewalled
+    await network.serve_http("a", 7000, {"/": 500}, tls=tls)
+    assert shown in (await check(network)).evidence[0]
+
+
+async def test_an_unknown_port_gets_no_http_and_udp_is_not_exercised(network):
+    deploy(
+        network, service={"ports": [{"port": 7000}, {"port": 53, "protocol": "UDP"}]}, ports={"game": 7000}
+    )
+    await network.serve_http("a", 7000, {"/": 500})
+    outcome = await check(network)
+    assert (state(outcome), network.gets) == ("pass", {})
+    assert outcome.not_exercised == ("Service shop/web: port 53: UDP cannot be tried",)
+
+
+async def test_a_fault_that_appears_during_the_stability_window_fails(network):
+    deploy(network, ready_for=0)
+    pages = {"/": 200}
+    await network.serve_http("a", 8080, pages)
+
+    def break_and_end_the_window(_):
+        if pages["/"] == 200:
+            pages["/"] = 500
+            deploy(network, ready_for=9000)
+
+    async with network.verifier(stability_window=3600) as verifier:
+        [outcome] = await verifier.settle(criteria(CHECK), GoalContext(), 120, break_and_end_the_window)
+    assert rules(outcome) == ["requests/server-error"]
+
+
+async def test_a_passing_service_is_not_polled(network, monkeypatch):
+    monkeypatch.setattr(session, "_SLOWEST_POLL", 0.01)
+    monkeypatch.setattr("donegate.checks.port_probe.RequestsProbe.min_interval", 0)
+    deploy(network)
+    deploy(network, "failing", pods="b")
+    polled = asyncio.Event()
+
+    def fail():
+        if network.gets["/"] > 12:
+            polled.set()
+        return 500
+
+    passing = []
+    await network.serve_http("a", 8080, {"/": lambda: passing.append(1) or 401})
+    await network.serve_http("b", 8080, {"/": fail})
+    async with network.verifier() as verifier:
+        following = verifier.follow(criteria(CHECK, CHECK | {"name": "failing"}))
+        await anext(following)
+        await polled.wait()
+        await following.aclose()
+    assert len(passing) == 1
+
+
+@pytest.mark.parametrize(
+    ("bind", "is_firewalled", "expected"),
+    [("any", False, True), ("loopback", False, False), ("pod-ip", True, None)],
+)
+async def test_listens_tells_open_from_closed_and_unreachable(network, bind, is_firewalled, expected):
+    deploy(network)
+    network.is_firewalled = is_firewalled
+    await network.serve_http("a", 8080, {}, bind)
+    async with network.verifier() as verifier:
+        with verifier._session([], GoalContext()) as running:
+            value = LiveValue(
+                running, lambda context: [listens(network.objects["Service", "web"], 8080, context)]
+            )
+            await running.catch_up()
+    assert value.value == [expected]
+
+
+async def test_a_dump_is_not_exercised():
+    outcome = await run_check(CHECK, *app())
+    assert (state(outcome), outcome.not_exercised) == (
+        "pass",
+        ("Service shop/web: port 8080: a dump cannot answer requests",),
+    )
+
+
+@pytest.mark.parametrize(("selected", "expected"), [("shipping", ["requests/wrong-pods"]), ("web-green", [])])
+async def test_a_service_that_selects_another_application_fails(selected, expected):
+    template = {
+        "metadata": {"labels": {"app": "left-out"}},
+        "spec": {"containers": [{"ports": [{"containerPort": 80}]}]},
+    }
+    namesake = k8s_object("Deployment", "web", "apps/v1", spec={"template": template})
+    owner = k8s_object("StatefulSet", selected, "apps/v1", spec={"selector": {"matchLabels": {"app": "web"}}})
+    own_pod = pod("a", owner, containerID="sandbox://1")
+    assert rules(await run_check(CHECK, *app(pods=()), namesake, owner, own_pod)) == expected
+
+
+async def test_the_http_check_does_not_take_the_api_servers_503_for_an_answer():
+    cluster = MemoryCluster(*app())
+
+    async def proxy_get(*_):
+        return 503, '{"kind": "Status", "message": "error trying to reach service: dial tcp: i/o timeout"}'
+
+    cluster.proxy_get = proxy_get
+    async with Verifier(cluster, CheckSettings()) as verifier:
+        [outcome] = await verifier.once(criteria({"type": "http", "service": "web", "status": 503}))
+    assert (outcome.outcome, "i/o timeout" in outcome.reason) == ("unknown", True)
