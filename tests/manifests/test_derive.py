@@ -36,7 +36,7 @@ def test_each_object_gets_the_questions_that_it_can_answer():
         ("service/ns/web:healthy", "Service web has ready endpoints"),
         (
             "service/ns/web:requests",
-            "Service web answers on each pod (sends pings or up to 100 GETs a port, with no credentials or query)",
+            "Service web answers on each pod (sends pings, or up to 100 GETs per port, without credentials)",
         ),
         ("service/ns/web:wired", "Service web selects pods (app=web) that have its target ports"),
         ("configmap/ns/settings:applied", "ConfigMap settings exists as written"),

@@ -85,7 +85,7 @@ def errors(title: str) -> str:
 
 
 def requests(title: str) -> str:
-    return f"{title} answers on each pod (sends pings or up to 100 GETs a port, with no credentials or query)"
+    return f"{title} answers on each pod (sends pings, or up to 100 GETs per port, without credentials)"
 
 
 def valid(obj: Obj, title: str) -> str:
