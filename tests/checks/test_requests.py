@@ -393,6 +393,16 @@ async def test_a_fault_that_appears_during_the_stability_window_fails(network):
     assert rules(outcome) == ["requests/server-error"]
 
 
+async def test_a_failure_stands_when_the_pod_can_no_longer_be_reached(network):
+    deploy(network)
+    await network.serve_http("a", 8080, {"/": 500})
+    async with network.verifier() as verifier:
+        await verifier.once(criteria(CHECK))
+        network.is_firewalled, network.forbidden = True, {"portforward"}
+        [outcome] = await verifier.once(criteria(CHECK))
+    assert (state(outcome), len(outcome.not_exercised)) == ("fail", 1)
+
+
 async def test_a_passing_service_is_not_polled(network, monkeypatch):
     monkeypatch.setattr(session, "_SLOWEST_POLL", 0.01)
     monkeypatch.setattr("donegate.checks.port_probe.RequestsProbe.min_interval", 0)

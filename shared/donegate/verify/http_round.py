@@ -48,6 +48,8 @@ class HttpRound:
             self._deadline = monotonic() + _SECONDS
             while path := next((path for path in self._paths if path not in exchanges), None):
                 if exchanges and not self._may_send():
+                    cut = f"only {len(exchanges)} of {len(self._paths)} paths fit into the limits"
+                    self._reply = self._reply._replace(obstacle=cut)
                     break
                 exchanges[path] = await self._exchange(path, None if exchanges else first)
         except PortClosed:
@@ -121,7 +123,7 @@ class HttpRound:
             self._add(answer.links)
         tries, failures = 1, int(_has_failed(answer))
         while not isinstance(answer, Silent) and tries < self._wanted_tries(path, answer, failures):
-            if not self._may_send():
+            if not self._may_send(is_first_retry=tries == failures == 1):
                 break
             await asyncio.sleep(_RETRY_PAUSE * _has_failed(answer))
             answer = await self._get(path)
@@ -162,9 +164,10 @@ class HttpRound:
             self._redirected_to = response.links[0][0]
         return response
 
-    def _may_send(self) -> bool:
+    def _may_send(self, is_first_retry: bool = False) -> bool:
         is_refused = self._probe.state(self._reply) == "refused"
-        return not is_refused and self._sent < MAX_REQUESTS and monotonic() < self._deadline
+        has_time = is_first_retry or monotonic() < self._deadline
+        return not is_refused and has_time and self._sent < MAX_REQUESTS
 
     def _note(self, state: PortState) -> None:
         if self._is_forwarded:

@@ -27,8 +27,14 @@ async def send_requests(probe: RequestsProbe, reader: Reader, previous: PortRepl
         else:
             reply = await _other_protocol(probe, client, previous)
         reply = reply._replace(obstacle=client.masked(reply.obstacle))
+    if previous and reply.obstacle:
+        # A failure stands until its request is seen to succeed, so that a network fault cannot pass it.
+        sent = {exchange.request for exchange in reply.exchanges}
+        standing = (one for one in previous.exchanges if one.is_failing and one.request not in sent)
+        reply = reply._replace(exchanges=(*reply.exchanges, *standing))
     if probe.state(reply) == "refused" or any(exchange.is_failing for exchange in reply.exchanges):
         lines = (await _log(probe, reader, 10 * _CAUSE_LINES)).splitlines()
+        lines = [line for line in lines if "kube-probe/" not in line]
         # Each repeated request logs the same lines again.
         distinct = list(dict.fromkeys(line for line in reversed(lines) if line.strip()))[:_CAUSE_LINES]
         return reply._replace(log="\n".join(f"log: {shorten(line)}" for line in reversed(distinct)))

@@ -10,6 +10,7 @@ import aiohttp
 
 from donegate.cluster.api import Api
 from donegate.cluster.pod_ports.errors import NoAnswer, NotAllowed, NotReached, NotTls, PortClosed, TlsAlert
+from donegate.core.retry import Retry
 from donegate.k8s.kinds import POD
 
 # Each message starts with its channel. The first message of each channel holds only the port number.
@@ -31,7 +32,11 @@ async def forward(api: Api, namespace: str, pod: str, port: int) -> AsyncIterato
     path = f"{POD.path(namespace, pod)}/portforward?ports={port}"
     try:
         async with asyncio.timeout(_OPEN_SECONDS):
-            socket = await api.websocket(path, _SUBPROTOCOL)
+            socket = await Retry(attempts=3, delay=0.5).call(
+                lambda: api.websocket(path, _SUBPROTOCOL),
+                aiohttp.WSServerHandshakeError,
+                lambda error: error.status == 429 or error.status >= 500,
+            )
     except aiohttp.WSServerHandshakeError as error:
         if error.status == 403:
             # The request is a GET. Since Kubernetes 1.35, the API server also requires `create` for it.

@@ -17,7 +17,7 @@ from donegate.k8s.kinds import POD
 
 MAX_BODY = 1 << 16
 # A stream of events never ends.
-_BODY_SECONDS = 1
+_BODY_SECONDS = 3
 _STATUS_LINE = re.compile(r"HTTP/1\.[01] ([1-5]\d\d)")
 _CHUNK_SIZE = re.compile(rb"(?:\r\n)?([0-9a-fA-F]{1,8})[^\r\n]*\r\n")
 
