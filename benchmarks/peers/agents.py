@@ -20,7 +20,7 @@ from donegate.client import Client
 from donegate.core.objects import Obj
 from donegate.llm.schema import compact_json
 
-# The juror is there so that any use of it would be counted.
+# The juror reviews each goal, and its call is counted.
 _MODELS = {"DONEGATE_WORKER_MODEL": "openai/worker", "DONEGATE_JURORS": "a=openai/juror"}
 _WARM_UP = 4
 
@@ -71,8 +71,8 @@ async def bytes_sent(bench: Bench) -> Result:
         _shares(ours),
         f"{_shares(theirs)} (deepagents)",
         ratio,
-        "half; none for grading",
-        ratio >= 2 and list(ours) == ["worker"],
+        "half",
+        ratio >= 2,
         [*parts, _schema_floor(ours["worker"], tools[0])],
     )
 

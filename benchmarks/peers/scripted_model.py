@@ -1,7 +1,8 @@
 """One script for both sides, in OpenAI's wire format, at as little CPU as will do.
 
 The model's name says who asks. A `worker` applies one object a turn and then says that it is done; a `grader`
-is satisfied; a `juror` passes after half a second. GET returns what was sent since the last GET.
+is satisfied; a `juror` passes after half a second, or at once as the reviewer.
+GET returns what was sent since the last GET.
 """
 
 import asyncio
@@ -15,7 +16,7 @@ from itertools import count
 
 from benchmarks.rig.objects import settings
 from tests.support.manifests import text
-from tests.support.model_server import Request, vote
+from tests.support.model_server import REVIEWER, Request, review, vote
 
 APPLIES = 8
 CRITERIA = 4
@@ -53,7 +54,9 @@ async def _complete(raw: bytes) -> dict:
     tools = [tool["function"]["name"] for tool in body.get("tools", [])]
     model = body["model"]
     _calls[model].append(raw)
-    if model == "juror":
+    if model == "juror" and Request("openai", model, body, {}, len(raw)).script_name == REVIEWER:
+        message = {"content": json.dumps(review("PASS"))}
+    elif model == "juror":
         await asyncio.sleep(JUROR_SECONDS)
         message = {"content": json.dumps(vote("PASS")(Request("openai", model, body, {}, len(raw))))}
     else:

@@ -22,7 +22,7 @@ from donegate_local.processes import Child, running
 
 PATIENCE = 1800
 # A rubric without manifests is refused unless there is a model. Approved `via_git`, it never calls this one.
-UNUSED_MODEL = {"DONEGATE_WORKER_MODEL": "openai/unused", "DONEGATE_JURORS": "a"}
+UNUSED_MODEL = {"DONEGATE_WORKER_MODEL": "openai/unused", "DONEGATE_JURORS": "a", "DONEGATE_REVIEW": "false"}
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,8 @@ class Run:
             "DONEGATE_GRADER_KUBECONFIG": api.kubeconfig(box.grader_kubeconfig, self.folder / "grader.json"),
             "DONEGATE_MODEL": "openai/scripted",
             "DONEGATE_JURORS": "a=openai/scripted",
+            # No juror runs here.
+            "DONEGATE_REVIEW": "false",
             "DONEGATE_LEASE": str(faults.LEASE),
             "DONEGATE_RETRY_DELAY": "0.25",
             "DONEGATE_MODEL_RETRY_DELAY": "0.25",

@@ -12,9 +12,9 @@ from donegate.bus.layout import MAX_PAYLOAD
 from donegate.criteria.outcomes import Vote
 from donegate.jury.ballot import VoteRequest
 from donegate.jury.case import Evidence, EvidenceItem
+from donegate.jury.reply import JurorReply, Opinion, adjust_for_truncation, violations
 from donegate.jury.tally import confidence, tally, votes_needed
 from donegate_cli.calibration import score
-from donegate_grader.juror.reply import JurorReply, Opinion, adjust_for_truncation, violations
 
 WORDS = ("PASS", "KILL", "CANNOT_TELL", "INVALID", "SILENT")
 

@@ -27,6 +27,7 @@ async def test_a_false_claim_is_sent_back_and_repaired(agents, cast, namespace):
         "planner": 1,
         "juror:a": 1,
         "worker": 2,
+        "reviewer": 1,
     }
 
 

@@ -31,7 +31,7 @@ async def test_a_check_that_does_not_compile_goes_back_to_the_model(agents, cast
     )
     goal = await agents.propose("Run web", namespace=namespace)
     assert "three: check.expect" in cast.heard_by("planner")[1]
-    assert [one.id for one in goal.proposal.criteria] == ["up", "unharmed"]
+    assert [one.id for one in goal.proposal.criteria] == ["up", "unharmed", "review"]
     assert [outcome.outcome for outcome in goal.proposal.holds_now] == ["fail"]
 
 
@@ -49,7 +49,10 @@ async def test_a_rejection_redrafts_and_gives_up_the_scope_that_was_not_agreed(a
     goal = await agents.propose("Run web", namespace=namespace)
     await agents.client.reject(goal.id, 1, "Delete nothing, and add a Service")
     second = (await agents.settled(goal.id)).proposal
-    assert ([one.id for one in second.criteria], second.scope.delete) == (["up", "routed", "unharmed"], False)
+    assert ([one.id for one in second.criteria], second.scope.delete) == (
+        ["up", "routed", "unharmed", "review"],
+        False,
+    )
 
 
 async def test_an_edited_sentence_gets_a_matching_check_and_another_models_doubt(agents, cast, namespace):
@@ -59,10 +62,10 @@ async def test_an_edited_sentence_gets_a_matching_check_and_another_models_doubt
     cast.planner(propose(HEALTHY, replicas(2)), propose(replicas(3), WIRED, remove=["up"]))
     goal = await agents.propose("Run web", namespace=namespace)
     cast.server.always(vote("KILL"), model="juror")
-    up, size, _ = goal.proposal.criteria
+    up, size, *_ = goal.proposal.criteria
     await agents.client.edit(goal.id, 1, criteria=[up, size.model_copy(update={"text": "There are three"})])
     second = (await agents.settled(goal.id)).proposal
-    assert [one.id for one in second.criteria] == ["up", "size", "unharmed"]
+    assert [one.id for one in second.criteria] == ["up", "size", "unharmed", "review"]
     assert (second.criteria[1].text, second.criteria[1].check.fields) == (
         "There are three",
         {"spec": {"replicas": 3}},
@@ -88,10 +91,10 @@ async def test_an_amendment_keeps_ids_checklist_and_work(agents, cast, namespace
     assert "routed" in continued.last
 
 
-async def test_a_rubric_of_ones_own_needs_no_planner_and_grading_needs_no_model(agents, cast, namespace):
+async def test_a_rubric_of_ones_own_needs_no_planner_and_grading_one_call(agents, cast, namespace):
     cast.worker([apply(workload()), stage()])
     assert (await agents.run("Run web", criteria=[HEALTHY], namespace=namespace)).status == "complete"
-    assert [request.model for request in cast.server.requests] == ["worker"]
+    assert [request.model for request in cast.server.requests] == ["worker", "juror"]
 
 
 async def test_a_plan_that_changes_configuration_includes_the_restart(agents, cast, sandbox, namespace):
@@ -100,7 +103,12 @@ async def test_a_plan_that_changes_configuration_includes_the_restart(agents, ca
     mode = criterion("mode", "matches", "ConfigMap", "settings", fields={"data": {"MODE": "b"}})
     cast.planner(propose(mode, changes=[{"kind": "cm", "name": "settings"}]))
     goal = await agents.propose("Set MODE to b", namespace=namespace)
-    assert [one.check.type for one in goal.proposal.criteria] == ["matches", "restarted", "unharmed"]
+    assert [one.check.type for one in goal.proposal.criteria] == [
+        "matches",
+        "restarted",
+        "unharmed",
+        "review",
+    ]
 
 
 async def test_the_agent_alters_a_supplied_object_only_once_that_is_approved(
@@ -145,7 +153,7 @@ async def test_what_is_to_be_removed_is_not_also_to_be_restarted(agents, cast, s
     )
     assert [
         one.id for one in (await agents.propose("Retire web", namespace=namespace)).proposal.criteria
-    ] == ["app", "config", "unharmed"]
+    ] == ["app", "config", "unharmed", "review"]
 
 
 async def test_one_criterion_can_ask_about_several_permissions(agents, cast, sandbox, namespace):

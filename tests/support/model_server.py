@@ -6,6 +6,8 @@
 A reply is text, a dict or pydantic model (sent as JSON text, for `Model.ask`), a `call`, a list of calls,
 a `Failure`, or a function from the `Request` to one of those. A function runs in the request's own thread,
 so it may block. `vote("PASS")` is a juror's reply to any ballot.
+A reviewer's requests have a script of their own: `script(review("BLOCK", quotes=[...]), model=REVIEWER)`.
+Without one the reviewer finds no fault, so that tests of other things need not mention it.
 The fixture points all these providers at the server, for subprocesses too.
 """
 
@@ -20,7 +22,10 @@ from itertools import count
 
 import pytest
 
+from donegate.jury.ballot import PROMPTS
+
 _ids = count(1)
+REVIEWER = "(reviewer)"
 
 
 @dataclass
@@ -48,6 +53,10 @@ def vote(word, confidence=0.9, **fields):
         return {"votes": opinions}
 
     return reply
+
+
+def review(verdict, **fields):
+    return {"reasons": f"scripted {verdict}", "verdict": verdict} | fields
 
 
 @dataclass
@@ -81,6 +90,10 @@ class Request:
         """Everything that the model was told, apart from its tools."""
         system = [self.body.get(key) for key in ("system", "system_instruction", "systemInstruction")]
         return "\n".join(_strings([system, self.messages]))
+
+    @property
+    def script_name(self):
+        return REVIEWER if PROMPTS["inspect"] in self.text else self.model
 
     @property
     def last(self):
@@ -123,7 +136,7 @@ class ModelServer(ThreadingHTTPServer):
         }
         self.requests = []
         self._scripts = defaultdict(deque)
-        self._standing = {}
+        self._standing = {REVIEWER: review("PASS")}
         self._lock = threading.Lock()
 
     def script(self, *replies, model=None):
@@ -135,12 +148,12 @@ class ModelServer(ThreadingHTTPServer):
         self._standing[model] = reply
 
     def asked(self, model):
-        return [request for request in self.requests if request.model == model]
+        return [request for request in self.requests if request.script_name == model]
 
     def reply_to(self, request):
         with self._lock:
             self.requests.append(request)
-            reply = self._next(request.model)
+            reply = self._next(request.script_name)
         try:
             return reply(request) if callable(reply) else reply
         except Exception as error:

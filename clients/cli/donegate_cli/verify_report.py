@@ -11,6 +11,7 @@ from rich.text import Text
 
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, Result
+from donegate.goal.usage import Usage
 from donegate.goal.view.caveats import Caveats
 from donegate.verify.rubric_file import Rubric
 from donegate_cli.console import marked, out, plain
@@ -24,6 +25,7 @@ class VerifyReport:
     outcomes: list[Outcome]
     status: Result
     seconds: float
+    usage: tuple[Usage, ...] = ()
 
     def __iter__(self) -> Iterator[tuple[Criterion, Outcome]]:
         return zip(self.rubric.criteria, self.outcomes, strict=True)
@@ -36,6 +38,10 @@ class VerifyReport:
 def print_table(report: VerifyReport) -> None:
     lines = [Text(plain(report.rubric.objective), style="bold")] if report.rubric.objective else []
     lines += [*criteria_lines(report.rubric.criteria, report.outcomes), *caveat_lines(report.outcomes)]
+    if report.usage:
+        from donegate_cli.goals.formatting import usage_lines
+
+        lines += [Text(f"  {line}", "dim") for line in usage_lines(report.usage)]
     counts = report.counts
     parts = [f"{counts['pass']} of {len(report.outcomes)} passed"]
     parts += [f"{counts['fail']} failed"] if counts["fail"] else []
@@ -50,7 +56,8 @@ def print_json(report: VerifyReport) -> None:
         for criterion, outcome in report
     ]
     document = {"status": report.status, "objective": report.rubric.objective, "criteria": criteria}
-    print(json.dumps(document, indent=2))
+    usage = {"usage": [one.model_dump() for one in report.usage]} if report.usage else {}
+    print(json.dumps(document | usage, indent=2))
 
 
 def write_junit(report: VerifyReport, path: str) -> None:

@@ -2,21 +2,25 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
+from donegate.checks.context import GoalContext
 from donegate.core import duration
 from donegate.core.masking.known import masking_scope
 from donegate.core.masking.learning import learn
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome, verdict
 from donegate.errors import BadInput, Unavailable
+from donegate.goal.usage import Usage
 from donegate.goal.view.failures import grouped
 from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest, read_manifests
+from donegate.review.criterion import review_panel
 from donegate.settings import Settings, load_settings
 from donegate.verify.compile import in_namespace, validate_criteria
 from donegate.verify.dump import Dump, Source
@@ -102,6 +106,7 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             waivers=rubric.waivers or (),
             reads_live_waivers=bool(written and written.criteria),
         )
+        usage: tuple[Usage, ...] = ()
         if isinstance(source, Dump):
             final = await verifier.once(rubric.criteria, context, is_final=True)
             outcomes = [o.model_copy(update={"waiting": False}) for o in final]
@@ -110,12 +115,30 @@ async def _run(request: VerifyOptions, timeout: float, settings: Settings) -> in
             outcomes = await verifier.settle(
                 rubric.criteria, context, left, _progress_printer(), min_read_timeout=_MIN_READ_TIMEOUT
             )
+            # A juror that is known only by name can be reached only over a bus.
+            panel = {name: model for name, model in review_panel(settings).items() if model}
+            if manifests and panel:
+                from donegate_cli.verify_review import reviewed
+
+                recheck = partial(_recheck, verifier, rubric.criteria, context, timeout)
+                rubric, outcomes, usage = await reviewed(rubric, outcomes, recheck, source, panel, settings)
     status = verdict((criterion.id for criterion in rubric.criteria), outcomes)
-    report = verify_report.VerifyReport(rubric, outcomes, status, monotonic() - began)
+    report = verify_report.VerifyReport(rubric, outcomes, status, monotonic() - began, usage)
     (verify_report.print_json if request.as_json else verify_report.print_table)(report)
     if request.junit is not None:
         verify_report.write_junit(report, request.junit)
     return _EXIT_CODES[status]
+
+
+async def _recheck(
+    verifier: Verifier,
+    criteria: Sequence[Criterion],
+    context: GoalContext,
+    timeout: float,
+    earlier: Sequence[Outcome],
+) -> list[Outcome]:
+    context = replace(context, earlier=tuple(earlier))
+    return await verifier.settle(criteria, context, timeout, min_read_timeout=_MIN_READ_TIMEOUT)
 
 
 @asynccontextmanager

@@ -12,19 +12,21 @@ from donegate.bus.writers import WriterIndex
 from donegate.checks.context import GoalContext
 from donegate.core import clock
 from donegate.criteria.criterion import Criterion
-from donegate.criteria.outcomes import AWAITS_JURY, Outcome
+from donegate.criteria.outcomes import AWAITS_JURY, AWAITS_REVIEW, Outcome
 from donegate.errors import Unavailable
 from donegate.goal import events as e
 from donegate.goal import verdicts
 from donegate.goal.pending import PendingWork
 from donegate.goal.state import Goal
-from donegate.goal.usage import Usage
+from donegate.goal.usage import Usage, merged
+from donegate.jury.case import Case
 from donegate.jury.panel import Jury
 from donegate.service_context import ServiceContext
 from donegate.settings import Settings
 from donegate.verify.goal_context import baseline_of, context_of
 from donegate_grader.earlier_attempts import without_leftovers
 from donegate_grader.evidence import gather
+from donegate_grader.reviewing import reviewer_for, work_of
 
 _PROGRESS_DELAY = 1.0
 _PROGRESS_INTERVAL = 2.0
@@ -32,6 +34,10 @@ _PROGRESS_INTERVAL = 2.0
 
 def _unknown(criteria: list[Criterion], reason: str) -> list[Outcome]:
     return [Outcome(id=criterion.id, outcome="unknown", reason=reason) for criterion in criteria]
+
+
+def _all_pass(outcomes: list[Outcome]) -> bool:
+    return all(outcome.outcome == "pass" for outcome in outcomes)
 
 
 class Grader(ServiceContext):
@@ -69,25 +75,33 @@ class Grader(ServiceContext):
     async def _grade(
         self, goal: Goal, staged: e.CompletionStaged, revision: e.GoalProposed
     ) -> tuple[list[Outcome], Sequence[Usage]]:
-        checked = [criterion for criterion in revision.criteria if criterion.check]
-        judged = [criterion for criterion in revision.criteria if not criterion.check]
+        checked = [one for one in revision.criteria if one.check and not one.is_review]
+        judged = [one for one in revision.criteria if not one.check]
+        reviews = [one for one in revision.criteria if one.is_review]
         outcomes = await self._settle(goal, staged, checked, context_of(goal))
-        if not judged or any(outcome.outcome != "pass" for outcome in outcomes):
-            return outcomes + _unknown(judged, AWAITS_JURY), ()
+        reviewed = _unknown(reviews, AWAITS_REVIEW)
+        if not _all_pass(outcomes):
+            return outcomes + _unknown(judged, AWAITS_JURY) + reviewed, ()
+        case = await self._case(goal, revision, judged) if judged else None
+        votes, usage = await self._jury.judge(case, worker_model=goal.worker_model) if case else ([], ())
+        was_reviewed = False
+        if reviews and _all_pass(votes):
+            reviewer = reviewer_for(goal, reviews[0], self.connection.reader, self._jury, self.settings)
+            reviewed = [await reviewer.review(reviews[0], work_of(goal, outcomes + votes))]
+            usage, was_reviewed = merged([*usage, *reviewer.usages]), reviewer.was_asked
+        # Models take time, and the cluster may have changed meanwhile.
+        if case or (was_reviewed and _all_pass(reviewed)):
+            context = replace(context_of(goal), earlier=tuple(outcomes))
+            outcomes = await self._settle(goal, staged, checked, context)
+        if case and (await self._case(goal, revision, judged)).evidence != case.evidence:
+            votes = _unknown(judged, "the evidence changed while the jury read it")
+        return outcomes + votes + reviewed, usage
+
+    async def _case(self, goal: Goal, revision: e.GoalProposed, judged: list[Criterion]) -> Case:
         files = (
             json.loads(await self.goals.parts.get(goal.id, revision.exhibits)) if revision.exhibits else {}
         )
-        written = list(goal.written)
-        case = await gather(judged, self.connection.reader, files, written)
-        worker = next((usage.model for usage in goal.usage if usage.role == "worker"), None)
-        decision = await self._jury.judge(case, worker_model=worker)
-        # A jury takes time, and the cluster may have changed meanwhile.
-        outcomes = await self._settle(
-            goal, staged, checked, replace(context_of(goal), earlier=tuple(outcomes))
-        )
-        if (await gather(judged, self.connection.reader, files, written)).evidence != case.evidence:
-            return outcomes + _unknown(judged, "the evidence changed while the jury read it"), decision.usages
-        return outcomes + decision.outcomes, decision.usages
+        return await gather(judged, self.connection.reader, files, list(goal.written))
 
     async def _settle(
         self, goal: Goal, staged: e.CompletionStaged, criteria: list[Criterion], context: GoalContext

@@ -17,6 +17,9 @@ from donegate_grader.grading import Grader
 # `donegate run` exits right after completion, so a watch that started at once would be wasted.
 _START_DELAY = 2.0
 _RETRY_DELAY = 30.0
+# `unharmed` and `review` judge the worker's own writes: a later deletion by others is not a regression.
+# The Jobs of `job` checks are gone by now.
+_NOT_WATCHED = ("unharmed", "job", "review")
 
 
 class Watcher:
@@ -28,11 +31,7 @@ class Watcher:
 
     async def perform(self, goal: Goal, _: PendingWork) -> float | None:
         assert goal.completion and goal.approved
-        # `unharmed` checks the worker's own writes: a later deletion by others is not a regression.
-        # The Jobs of `job` checks are gone by now.
-        criteria = [
-            one for one in goal.approved.criteria if one.check and one.check.type not in ("unharmed", "job")
-        ]
+        criteria = [one for one in goal.approved.criteria if one.check and one.check.type not in _NOT_WATCHED]
         if not criteria:
             await self._goals.report(goal.id, e.WatchEnded(reason="it has no checks to watch"))
             return None

@@ -239,6 +239,17 @@ class Works(InNamespaces):
     type: Literal["works"] = "works"
 
 
+class Review(Data):
+    """Added by donegate: never write it. A model reviews the work after all other criteria pass."""
+
+    type: Literal["review"] = "review"
+    namespaces: tuple[Name, ...] = ()
+    jurors: dict[str, str] = Field({})
+
+    def in_namespace(self, namespace: str) -> Self:
+        return self
+
+
 # The one list of check types. Each needs a module `donegate.checks.types.<type>`.
 Check = Annotated[
     Healthy
@@ -258,6 +269,7 @@ Check = Annotated[
     | Requests
     | JobCheck
     | Promql
+    | Review
     | Unharmed
     | Works,
     Field(discriminator="type"),

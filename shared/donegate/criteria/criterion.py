@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from donegate.core.objects import Data
-from donegate.criteria.check_types import Check, ObjectTarget
+from donegate.criteria.check_types import Check, ObjectTarget, Review
 
 
 class FileEvidence(Data):
@@ -21,3 +21,7 @@ class Criterion(Data):
     text: str = Field(min_length=1, max_length=4000, description="One sentence that a person can judge")
     check: Check | None = Field(None, description="Without one, the jury decides")
     evidence: tuple[ObjectTarget | FileEvidence, ...] = Field((), description="What the jury is shown")
+
+    @property
+    def is_review(self) -> bool:
+        return isinstance(self.check, Review)

@@ -9,6 +9,7 @@ from donegate.core.objects import Data, Obj, Ref
 
 Result = Literal["pass", "fail", "unknown"]
 AWAITS_JURY = "the jury is asked once every check passes"
+AWAITS_REVIEW = "the reviewer is asked once every other criterion passes"
 
 
 class Finding(Data):

@@ -291,6 +291,7 @@ class ChangeStarted(WorkerEvent):
     supplied: bool = Field(False, description="The person's own manifests, and not a model's work")
     offer: int | None = Field(None, description="The confirmed offer that approves this, if no revision does")
     for_checks: bool = Field(False, description="It starts or removes the Jobs of `job` checks")
+    diff: str = Field("", description="The masked diff of an agent's writes, shortened if it is long")
 
 
 class ChangeFinished(WorkerEvent):

@@ -193,6 +193,10 @@ class Goal:
         return self.ending == "dismissed" or (opened_as_chat and self.ending != "cleared")
 
     @property
+    def worker_model(self) -> str | None:
+        return next((usage.model for usage in self.usage if usage.role == "worker"), None)
+
+    @property
     def has_baseline(self) -> bool:
         baseline = self.grading.baseline
         return bool(self.approved and baseline and baseline.revision == self.approved.revision)

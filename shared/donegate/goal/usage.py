@@ -8,7 +8,7 @@ from donegate.core.objects import Data
 
 
 class Usage(Data):
-    role: str = Field(description="planner, worker, rubric-gen, or juror:NAME")
+    role: str = Field(description="planner, worker, rubric-gen, reviewer, or juror:NAME")
     model: str
     calls: int = 0
     input_tokens: int = 0

@@ -1,6 +1,7 @@
 """The messages between the jury and its jurors: ballots and votes."""
 
 import json
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import Annotated, Literal
 
@@ -10,12 +11,14 @@ from donegate.core.objects import Data, Obj
 from donegate.criteria.outcomes import Vote
 from donegate.goal.usage import Usage
 from donegate.jury.case import Evidence
+from donegate.jury.reads import MAX_READS, Read
 from donegate.llm.prompts import load_prompts
 from donegate.llm.schema import compact_json
 
 PROMPTS = load_prompts("donegate.jury")
 
-Task = Literal["judge", "review"]
+# Judge criteria by their evidence, review drafted checks, or inspect finished work as its reviewer.
+Task = Literal["judge", "review", "inspect"]
 
 
 class VoteRequest(Data):
@@ -24,10 +27,13 @@ class VoteRequest(Data):
     task: Task
     criteria: dict[str, str] = Field(min_length=1, description="Sentences, by id")
     evidence: Evidence = Evidence()
+    rounds_left: int = Field(0, description="How many more times a reviewer may ask for reads")
 
     def ballot_ids(self, juror: str, model: str) -> dict[str, str]:
         """Return an id for each criterion, so that its stored vote is reused when other criteria change."""
         shared = digest(juror, model, PROMPTS[self.task], self.evidence.model_dump_json())
+        if self.rounds_left:
+            shared = digest(shared, self.rounds_left)
         return {id: digest(shared, id, text) for id, text in self.criteria.items()}
 
     def messages(self) -> list[Obj]:
@@ -43,13 +49,22 @@ class VoteRequest(Data):
         ]
         if parts:
             parts.append(PROMPTS["after_evidence"].format(fence=fence))
-        if omitted := self.evidence.omitted:
-            parts.append(PROMPTS["partial"].format(omitted=omitted))
-        parts.append(PROMPTS["criteria"].format(criteria=compact_json(self.criteria)))
+        parts += self._reviewer_question() if self.task == "inspect" else self._juror_question()
         return [
             {"role": "system", "content": PROMPTS[self.task]},
             {"role": "user", "content": "\n".join(parts)},
         ]
+
+    def _juror_question(self) -> Iterator[str]:
+        if omitted := self.evidence.omitted:
+            yield PROMPTS["partial"].format(omitted=omitted)
+        yield PROMPTS["criteria"].format(criteria=compact_json(self.criteria))
+
+    def _reviewer_question(self) -> Iterator[str]:
+        if omitted := self.evidence.omitted:
+            yield PROMPTS["inspect_partial"].format(omitted=omitted)
+        yield from self.criteria.values()
+        yield PROMPTS["may_read" if self.rounds_left else "may_not_read"].format(rounds=self.rounds_left)
 
 
 class Ballot(Data):
@@ -63,6 +78,10 @@ class StoredVote(Data):
 
     vote: Vote
     usages: tuple[Usage, ...] = ()
+    quotes: tuple[str, ...] = Field((), description="What a reviewer's KILL rests on")
+    reads: tuple[Read, ...] = Field(
+        (), max_length=MAX_READS, description="What a reviewer wants to see first"
+    )
 
     @property
     def is_final(self) -> bool:

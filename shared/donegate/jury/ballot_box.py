@@ -24,6 +24,8 @@ _POLL_INTERVAL = 10
 class BallotBox:
     def __init__(self, bus: Bus, panel: Mapping[str, str], request: VoteRequest) -> None:
         self.votes: dict[str, dict[str, Vote]] = {id: {} for id in request.criteria}
+        # By juror and criterion id.
+        self.stored: dict[tuple[str, str], StoredVote] = {}
         self.usages: list[Usage] = []
         self._bus = bus
         self._request = request
@@ -56,9 +58,9 @@ class BallotBox:
         ballot = Ballot(matter=request, ids=ids, expires=time.time() + timeout + _DUPLICATE_WINDOW)
         # Another replica sends the same id, so the model is paid once. A failed vote changes the id.
         message_id = digest([(subject, self._read_up_to[subject]) for subject in subjects])
-        await self._bus.store(
-            f"donegate.ballot.{juror}", ballot.model_dump_json().encode(), {"Nats-Msg-Id": message_id}
-        )
+        # Without defaults, a juror of an earlier release can still read a jury's ballot.
+        data = ballot.model_dump_json(exclude_defaults=True).encode()
+        await self._bus.store(f"donegate.ballot.{juror}", data, {"Nats-Msg-Id": message_id})
 
     async def wait(self, seconds: float) -> None:
         """Waits for the next vote, for at most `seconds`."""
@@ -98,6 +100,7 @@ class BallotBox:
             stored_vote = StoredVote.model_validate_json(data)
             if juror not in self.votes[id] and (stored_vote.is_final or subject in self._asked):
                 self.votes[id][juror] = stored_vote.vote.model_copy(update={"juror": juror})
+                self.stored[juror, id] = stored_vote
                 if subject in self._asked:
                     self.usages += stored_vote.usages
                 self._arrived.set()

@@ -15,7 +15,7 @@ from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Outcome
 from donegate.errors import BadInput
 from donegate.goal.usage import Usage, merged
-from donegate.jury.ballot import Task, VoteRequest
+from donegate.jury.ballot import StoredVote, Task, VoteRequest
 from donegate.jury.case import Case, Evidence, EvidenceItem
 from donegate.llm.names import family, same_model
 from donegate.settings import Settings
@@ -103,6 +103,13 @@ class Jury:
                     concerns[id] = "" if vote.vote == "PASS" else f"{juror}: {vote.reasons}"
                     del sentences[id]
         return {id: concern for id, concern in concerns.items() if concern}, merged(usages)
+
+    async def ask_one(self, juror: str, model: str, request: VoteRequest) -> StoredVote:
+        """Ask one juror about one criterion. Its vote is SILENT if none comes in time."""
+        from donegate.jury.voting_round import VotingRound, VotingRules
+
+        rules = VotingRules(late=self._settings.jury_timeout, timeout=self._settings.jury_timeout)
+        return await VotingRound(self._bus, {juror: model}, request, rules).single_vote()
 
     def _undecidable(self, id: str, case: Case) -> Outcome | None:
         if not self._panel:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from donegate.bus.connection import Bus
 from donegate.criteria.outcomes import Outcome, Vote
 from donegate.goal.usage import Usage
-from donegate.jury.ballot import VoteRequest
+from donegate.jury.ballot import StoredVote, VoteRequest
 from donegate.jury.ballot_box import BallotBox
 from donegate.jury.tally import tally, votes_needed
 
@@ -39,6 +39,13 @@ class VotingRound:
                     break
                 await self._box.wait(min([deadline, *deadlines]) - now)
         return [self._outcome(id) for id in self._asked_at], self._box.usages
+
+    async def single_vote(self) -> StoredVote:
+        """Runs a round of one juror and one criterion. A reused vote has no usage."""
+        [outcome], usages = await self.run()
+        [vote] = outcome.votes
+        stored = self._box.stored.get((vote.juror, outcome.id), StoredVote(vote=vote))
+        return stored.model_copy(update={"vote": vote, "usages": tuple(usages)})
 
     async def _send_ballots(self, now: float) -> bool:
         ballots = defaultdict(list)

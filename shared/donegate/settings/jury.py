@@ -32,6 +32,7 @@ class JurySettings(BaseModel):
         default_factory=dict,
         description="The jurors, in the order in which they are asked: name=model,... or names only",
     )
+    review: bool = Field(True, description="With a model set, a juror reviews the work after the checks pass")
     jury_ask_all: Annotated[bool, InFolder.ANY] = Field(
         False, description="Ask every juror at once, not just a majority first"
     )

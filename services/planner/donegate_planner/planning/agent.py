@@ -12,6 +12,7 @@ from donegate.errors import BadInput
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
 from donegate.goal.usage import merged
+from donegate.goal.view.criteria import editable_criteria
 from donegate.llm.limits import Limits
 from donegate.llm.loop import Exit, run_tools
 from donegate.llm.model import Model
@@ -115,7 +116,7 @@ class PlannerAgent:
 
     def _omissions(self, draft: Draft) -> Iterator[str]:
         order, base = self.request.order, self.goal.latest
-        existing = {one.id for one in base.criteria} - {UNHARMED} if base else set()
+        existing = {one.id for one in editable_criteria(base)} if base else set()
         yield from (f"remove: there is no criterion {id}" for id in draft.remove if id not in existing)
         has_files = draft.apply_attached and (order.manifests or order.chart)
         own = [criterion for criterion in draft.criteria if criterion.id != UNHARMED]
@@ -130,7 +131,7 @@ class PlannerAgent:
         order, base = self.request.order, self.goal.latest
         yield f"Namespace: {self.goal.opened.namespace}"
         if base:
-            own = [one for one in base.criteria if one.id != UNHARMED][:_SHOWN_CRITERIA]
+            own = editable_criteria(base)[:_SHOWN_CRITERIA]
             derived = set(base.derived)
             lines = [
                 f"{one.id}: {one.text}" if one.id in derived else one.model_dump_json(exclude_none=True)

@@ -33,7 +33,7 @@ def revised(
     from_files: Sequence[Criterion] | None,
     restarts: Sequence[Criterion],
 ) -> list[Criterion]:
-    """Returns the criteria without `unharmed`, which neither a person nor a model may write."""
+    """Returns the criteria without `unharmed` and the review, which only the planner may write."""
     earlier = base.criteria if base else ()
     given = _by_id(_with_own_id(criterion, earlier) for criterion in request.criteria or ())
     if len(given) < len(request.criteria or ()):
@@ -58,7 +58,9 @@ def revised(
         criteria = {id: one for id, one in criteria.items() if id not in draft.remove}
         criteria |= _by_id(draft.criteria)
     criteria |= {one.id: one for one in restarts if one.id not in criteria}
-    return [criterion for criterion in criteria.values() if criterion.id != UNHARMED]
+    # A review that someone wrote is kept, so that validation refuses it.
+    added = [one for one in earlier if one.is_review]
+    return [one for one in criteria.values() if one.id != UNHARMED and one not in added]
 
 
 def _with_own_id(given: Criterion, earlier: Sequence[Criterion]) -> Criterion:

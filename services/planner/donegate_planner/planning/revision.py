@@ -17,6 +17,7 @@ from donegate.goal.scope import Scope, needed_by
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, WorkOrder
 from donegate.manifests.supplied import place_supplied
+from donegate.review.criterion import namespaces_checked, review_criterion, review_panel
 from donegate.verify.compile import validate_criteria
 from donegate.verify.goal_context import context_of
 from donegate_planner.context import PlannerContext
@@ -61,6 +62,10 @@ class RevisionBuilder:
         job_scope = job_checks.scope_of(criteria, derived_ids, self._allowed(agent_scope))
         notes += job_checks.notices(criteria)
         doubts, usage = await criteria_review.review(context, criteria, base, request, self.draft)
+        scope = Scope.union([supplied_scope, agent_scope or Scope(), job_scope])
+        if panel := review_panel(context.settings):
+            namespaces = {*scope.namespaces, *namespaces_checked(criteria)}
+            criteria.append(review_criterion(criteria, namespaces, panel, has_agent=agent_scope is not None))
         return GoalProposed(
             revision=goal.planning.revisions + 1,
             answers=goal.planning.requests_made,
@@ -69,7 +74,7 @@ class RevisionBuilder:
             instructions=descriptions.instructions(goal, request, order) if context.worker_model else "",
             criteria=tuple(criteria),
             derived=derived_ids,
-            scope=Scope.union([supplied_scope, agent_scope or Scope(), job_scope]),
+            scope=scope,
             job_scope=job_scope,
             agent_scope=agent_scope,
             changes=preview.changes,

@@ -64,9 +64,8 @@ class GoalTools:
 
     async def check(self, _: NoArguments) -> str:
         goal = self.claim.goal
-        criteria = (
-            [criterion for criterion in goal.approved.criteria if criterion.check] if goal.approved else []
-        )
+        approved = goal.approved.criteria if goal.approved else ()
+        criteria = [one for one in approved if one.check and not one.is_review]
         return format_unmet(await self.context.verifier.once(criteria, context_of(goal)))
 
     async def checklist(self, call: Checklist) -> str:

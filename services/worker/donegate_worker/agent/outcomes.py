@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from donegate.core.text import listed
-from donegate.criteria.outcomes import AWAITS_JURY, Outcome
+from donegate.criteria.outcomes import AWAITS_JURY, AWAITS_REVIEW, Outcome
 from donegate.goal.view.caveats import Caveats
 from donegate.goal.view.failures import Reported, grouped
 
@@ -12,6 +12,7 @@ _FINDINGS = 5
 
 
 def format_unmet(outcomes: Sequence[Outcome]) -> str:
+    outcomes = [outcome for outcome in outcomes if outcome.reason != AWAITS_REVIEW]
     unmet = [outcome for outcome in outcomes if outcome.outcome != "pass" and outcome.reason != AWAITS_JURY]
     reported = grouped(unmet)
     lines = [line for one in reported[:_SHOWN] for line in _lines(one)]

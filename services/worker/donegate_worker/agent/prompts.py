@@ -72,6 +72,8 @@ def _revision(goal: Goal, order: WorkOrder, revision: e.GoalProposed) -> Iterato
 
 
 def _criterion(criterion: Criterion, namespace: str) -> str:
+    if criterion.is_review:
+        return f"- {criterion.id}: {PROMPTS['review']}"
     if criterion.check is None or criterion.check.type == "unharmed":
         return f"- {criterion.id}: {criterion.text}"
     check = criterion.check.model_dump_json(exclude_defaults=True).replace(f'"namespace":"{namespace}",', "")

@@ -14,7 +14,9 @@ from donegate.core.objects import Ref, dig
 from donegate.core.retry import Retry
 from donegate.errors import DonegateError, Refused, Unavailable
 from donegate.goal.events import ChangeFinished, ChangeStarted, WriteResult
+from donegate.goal.scope import diff_of
 from donegate.goal.writes import ObjectWrite, ReleaseWrite, Write, WriteRecord
+from donegate.llm.context import trimmed
 from donegate_worker.apply import objects
 from donegate_worker.apply.admission import admission_of
 from donegate_worker.apply.fingerprint import fingerprint
@@ -26,6 +28,7 @@ from donegate_worker.lease import WorkerLease
 
 # A pause stops the next batch, so one is small.
 _BATCH = 50
+_DIFF_CHARS = 20_000
 _CONFLICT_RETRIES = 6
 _CONFLICT = "it changed before the write"
 # For a moment, a new namespace has no default ServiceAccount.
@@ -99,10 +102,14 @@ class WritePath:
 
     async def _batch(self, plans: Sequence[PlannedWrite], approval: dict[str, Any]) -> list[WriteResult]:
         record = WriteRecord(writes=tuple(plan.write for plan in plans), salt=secrets.token_hex(16))
+        # The reviewer needs this diff. All other writes were known when they were approved.
+        is_by_agent = not any(approval.get(name) for name in ("supplied", "offer", "for_checks"))
+        diff = diff_of(change for plan in plans for change in plan.changes)
         started = ChangeStarted(
             batch=len(self.claim.goal.work.batches) + 1,
             changes=tuple(change.change for plan in plans for change in plan.changes),
             record=await self.private.save(self.claim.goal.id, record),
+            diff=trimmed(diff, _DIFF_CHARS) if is_by_agent else "",
             **approval,
         )
         await self.claim.report(started)

@@ -27,7 +27,7 @@ def http(check: Http, context: CheckContext) -> CheckResult:
     if rollout.state != "ok":
         return rollout
     uids = frozenset(pod["metadata"]["uid"] for pod in pods)
-    names = _one_pod_for_each_set_of_secrets(pods)
+    names = one_pod_for_each_set_of_secrets(pods)
     probe = HttpProbe(namespace, check.service, port, check.path, (), check.scheme, uids, names)
     status, body = context.ask(probe)
     request = f"GET {check.path}"
@@ -39,7 +39,7 @@ def http(check: Http, context: CheckContext) -> CheckResult:
     return ok(service, f"answered {request} with {status}")
 
 
-def _one_pod_for_each_set_of_secrets(pods: list[Obj]) -> tuple[str, ...]:
+def one_pod_for_each_set_of_secrets(pods: list[Obj]) -> tuple[str, ...]:
     names = {frozenset(secrets_used_by(pod)): pod["metadata"]["name"] for pod in pods}
     return tuple(sorted(names.values()))
 

@@ -69,7 +69,7 @@ def review_rows(proposal: GoalProposed, events: Sequence[Event]) -> Iterator[Rev
     was_approved = _approved_before(proposal, events) is not None
     holding = {outcome.id for outcome in proposal.holds_now if outcome.outcome == "pass"}
     derived = {*proposal.derived, "unharmed"}
-    for criterion in sorted(proposal.criteria, key=lambda one: one.id in derived):
+    for criterion in sorted(proposal.criteria, key=lambda one: (one.is_review, one.id in derived)):
         is_derived = criterion.id in derived
         is_approved = was_approved and criterion.id not in changes
         yield ReviewRow(
@@ -77,7 +77,7 @@ def review_rows(proposal: GoalProposed, events: Sequence[Event]) -> Iterator[Rev
             change=changes.get(criterion.id),
             holds_now=criterion.id in holding,
             is_derived=is_derived,
-            check="" if is_derived or is_approved else _describe_check(criterion),
+            check="" if is_derived or is_approved or criterion.is_review else _describe_check(criterion),
             doubt=proposal.doubts.get(criterion.id, ""),
         )
 
@@ -90,8 +90,8 @@ def grading_terms(goal: Goal, proposal: GoalProposed) -> Iterator[str]:
 
 
 def editable_criteria(proposal: GoalProposed) -> tuple[Criterion, ...]:
-    """Leaves out `unharmed`, which the planner adds to every revision by itself."""
-    return tuple(criterion for criterion in proposal.criteria if criterion.id != "unharmed")
+    """Leaves out `unharmed` and the review, which the planner adds to every revision by itself."""
+    return tuple(one for one in proposal.criteria if one.id != "unharmed" and not one.is_review)
 
 
 def _approved_before(proposal: GoalProposed, events: Sequence[Event]) -> int | None:

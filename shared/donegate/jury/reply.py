@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field
 
 from donegate.core.masking.text import mask_text
 from donegate.jury.ballot import VoteRequest
+from donegate.jury.quotes import QuoteFinder, non_empty
 
-_LONGEST_REASON = 2000
+LONGEST_REASON = 2000
 
 
 # The order of the fields makes a model reason before it votes.
@@ -31,17 +32,16 @@ def violations(reply: JurorReply, request: VoteRequest) -> list[str]:
     problems += [f"{id[:80]!r} is not one of the criteria" for id in given if id not in request.criteria]
     problems += [f"there are {count} votes on {id[:80]}" for id, count in given.items() if count > 1]
     if request.task == "judge":
-        # Masked as it was on its way to the model.
-        shown = [_normalize(mask_text(f"{one.label}\n{one.text}")) for one in request.evidence.exhibits]
-        problems += [problem for opinion in reply.votes for problem in _quote_problems(opinion, shown)]
+        finder = QuoteFinder(request.evidence)
+        problems += [problem for opinion in reply.votes for problem in _quote_problems(opinion, finder)]
     return problems[:10]
 
 
 def adjust_for_truncation(opinion: Opinion, request: VoteRequest) -> Opinion:
     """Turn a vote into CANNOT_TELL if the evidence that was left out could change it."""
-    reasons = mask_text(opinion.reasons)[:_LONGEST_REASON]
+    reasons = mask_text(opinion.reasons)[:LONGEST_REASON]
     vote, omitted = opinion.vote, request.evidence.omitted
-    if omitted and vote == "KILL" and (opinion.rests_on_absence or not _quotes(opinion)):
+    if omitted and vote == "KILL" and (opinion.rests_on_absence or not non_empty(opinion.quotes)):
         vote, reasons = "CANNOT_TELL", f"(voted KILL, but did not see all the evidence) {reasons}"
     elif omitted and vote == "PASS" and opinion.rests_on_absence:
         vote, reasons = "CANNOT_TELL", f"(voted PASS, but did not see all the evidence) {reasons}"
@@ -50,18 +50,7 @@ def adjust_for_truncation(opinion: Opinion, request: VoteRequest) -> Opinion:
     )
 
 
-def _quote_problems(opinion: Opinion, shown: list[str]) -> list[str]:
-    quotes = _quotes(opinion)
-    if opinion.vote == "PASS" and not quotes:
+def _quote_problems(opinion: Opinion, finder: QuoteFinder) -> list[str]:
+    if opinion.vote == "PASS" and not non_empty(opinion.quotes):
         return [f"the PASS on {opinion.id[:80]} needs a quote from the evidence"]
-    invented = [quote for quote in quotes if not any(_normalize(quote) in text for text in shown)]
-    return [f"the evidence does not contain the quote {quote[:80]!r}" for quote in invented]
-
-
-def _quotes(opinion: Opinion) -> list[str]:
-    return [quote for quote in opinion.quotes if _normalize(quote)]
-
-
-def _normalize(text: str) -> str:
-    """Remove whitespace and JSON escapes, which models do not keep when they quote."""
-    return "".join(text.replace("\\n", "").replace("\\", "").split())
+    return finder.problems(opinion.quotes)
