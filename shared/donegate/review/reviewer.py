@@ -8,10 +8,12 @@ from donegate.cluster.reader import Reader
 from donegate.core.masking.fields import mask_fields
 from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
+from donegate.core.text import listed
 from donegate.criteria.check_types import Review
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Finding, Outcome
 from donegate.goal.usage import Usage
+from donegate.goal.view.caveats import Caveats
 from donegate.jury.ballot import PROMPTS, StoredVote, VoteRequest
 from donegate.jury.case import Evidence, EvidenceItem
 from donegate.jury.quotes import QuoteFinder
@@ -56,6 +58,8 @@ class Reviewer:
             author=PROMPTS["by_agent" if work.by_agent else "by_person"],
             namespaces=", ".join(criterion.check.namespaces),
         )
+        if waived := Caveats.of(work.outcomes).waived:
+            task += PROMPTS["waived"].format(findings=listed([one.heading for one in waived]))
         shown = first.within(min(_FIRST_EVIDENCE_CHARS, self.settings.jury_evidence_chars))
         return mask_fields(await self._converse(criterion.id, task, shown, criterion.check.namespaces))
 
