@@ -1,10 +1,12 @@
 """The worker starts and removes the Jobs of `job` checks."""
 
 from donegate.criteria.job_type import NO_COMMAND
+from donegate.errors import Unavailable
 from donegate.goal.scope import Scope
+from donegate_worker.lease import WorkerLease
 from tests.changes.support import offer_to_undo, submitted, write_chart
 from tests.support.manifests import config_map, files, live, service, text, workload
-from tests.support.scripts import HEALTHY, MODELS, Cast, apply, propose, stage
+from tests.support.scripts import HEALTHY, MODELS, Cast, apply, criterion, propose, stage
 from tests.support.waiting import eventually
 
 OF_WEB = {"kind": "Deployment", "name": "web"}
@@ -24,7 +26,7 @@ def cron_job(name="sync", pod=None, **container):
 
 
 def jobs_in(cluster, namespace):
-    return live(cluster, namespace, "jobs") or {"items": []}
+    return (live(cluster, namespace, "jobs") or {}).get("items", [])
 
 
 async def started_jobs(stack, cluster, namespace, **fields):
@@ -36,7 +38,7 @@ async def started_jobs(stack, cluster, namespace, **fields):
     await stack.stop("grader")
     await stack.start("worker")
     await stack.logged(goal.id, "JobsStarted")
-    return goal, jobs_in(cluster, namespace)["items"]
+    return goal, jobs_in(cluster, namespace)
 
 
 async def test_a_command_gets_a_workloads_settings_but_not_its_traffic(stack, sandbox, namespace):
@@ -53,13 +55,13 @@ async def test_a_command_gets_a_workloads_settings_but_not_its_traffic(stack, sa
 
     await stack.client.pause(goal.id)
     await stack.logged(goal.id, "JobsRemoved")
-    assert not jobs_in(sandbox, namespace)["items"]
+    assert not jobs_in(sandbox, namespace)
 
     await stack.start("grader")
     await stack.client.resume(goal.id)
     done = await stack.settled(goal.id)
     assert done.status == "complete" and (await stack.types(goal.id)).count("JobsStarted") == 2
-    await eventually(lambda: not jobs_in(sandbox, namespace)["items"])
+    await eventually(lambda: not jobs_in(sandbox, namespace))
     offered = await offer_to_undo(stack, goal.id)
     assert {change.ref.kind for change in offered.offer.changes} == {"Deployment", "Service"}
 
@@ -89,6 +91,42 @@ async def test_a_cron_job_that_pod_security_rejects_fails_once(stack, sandbox, n
     assert failed.id.endswith(":starts") and "violates PodSecurity" in failed.reason
 
 
+async def test_a_cron_jobs_waiver_covers_its_start_check(stack, sandbox, namespace):
+    sandbox.kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+    waived = cron_job()
+    waived["metadata"]["annotations"] = {"donegate.io/waive": "healthy/pod-creation: an exemption follows"}
+    goal = await stack.run(files=files(waived), namespace=namespace)
+    assert [one.rule for outcome in goal.completion.criteria for one in outcome.waived] == [
+        "healthy/pod-creation"
+    ]
+
+
+async def test_a_worker_that_dies_after_starting_a_job_does_not_run_it_twice(stack, namespace, monkeypatch):
+    report, lost = WorkerLease.report, []
+
+    async def lose_first_report(lease, event):
+        if event.type == "JobsStarted" and not lost:
+            lost.append(event)
+            raise Unavailable("the worker died")
+        await report(lease, event)
+
+    monkeypatch.setattr(WorkerLease, "report", lose_first_report)
+    criteria = [job_check(image="busybox:1.36", command=["true"])]
+    goal = await stack.run(files=files(config_map(a="1")), criteria=criteria, namespace=namespace)
+    changes = [one for batch in goal.work.batches for one in batch.started.changes]
+    made = [one for one in changes if (one.verb, one.ref.kind) == ("create", "Job")]
+    assert (goal.status, len(lost), len(made)) == ("complete", 1, 1)
+
+
+async def test_a_planned_cron_job_gets_a_start_check(start_stack, model_server, namespace):
+    stack, cast = await start_stack(**MODELS), Cast(model_server)
+    cast.planner(propose(criterion("scheduled", "healthy", "cj", "sync")))
+    cast.worker([apply(cron_job()), stage()])
+    goal = await stack.run("Sync every leap day", namespace=namespace)
+    [starts] = [one for one in goal.completion.criteria if one.id.endswith(":starts")]
+    assert starts.evidence
+
+
 async def test_a_start_check_that_may_not_be_created_is_not_exercised(stack, sandbox, namespace):
     sandbox.kubectl("create", "quota", "no-jobs", "--hard=count/jobs.batch=0", "-n", namespace)
     goal = await stack.run(files=files(cron_job()), namespace=namespace)
@@ -100,7 +138,7 @@ async def test_host_access_must_be_allowed_even_if_the_files_have_it(stack, sand
     web = workload(securityContext={"privileged": True})
     goal = await stack.run(files=files(web), criteria=[job_check(workload=OF_WEB)], namespace=namespace)
     assert (goal.block.code, goal.block.needs) == ("scope", Scope(privilege=True))
-    assert not jobs_in(sandbox, namespace)["items"]
+    assert not jobs_in(sandbox, namespace)
     await stack.client.amend(goal.id, allow=Scope(privilege=True))
     assert (await stack.approve(await stack.settled(goal.id))).status == "complete"
 

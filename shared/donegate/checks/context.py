@@ -173,15 +173,20 @@ class GoalFacts:
         return [check for check in self.checks if isinstance(check, Healthy) and check.min_ready]
 
     @cached_property
-    def check_job_uids(self) -> set[str]:
-        return {job.uid for started in (self.recorded.jobs or {}).values() for job in started.jobs}
+    def check_jobs(self) -> dict[str, JobCheck]:
+        """By the uid of each Job that the worker has started: the check that it is for."""
+        started = self.recorded.jobs or {}
+        checks = (check for check in self.checks if isinstance(check, JobCheck) and check.key in started)
+        return {job.uid: check for check in checks for job in started[check.key].jobs}
 
     @cached_property
     def tried_cron_jobs(self) -> set[str]:
         """The keys of the CronJobs from whose template the worker has started a Job."""
-        started = {key for key, one in (self.recorded.jobs or {}).items() if one.jobs}
-        tried = (check for check in self.checks if isinstance(check, JobCheck) and check.key in started)
-        return {f"batch/CronJob/{check.namespace}/{check.cron_job}" for check in tried if check.cron_job}
+        return {
+            f"batch/CronJob/{one.namespace}/{one.cron_job}"
+            for one in self.check_jobs.values()
+            if one.cron_job
+        }
 
     @cached_property
     def expressions(self) -> list[Expr]:

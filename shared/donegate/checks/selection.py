@@ -23,9 +23,11 @@ def lookup(target: ObjectTarget, context: CheckContext) -> list[Obj]:
         selector = parse_selector(target.selector or "")
         matches = context.find(target.kind, target.namespace, selector, target.api_version)
         # The Jobs of `job` checks, and their pods, are no part of what is being checked.
-        if own := context.goal.check_job_uids:
+        if own := context.goal.check_jobs:
             return [
-                obj for obj in matches if not own & {obj["metadata"].get("uid"), controller(obj).get("uid")}
+                obj
+                for obj in matches
+                if obj["metadata"].get("uid") not in own and controller(obj).get("uid") not in own
             ]
         return matches
     found = context.get(target.kind, target.namespace, target.name, target.api_version)

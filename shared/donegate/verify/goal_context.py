@@ -1,6 +1,7 @@
 """Builds the context for a goal's checks from its log."""
 
 from donegate.checks.context import Baseline, GoalContext
+from donegate.criteria.job_type import StartedJobs
 from donegate.criteria.outcomes import Version
 from donegate.goal.admission import Admission
 from donegate.goal.scope import PreviewedChange
@@ -35,7 +36,7 @@ def context_of(goal: Goal) -> GoalContext:
         strict=goal.opened.strict,
         waivers=goal.approved.waivers if goal.approved else (),
         may_have_old_flaws=_may_have_old_flaws(goal),
-        jobs=goal.work.jobs.started.checks if goal.work.jobs.started else None,
+        jobs=_started_jobs(goal),
     )
 
 
@@ -51,7 +52,7 @@ def _admissions(goal: Goal) -> dict[str, Admission]:
     admissions: dict[str, Admission] = {}
     revision = goal.approved.revision if goal.approved else 0
     previewed = {one.ref.key: one for one in goal.approved.admissions} if goal.approved else {}
-    for batch in goal.work.batches:
+    for batch in goal.work.change_batches:
         if batch.started.revision == revision:
             admissions, previewed = admissions | previewed, {}
         for result in batch.finished.results if batch.finished else ():
@@ -61,6 +62,12 @@ def _admissions(goal: Goal) -> dict[str, Admission]:
                 # Helm makes a chart's writes, so only their dry-runs have answers.
                 admissions.pop(result.ref.key, None)
     return admissions | previewed
+
+
+def _started_jobs(goal: Goal) -> dict[str, StartedJobs] | None:
+    if goal.work.via_git:
+        return None
+    return goal.work.jobs.started.checks if goal.work.jobs.started else {}
 
 
 def _awaited_from_git(goal: Goal) -> list[PreviewedChange]:

@@ -86,6 +86,10 @@ def _waivers_for(finding: Finding, context: CheckContext) -> Iterator[Waiver]:
         if obj and reads_live:
             yield from (waiver for waiver in annotated_waivers(obj) if waiver.rule == finding.rule)
         owner = controller(obj) if obj and kind in _OWNED_KINDS else None
+        # The Job that tries a CronJob has no owner, but that CronJob's waivers apply to it.
+        check = context.goal.check_jobs.get(obj["metadata"].get("uid", "")) if obj else None
+        if check and check.cron_job:
+            owner = {"kind": "CronJob", "name": check.cron_job}
         if not owner:
             return
         kind, name = owner["kind"], owner["name"]

@@ -152,6 +152,9 @@ class _Starter:
         if check.workload:
             return [templates.for_workload(check, check.workload, source)]
         if check.start_only:
+            # A CronJob is often suspended because it is broken.
+            if dig(source, "spec", "suspend"):
+                raise BadInput("it is suspended")
             return templates.for_start(source)
         if dig(source, "spec", "concurrencyPolicy", default="Allow") != "Allow":
             await self._await_idle(ref)

@@ -38,7 +38,9 @@ def run(check: JobCheck, context: CheckContext) -> CheckResult:
             return missing(f"{kind} {check.namespace}/{name}")
     started = context.goal.recorded.jobs.get(check.key)
     if not (started and started.jobs):
-        return _not_run(check, started.problem if started else "the worker has started no Job for it")
+        return _not_run(
+            check, started.problem if started else "its Job starts only after the attempt is staged"
+        )
     results = gather(started.jobs, lambda version: _result(version, check, source, context))
     result = all_of(results, f"{_subject(check)} {'starts' if check.start_only else 'succeeded'}")
     if result.state == "ok" and check.contains:
@@ -53,7 +55,7 @@ def _subject(check: JobCheck) -> str:
         return f"CronJob {check.namespace}/{check.cron_job}"
     if check.helm_test:
         return f"The tests of release {check.namespace}/{check.helm_test}"
-    return f"The command `{shorten(shlex.join(check.command), 80)}`"
+    return f"The command `{shorten(shlex.join(check.command), 50)}`"
 
 
 def _not_run(check: JobCheck, why: str) -> CheckResult:
@@ -85,7 +87,10 @@ def _result(version: Version, check: JobCheck, source: Obj | None, context: Chec
             return CheckResult("unknown", f"{named(job)} completed, but no pod of it shows that it ran")
         return result
     lines = [line for pod, status in finished[-1:] for line in jobs.last_lines(pod, status, context)]
-    evidence = (f"{_subject(check)}: exit code 0", *(f"output: {line}" for line in lines[-_OUTPUT_LINES:]))
+    output = shorten("\n".join(lines[-_OUTPUT_LINES:]), 600)
+    evidence = (
+        f"{_subject(check)}: exit code 0" + (f", and the output ends with {output!r}" if output else ""),
+    )
     return replace(ok(job, "succeeded"), evidence=evidence)
 
 
