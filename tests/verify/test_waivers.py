@@ -73,6 +73,18 @@ async def test_what_could_not_be_read_stays_unknown():
     assert (await run_check(WIRED, *objects, context=waiving("wired/not-found"))).outcome == "unknown"
 
 
+async def test_a_waived_difference_does_not_pass_a_value_that_cannot_be_compared():
+    check = {
+        "type": "matches",
+        "kind": "Secret",
+        "name": "db",
+        "fields": {"data": {"a": "Yg=="}, "type": "x"},
+    }
+    secret = k8s_object("Secret", "db", type="Opaque", data={"a": "YQ=="})
+    assert (await run_check(check, secret)).outcome == "fail"
+    assert (await run_check(check, secret, context=waiving("matches/field"))).outcome == "unknown"
+
+
 def test_an_unknown_part_and_every_warning_survive_combining():
     flaws = [warning("wired/key", f"Pod shop/{n}", "", "", "") for n in range(12)]
     combined = all_of(

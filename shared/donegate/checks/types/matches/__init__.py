@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from donegate.checks.check_type import CelCompiler, CheckType
 from donegate.checks.context import CheckContext
-from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, and_more, named, ok
+from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, and_more, hiding, named, ok
 from donegate.checks.selection import for_each_object
 from donegate.checks.server_warnings import server_warnings
 from donegate.checks.types.matches.admission import without_admitted
@@ -44,13 +44,14 @@ def _as_written(obj: Obj, fields: Obj, context: CheckContext) -> CheckResult:
 
 def _result(obj: Obj, fields: Obj, comparison: Comparison, differences: Sequence[Difference]) -> CheckResult:
     stated = _stated_secrets(obj["kind"], fields) or comparison.uncomparable
-    if not differences and stated:
+    unknown = None
+    if stated:
         reason = f"{named(obj)}: {dotted(stated[0])} is secret, so its value cannot be compared"
-        return CheckResult("unknown", f"{reason}; write {MASK} to check only that it is set")
+        unknown = CheckResult("unknown", f"{reason}; write {MASK} to check only that it is set")
     if not differences:
         hidden = ", ".join(map(dotted, comparison.masked[:MAX_FINDINGS]))
         notes = [f"{named(obj)}: secret values are set, but were not compared ({hidden})"] if hidden else []
-        return ok(obj, "has the wanted fields", *notes)
+        return unknown or ok(obj, "has the wanted fields", *notes)
     findings = tuple(
         Finding(
             rule="matches/field", object=named(obj), field=dotted(path), wanted=as_json(a), found=as_json(b)
@@ -60,7 +61,8 @@ def _result(obj: Obj, fields: Obj, comparison: Comparison, differences: Sequence
     first = findings[0]
     reason = f"{first.object}: {first.field} is {first.found}, not {first.wanted}{and_more(len(differences))}"
     only_status = all(difference.path[0] == "status" for difference in differences)
-    return CheckResult("waiting" if only_status else "broken", reason, findings, may_be_applied_soon=True)
+    result = CheckResult("waiting" if only_status else "broken", reason, findings, may_be_applied_soon=True)
+    return hiding(result, unknown)
 
 
 def _stated_secrets(kind: str, fields: Obj) -> list[Path]:
