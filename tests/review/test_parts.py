@@ -1,9 +1,15 @@
-"""Who reviews, and how a log is condensed."""
+"""Who reviews and when, and how a log is condensed."""
 
 import pytest
 
-from donegate.review.criterion import most_independent
+from donegate.criteria.criterion import Criterion
+from donegate.criteria.outcomes import Finding, Outcome, Vote
+from donegate.jury.ballot import StoredVote
+from donegate.review.criterion import most_independent, review_criterion
+from donegate.review.evidence import Work
 from donegate.review.logs import condensed
+from donegate.review.reviewer import Reviewer
+from donegate.settings import Settings
 
 CLAUDE, GPT = "anthropic/claude-sonnet-5", "openai/gpt-5.6"
 
@@ -19,6 +25,31 @@ CLAUDE, GPT = "anthropic/claude-sonnet-5", "openai/gpt-5.6"
 )
 def test_the_most_independent_jurors_review(panel, chosen):
     assert list(most_independent(panel, CLAUDE)) == chosen
+
+
+class NothingToRead:
+    async def learn_secrets_around(self, objects):
+        assert not objects
+
+
+@pytest.mark.parametrize(
+    ("fields", "quote", "result"),
+    [
+        ({"warnings": [Finding(object="Deployment web", found="login failed")]}, "login failed", "fail"),
+        ({"not_exercised": ["port 53/UDP"]}, "port 53/UDP", "fail"),
+        ({"not_exercised": ["port 53/UDP"]}, "Run the shop", "unknown"),
+        ({"evidence": ["GET / answered 200"]}, "GET / answered 200", "pass"),
+    ],
+)
+async def test_a_caveat_calls_the_reviewer_and_the_task_is_no_evidence(fields, quote, result):
+    async def block(name, model, request):
+        return StoredVote(vote=Vote(juror=name, model=model, vote="KILL", reasons="Broken."), quotes=[quote])
+
+    criteria, panel = [Criterion(id="up", text="It is up")], {"a": GPT}
+    work = Work("Run the shop", criteria, [Outcome(id="up", outcome="pass", reason="", **fields)])
+    reviewer = Reviewer(NothingToRead(), Settings(), panel, block)
+    outcome = await reviewer.review(review_criterion(criteria, ["shop"], panel, has_agent=False), work)
+    assert outcome.outcome == result
 
 
 def test_probes_hide_no_other_line():
