@@ -54,7 +54,10 @@ async def test_the_verifier_has_the_last_word(model_server, sandbox, tmp_path, d
 
     assert (done.returncode, f"1 {outcome}" in done.stdout) == (code, True), done.stdout + done.stderr
     [row] = json.loads((tmp_path / "report.json").read_text())["scenarios"]
-    assert (row["outcome"], row["calls"]) == (outcome, {"planner": 1, "worker": 1, "juror:a": 1})
+    assert (row["outcome"], row["calls"]) == (
+        outcome,
+        {"planner": 1, "worker": 1, "juror:a": 1, "reviewer": 1},
+    )
     assert row["tokens"] > 0
     events = [json.loads(line) for line in (tmp_path / "logs/tiny.jsonl").read_text().splitlines()]
     assert "GoalComplete" in [event["type"] for event in events]
