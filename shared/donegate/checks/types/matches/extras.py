@@ -1,11 +1,14 @@
 """Reports the fields that a live object has and its manifest lacks."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from donegate.checks.results import CheckResult, all_of, as_warning, broken
+from donegate.checks.results import CheckResult, all_of, broken, named, warning
 from donegate.checks.types.matches.comparison import as_json, dotted
 from donegate.core.objects import Obj
 from donegate.k8s import extra_fields as search
+
+_RULE = "matches/extra-field"
 
 
 def extra_fields(obj: Obj, fields: Obj, left: Collection[str]) -> CheckResult:
@@ -16,10 +19,12 @@ def extra_fields(obj: Obj, fields: Obj, left: Collection[str]) -> CheckResult:
         if extra.origin == "other" and "containers" not in extra.path:
             continue
         field = dotted(extra.path)
-        found = f"{field} is not in the manifest, but {extra.manager} set it to {as_json(extra.value)}"
-        result = broken("matches/extra-field", obj, field, "unset", found, may_be_applied_soon=True)
+        found = f"{as_json(extra.value)}, set by {extra.manager}"
         if extra.is_tolerated or extra.origin == "other" or field in left:
-            results.setdefault(field, as_warning(result))
+            found = f"{field} is not in the manifest: {found}"
+            results.setdefault(field, warning(_RULE, obj, field, "unset", found))
         else:
-            results[field] = result
+            result = broken(_RULE, obj, field, "unset", found, may_be_applied_soon=True)
+            reason = f"{named(obj)}: {field} was set by {extra.manager}, but is not in the manifest"
+            results[field] = replace(result, reason=reason)
     return all_of(list(results.values()))
