@@ -80,6 +80,8 @@ async def test_idling_counts_if_the_goal_wrote_the_autoscaler():
 @pytest.mark.parametrize(
     ("expression", "asks_for_zero"),
     [
+        # A macro is evaluated in the background.
+        ("[self].all(one, one.spec.replicas == 0)", True),
         ("0 == self.spec.replicas", True),
         ("self.spec.replicas < 1 && self.metadata.name == 'web'", True),
         ("!has(self.status.readyReplicas)", True),

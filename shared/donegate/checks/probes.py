@@ -114,6 +114,10 @@ class AccessReviewProbe(Probe[bool]):
     name: str | None
 
 
+class WhatIf(Obj):
+    """An altered copy of an object, for CEL. It is made anew in each run, so it is cached by its content."""
+
+
 class CelResult(NamedTuple):
     """The result of a CEL expression. `error` is caused by the object, and `unknown` is not."""
 

@@ -2,6 +2,7 @@
 
 from donegate.checks.cluster_view import Unreadable
 from donegate.checks.context import CheckContext
+from donegate.checks.probes import WhatIf
 from donegate.checks.selection import is_target
 from donegate.checks.types.expr import evaluate
 from donegate.core.objects import Obj, Ref
@@ -24,7 +25,7 @@ def _holds_only_at_zero(check: Expr, obj: Obj, context: CheckContext) -> bool:
     """Evaluates the expression at several sizes. One that merely permits zero does not ask for it."""
 
     def answer(version: Obj) -> str:
-        return evaluate(version, check, context)[0].answer
+        return evaluate(WhatIf(version), check, context)[0].answer
 
     # The server leaves out a count of zero, and an expression may expect either form.
     status = {key: value for key, value in (obj.get("status") or {}).items() if key not in _COUNTS}

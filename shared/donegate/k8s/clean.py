@@ -33,3 +33,10 @@ def with_encoded_data(obj: Obj) -> Obj:
 def content_of(obj: Obj | None) -> Obj:
     """Returns what a diff compares. It is empty for an object that does not exist."""
     return with_encoded_data(without_server_fields(obj)) if obj else {}
+
+
+def without_managed_fields(obj: Obj) -> Obj:
+    """Returns a copy without managedFields, which are half of an object's size."""
+    return obj | {
+        "metadata": {key: value for key, value in obj["metadata"].items() if key != "managedFields"}
+    }

@@ -7,7 +7,8 @@ from time import monotonic
 from typing import Any
 
 from donegate.checks.cluster_view import NotReadYet
-from donegate.checks.probes import CelResult
+from donegate.checks.probes import CelResult, WhatIf
+from donegate.k8s.clean import without_managed_fields
 from donegate.verify.cel_process import CEL
 
 # After this much evaluation, a run stops to let the event loop do other work.
@@ -64,7 +65,8 @@ class CelCache:
             self._run_again()
             raise NotReadYet
         began = monotonic()
-        result = CEL.evaluate(expression, variables)
+        plain = {name: without_managed_fields(v) if _is_object(v) else v for name, v in variables.items()}
+        result = CEL.evaluate(expression, plain)
         self._seconds += monotonic() - began
         if isinstance(result, Future):
             self.interrupted = True
@@ -75,6 +77,10 @@ class CelCache:
 
 def _identity(value: object) -> Hashable:
     """Returns a cache key. A Kubernetes object is replaced when it changes, so its id() is enough."""
-    if isinstance(value, dict) and isinstance(value.get("metadata"), dict):
+    if _is_object(value) and not isinstance(value, WhatIf):
         return id(value)
     return repr(value)
+
+
+def _is_object(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("metadata"), dict)

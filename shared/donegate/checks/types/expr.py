@@ -13,6 +13,7 @@ from donegate.checks.selection import for_each_object, lookup, target_key
 from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import Expr
 from donegate.criteria.outcomes import Finding
+from donegate.k8s.clean import without_managed_fields
 
 _PATH = re.compile(r"(?<![\w.'\"])(self|before)((?:\.\w+\b(?!\())+)")
 
@@ -30,7 +31,7 @@ def _fields_read(check: Expr, variable: str) -> set[str]:
 def evaluate(obj: Obj, check: Expr, context: CheckContext) -> tuple[CelResult, Obj | None]:
     """Returns the expression's result, and the object that it saw as `before`."""
     before = _before(obj, check, context) if _fields_read(check, "before") else None
-    return context.evaluate(check.expect, self=_without_managers(obj), before=before), before
+    return context.evaluate(check.expect, self=obj, before=before), before
 
 
 def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
@@ -45,13 +46,6 @@ def expr(obj: Obj, check: Expr, context: CheckContext) -> CheckResult:
     # Controllers keep updating the status. Other fields change only when someone writes them.
     reads_status = _fields_read(check, "self") & {"status", ""}
     return CheckResult("waiting" if reads_status else "broken", reason, (finding,), may_be_applied_soon=True)
-
-
-def _without_managers(obj: Obj) -> Obj:
-    """Drops managedFields, which are half of an object's size."""
-    return obj | {
-        "metadata": {key: value for key, value in obj["metadata"].items() if key != "managedFields"}
-    }
 
 
 def _before(obj: Obj, check: Expr, context: CheckContext) -> Obj | None:
@@ -76,7 +70,8 @@ def _record_objects(check: Expr, context: CheckContext) -> Baseline:
     except NoSuchKind:
         objects = []
     return Baseline(
-        covered=(target_key(check),), objects={Ref.of(obj).key: _without_managers(obj) for obj in objects}
+        covered=(target_key(check),),
+        objects={Ref.of(obj).key: without_managed_fields(obj) for obj in objects},
     )
 
 
