@@ -31,7 +31,7 @@ async def test_a_check_that_does_not_compile_goes_back_to_the_model(agents, cast
     )
     goal = await agents.propose("Run web", namespace=namespace)
     assert "three: check.expect" in cast.heard_by("planner")[1]
-    assert [one.id for one in goal.proposal.criteria] == ["up", "unharmed", "review"]
+    assert [one.id for one in goal.proposal.criteria] == ["up", "changes:work", "unharmed", "review"]
     assert [outcome.outcome for outcome in goal.proposal.holds_now] == ["fail"]
 
 
@@ -50,7 +50,7 @@ async def test_a_rejection_redrafts_and_gives_up_the_scope_that_was_not_agreed(a
     await agents.client.reject(goal.id, 1, "Delete nothing, and add a Service")
     second = (await agents.settled(goal.id)).proposal
     assert ([one.id for one in second.criteria], second.scope.delete) == (
-        ["up", "routed", "unharmed", "review"],
+        ["up", "routed", "changes:work", "unharmed", "review"],
         False,
     )
 
@@ -65,7 +65,7 @@ async def test_an_edited_sentence_gets_a_matching_check_and_another_models_doubt
     up, size, *_ = goal.proposal.criteria
     await agents.client.edit(goal.id, 1, criteria=[up, size.model_copy(update={"text": "There are three"})])
     second = (await agents.settled(goal.id)).proposal
-    assert [one.id for one in second.criteria] == ["up", "size", "unharmed", "review"]
+    assert [one.id for one in second.criteria] == ["up", "size", "changes:work", "unharmed", "review"]
     assert (second.criteria[1].text, second.criteria[1].check.fields) == (
         "There are three",
         {"spec": {"replicas": 3}},
@@ -106,6 +106,7 @@ async def test_a_plan_that_changes_configuration_includes_the_restart(agents, ca
     assert [one.check.type for one in goal.proposal.criteria] == [
         "matches",
         "restarted",
+        "works",
         "unharmed",
         "review",
     ]
@@ -153,7 +154,7 @@ async def test_what_is_to_be_removed_is_not_also_to_be_restarted(agents, cast, s
     )
     assert [
         one.id for one in (await agents.propose("Retire web", namespace=namespace)).proposal.criteria
-    ] == ["app", "config", "unharmed", "review"]
+    ] == ["app", "config", "changes:work", "unharmed", "review"]
 
 
 async def test_one_criterion_can_ask_about_several_permissions(agents, cast, sandbox, namespace):

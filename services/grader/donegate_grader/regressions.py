@@ -19,7 +19,7 @@ _START_DELAY = 2.0
 _RETRY_DELAY = 30.0
 # `unharmed` and `review` judge the worker's own writes: a later deletion by others is not a regression.
 # The Jobs of `job` checks are gone by now.
-_NOT_WATCHED = ("unharmed", "job", "review")
+_NOT_WATCHED = ("unharmed", "works", "job", "review")
 
 
 class Watcher:

@@ -5,6 +5,9 @@ from pydantic import Field
 from donegate.core.objects import Data
 from donegate.criteria.check_types import Check, ObjectTarget, Review
 
+# The planner adds these to every goal that an agent may work on. Nobody else may write or remove them.
+UNHARMED, WORKS = BUILT_IN_IDS = ("unharmed", "changes:work")
+
 
 class FileEvidence(Data):
     """A submitted file, for the jury to read."""

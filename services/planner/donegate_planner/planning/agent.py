@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import Field
 
 from donegate.core.objects import Data
-from donegate.criteria.criterion import Criterion
+from donegate.criteria.criterion import BUILT_IN_IDS, Criterion
 from donegate.errors import BadInput
 from donegate.goal.scope import Scope
 from donegate.goal.state import Goal
@@ -24,7 +24,6 @@ from donegate.rubrics.store import RubricStore
 from donegate.tools.read import read_tools
 from donegate.verify.compile import in_namespace, validate_criteria
 from donegate_planner.context import PlannerContext
-from donegate_planner.planning.derived import UNHARMED
 from donegate_planner.planning.request import PlanRequest
 
 PROMPTS = load_prompts("donegate_planner.planning")
@@ -119,7 +118,7 @@ class PlannerAgent:
         existing = {one.id for one in editable_criteria(base)} if base else set()
         yield from (f"remove: there is no criterion {id}" for id in draft.remove if id not in existing)
         has_files = draft.apply_attached and (order.manifests or order.chart)
-        own = [criterion for criterion in draft.criteria if criterion.id != UNHARMED]
+        own = [criterion for criterion in draft.criteria if criterion.id not in BUILT_IN_IDS]
         if not (own or has_files or existing - set(draft.remove)):
             yield "criteria: give at least one"
         if not self.context.jury.names:

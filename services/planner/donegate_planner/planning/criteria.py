@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from donegate.criteria.check_types import Absent, Restarted
-from donegate.criteria.criterion import Criterion
+from donegate.criteria.criterion import BUILT_IN_IDS, Criterion
 from donegate.errors import BadInput
 from donegate.goal.events import GoalProposed
 from donegate_planner.planning.agent import Draft
-from donegate_planner.planning.derived import UNHARMED, object_key
+from donegate_planner.planning.derived import object_key
 from donegate_planner.planning.request import PlanRequest
 
 
@@ -23,7 +23,7 @@ def needing_checks(base: GoalProposed | None, request: PlanRequest) -> list[Crit
             return not (criterion.check or criterion.evidence)
         return criterion.check is not None and criterion.text != old.text and criterion.check == old.check
 
-    return [one for one in request.criteria if one.id != UNHARMED and needs_check(one)]
+    return [one for one in request.criteria if one.id not in BUILT_IN_IDS and needs_check(one)]
 
 
 def revised(
@@ -33,7 +33,7 @@ def revised(
     from_files: Sequence[Criterion] | None,
     restarts: Sequence[Criterion],
 ) -> list[Criterion]:
-    """Returns the criteria without `unharmed` and the review, which only the planner may write."""
+    """Returns the criteria without the built-in ones and the review, which only the planner may write."""
     earlier = base.criteria if base else ()
     given = _by_id(_with_own_id(criterion, earlier) for criterion in request.criteria or ())
     if len(given) < len(request.criteria or ()):
@@ -60,13 +60,13 @@ def revised(
     criteria |= {one.id: one for one in restarts if one.id not in criteria}
     # A review that someone wrote is kept, so that validation refuses it.
     added = [one for one in earlier if one.is_review]
-    return [one for one in criteria.values() if one.id != UNHARMED and one not in added]
+    return [one for one in criteria.values() if one.id not in BUILT_IN_IDS and one not in added]
 
 
 def _with_own_id(given: Criterion, earlier: Sequence[Criterion]) -> Criterion:
-    """Renames a person's own `unharmed`, so that it counts in addition to the built-in one."""
-    is_own = given.id == UNHARMED and given not in earlier
-    return given.model_copy(update={"id": f"{UNHARMED}:own"}) if is_own else given
+    """Renames a person's criterion that has a built-in id, so that both count."""
+    is_own = given.id in BUILT_IN_IDS and given not in earlier
+    return given.model_copy(update={"id": f"{given.id}:own"}) if is_own else given
 
 
 def still_derived(

@@ -5,8 +5,8 @@ from dataclasses import replace
 from donegate.bus import layout
 from donegate.bus.connection import RequestTimeout
 from donegate.core.objects import Ref
-from donegate.criteria.check_types import HelmCheck, Matches, ObjectTarget, Unharmed
-from donegate.criteria.criterion import Criterion
+from donegate.criteria.check_types import HelmCheck, Matches, ObjectTarget, Unharmed, Works
+from donegate.criteria.criterion import UNHARMED, WORKS, Criterion
 from donegate.criteria.job_type import JobCheck
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, PreviewRequest, WorkOrder
@@ -16,9 +16,6 @@ from donegate.manifests.place import Placed, place
 from donegate.manifests.read import Manifest
 from donegate.manifests.supplied import place_supplied
 from donegate_planner.context import PlannerContext
-
-# The id of the built-in criterion that nothing else was broken.
-UNHARMED = "unharmed"
 
 
 async def preview_of(context: PlannerContext, goal: Goal, order: WorkOrder, stored_as: str) -> Preview:
@@ -109,6 +106,14 @@ def object_key(check: ObjectTarget) -> tuple[str, str | None, str | None]:
     return check.kind, check.namespace, check.name
 
 
-def unharmed_criterion(namespaces: tuple[str, ...]) -> Criterion:
-    text = f"Nothing in {', '.join(namespaces)} was deleted, scaled to zero or broken without being asked for"
-    return Criterion(id=UNHARMED, text=text, check=Unharmed(namespaces=namespaces))
+def built_in_criteria(namespaces: tuple[str, ...]) -> list[Criterion]:
+    where = ", ".join(namespaces)
+    works = (
+        "What is changed answers requests, reaches its dependencies and logs no confirmed error. Services in "
+        f"{where} get a few GETs or handshakes with no credentials, also before the work starts"
+    )
+    unharmed = f"Nothing in {where} was deleted, scaled to zero or broken without being asked for"
+    return [
+        Criterion(id=WORKS, text=works, check=Works(namespaces=namespaces)),
+        Criterion(id=UNHARMED, text=unharmed, check=Unharmed(namespaces=namespaces)),
+    ]

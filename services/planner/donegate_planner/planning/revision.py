@@ -57,7 +57,7 @@ class RevisionBuilder:
         supplied_scope = needed_by(preview.changes)
         agent_scope = self._agent_scope(supplied_scope, effects)
         if agent_scope is not None:
-            criteria.append(derived.unharmed_criterion(agent_scope.namespaces))
+            criteria += derived.built_in_criteria(agent_scope.namespaces)
         derived_ids = still_derived(criteria, base, from_files)
         job_scope = job_checks.scope_of(criteria, derived_ids, self._allowed(agent_scope))
         notes += job_checks.notices(criteria)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from donegate.core.text import listed
-from donegate.criteria.criterion import Criterion
+from donegate.criteria.criterion import BUILT_IN_IDS, Criterion
 from donegate.goal import events as e
 from donegate.goal.state import Goal
 from donegate.goal.work_order import WorkOrder
@@ -74,7 +74,7 @@ def _revision(goal: Goal, order: WorkOrder, revision: e.GoalProposed) -> Iterato
 def _criterion(criterion: Criterion, namespace: str) -> str:
     if criterion.is_review:
         return f"- {criterion.id}: {PROMPTS['review']}"
-    if criterion.check is None or criterion.check.type == "unharmed":
+    if criterion.check is None or criterion.id in BUILT_IN_IDS:
         return f"- {criterion.id}: {criterion.text}"
     check = criterion.check.model_dump_json(exclude_defaults=True).replace(f'"namespace":"{namespace}",', "")
     return f"- {criterion.id}: {criterion.text} ({criterion.check.type} {check})"

@@ -7,18 +7,20 @@ from donegate.checks.cluster_view import Unreadable, gather
 from donegate.checks.context import Baseline, CheckContext
 from donegate.checks.pod_sources import PodSource
 from donegate.checks.results import CheckResult, all_of, warning
+from donegate.checks.scan import name_of
 from donegate.checks.types import errors, requests
 from donegate.checks.types.dependencies import dependencies
 from donegate.checks.types.healthy import healthy
 from donegate.checks.types.wired.selection import serves
 from donegate.checks.workload_list import running_workloads, runs_once
 from donegate.core.objects import Obj, Ref
-from donegate.criteria.check_types import Works
+from donegate.criteria.check_types import ObjectTarget, Works
 from donegate.k8s.fields import pod_spec
 from donegate.k8s.references import references_in
 
 # Bounds the requests and log reads at approval. Later objects have no baseline, so all their flaws count.
 _MOST_RECORDED = 50
+_STEPS = {"errors": errors.errors, "dependencies": dependencies, "requests": requests.exercise}
 
 
 def works(check: Works, context: CheckContext) -> CheckResult:
@@ -39,9 +41,17 @@ def _in_namespace(namespace: str, context: CheckContext) -> CheckResult:
     pods = [PodSource.of(obj).labels for obj in changed]
     gates = [obj for obj in (*services, *policies) if Ref.of(obj).key in written]
     in_front = [one for one in services if one in gates or any(serves(one, labels) for labels in pods)]
-    results = gather(changed, lambda obj: _workload(obj, context))
-    results += gather(gates, lambda obj: dependencies(obj, context))
-    results += gather(in_front, lambda obj: _service(obj, context))
+    steps = [
+        *(("errors", obj) for obj in changed),
+        *(("dependencies", obj) for obj in (*changed, *gates) if not runs_once(obj)),
+        *(("requests", obj) for obj in in_front),
+    ]
+    # Supplied objects have criteria of their own.
+    own = {(c.type, c.kind, c.namespace, c.name) for c in context.goal.checks if isinstance(c, ObjectTarget)}
+    steps = [(step, obj) for step, obj in steps if (step, obj["kind"], namespace, name_of(obj)) not in own]
+    results = gather(
+        steps, lambda item: _still_unhealthy(item[1], context) or _STEPS[item[0]](item[1], context)
+    )
     return all_of(results)
 
 
@@ -52,17 +62,6 @@ def _keys_of(workload: Obj) -> list[str]:
         ref.key,
         *(f"/{use.kind}/{ref.namespace}/{use.name}" for use in references_in(pod_spec(workload))),
     ]
-
-
-def _workload(obj: Obj, context: CheckContext) -> CheckResult:
-    if excused := _still_unhealthy(obj, context):
-        return excused
-    logged = errors.errors(obj, context)
-    return logged if runs_once(obj) else all_of([logged, dependencies(obj, context)])
-
-
-def _service(obj: Obj, context: CheckContext) -> CheckResult:
-    return _still_unhealthy(obj, context) or requests.exercise(obj, context)
 
 
 def _still_unhealthy(obj: Obj, context: CheckContext) -> CheckResult | None:

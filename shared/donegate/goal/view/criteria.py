@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from donegate.core.objects import Data
-from donegate.criteria.criterion import Criterion
+from donegate.criteria.criterion import BUILT_IN_IDS, Criterion
 from donegate.goal.events import Event, GoalApproved, GoalProposed
 from donegate.goal.state import Goal
 
@@ -68,7 +68,7 @@ def review_rows(proposal: GoalProposed, events: Sequence[Event]) -> Iterator[Rev
     changes = {one.id: one.change for one in changed}
     was_approved = _approved_before(proposal, events) is not None
     holding = {outcome.id for outcome in proposal.holds_now if outcome.outcome == "pass"}
-    derived = {*proposal.derived, "unharmed"}
+    derived = {*proposal.derived, *BUILT_IN_IDS}
     for criterion in sorted(proposal.criteria, key=lambda one: (one.is_review, one.id in derived)):
         is_derived = criterion.id in derived
         is_approved = was_approved and criterion.id not in changes
@@ -90,8 +90,8 @@ def grading_terms(goal: Goal, proposal: GoalProposed) -> Iterator[str]:
 
 
 def editable_criteria(proposal: GoalProposed) -> tuple[Criterion, ...]:
-    """Leaves out `unharmed` and the review, which the planner adds to every revision by itself."""
-    return tuple(one for one in proposal.criteria if one.id != "unharmed" and not one.is_review)
+    """Leaves out the built-in criteria and the review, which the planner adds to every revision."""
+    return tuple(one for one in proposal.criteria if one.id not in BUILT_IN_IDS and not one.is_review)
 
 
 def _approved_before(proposal: GoalProposed, events: Sequence[Event]) -> int | None:

@@ -80,4 +80,6 @@ def _governs(policy: Obj, client: Client, server: Obj) -> bool:
     return any(isolates(policy, "ingress", pod.labels) for pod in pods)
 
 
-CHECK = CheckType[Dependencies](for_each_object(lambda obj, _, context: dependencies(obj, context)))
+CHECK = CheckType[Dependencies](
+    for_each_object(lambda obj, _, context: dependencies(obj, context)), finds_static_flaws=True
+)

@@ -66,7 +66,7 @@ function reviewRows({ proposal, earlier, changed_criteria }) {
   const before = new Map(earlier?.criteria.map((criterion) => [criterion.id, criterion]));
   const now = new Map(proposal.holds_now.map((outcome) => [outcome.id, outcome]));
   const doubts = new Map(Object.entries(proposal.doubts));
-  const derived = new Set([...proposal.derived, "unharmed"]);
+  const derived = new Set([...proposal.derived, "unharmed", "changes:work"]);
   const dropped = changed_criteria.filter(({ change }) => change === "dropped").map(({ id }) => before.get(id));
   const rows = [...dropped, ...proposal.criteria].map((criterion) => {
     const { id } = criterion;
