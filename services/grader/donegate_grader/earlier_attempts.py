@@ -2,7 +2,7 @@
 
 from donegate.bus.goal_log import GoalLog
 from donegate.bus.writers import WriterIndex
-from donegate.checks.context import Baseline
+from donegate.checks.context import Baseline, ServiceAnswers
 from donegate.core.objects import Ref
 from donegate.criteria.check_types import ObjectTarget
 from donegate.goal.state import Goal
@@ -11,10 +11,9 @@ from donegate.verify.goal_context import baseline_of
 
 async def without_leftovers(baseline: Baseline, goal: Goal, goals: GoalLog, writers: WriterIndex) -> Baseline:
     """If an unfinished goal was the last to write one of the objects, only flaws from before it are old."""
-    if not baseline.flaws:
+    if not (baseline.flaws or baseline.log_errors or any(one.failed for one in baseline.requests.values())):
         return baseline
     await writers.catch_up()
-    flaws = set(baseline.flaws)
     seen: dict[str, Goal | None] = {}
     for ref in _targets(goal):
         written_at = writers.other_goals(ref, goal.id)
@@ -27,9 +26,27 @@ async def without_leftovers(baseline: Baseline, goal: Goal, goals: GoalLog, writ
         else:
             continue
         if not other.completion and not other.is_chat:
-            unfinished = baseline_of(other)
-            flaws &= set(unfinished.flaws if unfinished else ())
-    return baseline.model_copy(update={"flaws": tuple(sorted(flaws))})
+            baseline = _only_flaws_of(baseline_of(other) or Baseline(), baseline)
+    return baseline
+
+
+def _only_flaws_of(earlier: Baseline, baseline: Baseline) -> Baseline:
+    """Drops the flaws, log errors and failed requests that the earlier baseline did not have."""
+
+    def common(ours: tuple[str, ...], theirs: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(sorted({*ours} & {*theirs}))
+
+    log_errors = {
+        key: common(ours, earlier.log_errors.get(key, ())) for key, ours in baseline.log_errors.items()
+    }
+    requests = {
+        key: ours.model_copy(
+            update={"failed": common(ours.failed, earlier.requests.get(key, ServiceAnswers()).failed)}
+        )
+        for key, ours in baseline.requests.items()
+    }
+    flaws = common(baseline.flaws, earlier.flaws)
+    return baseline.model_copy(update={"flaws": flaws, "log_errors": log_errors, "requests": requests})
 
 
 def _targets(goal: Goal) -> set[Ref]:

@@ -34,8 +34,10 @@ _REDIS_REFUSAL = re.compile(
 
 def server_side(error: Template, log: ContainerLog, client: Client) -> str:
     """Describes the server's own record of the error, or returns ""."""
-    if error.request and _never_succeeds(error, log) and error.request.status >= 500:
-        return f"its access log shows no success for {error.request.method} {error.request.path} since"
+    if (request := error.request) and request.status >= 500 and _never_succeeds(error, log):
+        # A plain GET may be the grader's own, and `requests` judges those.
+        is_plain_get = request.method == "GET" and "?" not in error.example
+        return "" if is_plain_get else f"its access log shows no success for {request.method} {request.path}"
     if found := _REDIS_REFUSAL.search(error.example):
         return f"the Redis server refuses it ({found[0]})"
     if _NOT_A_REFUSAL.search(_words_and_statuses(error.example)):
