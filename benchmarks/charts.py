@@ -41,9 +41,9 @@ def sandbox(output: Path) -> Iterator[None]:
 def donegate(log: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     command = [DONEGATE, *arguments, "--sandbox", "--yes", "--allow", "delete", "--allow", "override"]
     with log.open("a") as file:
-        return subprocess.run(
-            command, stdout=subprocess.PIPE, stderr=file, text=True, timeout=SECONDS_PER_COMMAND, check=False
-        )
+        # Unlike a kill, SIGTERM lets the command pause its goal.
+        limited = ["timeout", str(SECONDS_PER_COMMAND), *command]
+        return subprocess.run(limited, stdout=subprocess.PIPE, stderr=file, text=True, check=False)
 
 
 def create_namespace(name: str) -> None:
