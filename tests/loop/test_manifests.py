@@ -291,13 +291,13 @@ async def test_a_criterion_that_states_a_secret_is_refused_without_repeating_it(
 
 async def test_a_derived_criterion_whose_check_is_replaced_is_no_longer_called_derived(stack, namespace):
     first = (await stack.propose(files=files(workload()), namespace=namespace)).proposal
-    written, healthy = first.criteria
+    written, healthy, errors = first.criteria
     weakened = healthy.model_copy(update={"check": written.check})
     await stack.client.edit(first.goal_id, 1, criteria=[written, weakened])
     assert (await stack.settled(first.goal_id)).proposal.derived == (written.id,)
 
     goal = await stack.propose(files=files(workload()), criteria=[weakened], namespace=namespace)
-    assert goal.proposal.derived == (written.id,)
+    assert goal.proposal.derived == (written.id, errors.id)
 
 
 def with_password(value):

@@ -93,8 +93,8 @@ async def test_the_address_in_a_url_with_a_password_is_checked(login, port, expe
         spec["template"]["spec"]["volumes"] = [{"name": "settings", "configMap": {"name": "settings"}}]
     web = k8s_object("Deployment", "web", "apps/v1", spec=spec)
     database = k8s_object("Service", "db", spec=service("db", 5432)["spec"])
-    outcome = await run_check({"type": "wired", "kind": "Deployment", "name": "web"}, web, database, settings)
-    assert outcome.outcome == expected
+    check = {"type": "dependencies", "kind": "Deployment", "name": "web"}
+    assert (await run_check(check, web, database, settings)).outcome == expected
     assert f":<masked>@db:{port}/shop" in mask(settings)["data"]["app.yaml"]
 
 
