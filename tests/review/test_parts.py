@@ -5,9 +5,11 @@ import pytest
 from donegate.criteria.criterion import Criterion
 from donegate.criteria.outcomes import Finding, Outcome, Vote
 from donegate.jury.ballot import StoredVote
+from donegate.jury.reads import ReadHttp
 from donegate.review.criterion import most_independent, review_criterion
 from donegate.review.evidence import Work
 from donegate.review.logs import condensed
+from donegate.review.reads import perform
 from donegate.review.reviewer import Reviewer
 from donegate.settings import Settings
 
@@ -30,6 +32,16 @@ def test_the_most_independent_jurors_review(panel, chosen):
 class NothingToRead:
     async def learn_secrets_around(self, objects):
         assert not objects
+
+    async def learn_secrets_in(self, namespace):
+        assert namespace == "shop"
+
+
+@pytest.mark.parametrize("path", ["/cache/flush", "/quitquitquit", "/orders/7/%64elete"])
+async def test_the_reviewer_may_not_request_a_path_that_acts(path):
+    read = ReadHttp(read="http", namespace="shop", service="web", port=80, path=path)
+    _, line = await perform(read, NothingToRead(), ["shop"])
+    assert "looks like an action" in line
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from donegate.checks.http_paths import is_safe
 from donegate.checks.types.http import one_pod_for_each_set_of_secrets, service_port
 from donegate.cluster.http import proxy_failure
 from donegate.cluster.reader import Reader
@@ -55,6 +56,8 @@ async def _read(read: Read, reader: Reader) -> tuple[str, str]:
 async def _get(read: ReadHttp, reader: Reader) -> tuple[int, str]:
     if not read.path.startswith("/") or "?" in read.path:
         raise BadInput("the path must start with /, and have no query string")
+    if not is_safe(read.path):
+        raise BadInput("only a plain path may be requested, and none that looks like an action or a token")
     service = await get_or_raise(reader, SERVICE, read.namespace, read.service)
     selector = dig(service, "spec", "selector")
     # Any other Service may lead out of the namespace.
