@@ -1,8 +1,9 @@
 """The worker starts and removes the Jobs of `job` checks."""
 
-from donegate.criteria.job_type import NO_COMMAND
+from donegate.criteria.job_type import NO_COMMAND, JobCheck
 from donegate.errors import Unavailable
 from donegate.goal.scope import Scope
+from donegate_worker.check_jobs.templates import for_workload
 from donegate_worker.lease import WorkerLease
 from tests.changes.support import offer_to_undo, submitted, write_chart
 from tests.support.manifests import config_map, files, live, service, text, workload
@@ -46,7 +47,8 @@ async def test_a_command_gets_a_workloads_settings_but_not_its_traffic(stack, sa
     web["spec"]["template"]["metadata"]["labels"]["team"] = "shop"
     fields = {"files": files(web, service()), "criteria": [job_check(workload=OF_WEB)]}
     goal, [first] = await started_jobs(stack, sandbox, namespace, **fields)
-    assert any("`true` in the image busybox:1.36" in note for note in goal.proposal.notes)
+    [notice] = [note for note in goal.proposal.notes if "`true` in the image busybox:1.36" in note]
+    assert notice.endswith("of Deployment web, as it is then.")
     template = first["spec"]["template"]
     [container] = template["spec"]["containers"]
     assert container["env"] == [{"name": "MODE", "value": "a"}] and "readinessProbe" not in container
@@ -64,6 +66,19 @@ async def test_a_command_gets_a_workloads_settings_but_not_its_traffic(stack, sa
     await eventually(lambda: not jobs_in(sandbox, namespace))
     offered = await offer_to_undo(stack, goal.id)
     assert {change.ref.kind for change in offered.offer.changes} == {"Deployment", "Service"}
+
+
+def test_a_command_may_write_only_to_scratch_volumes_unless_it_is_allowed_more():
+    kinds = ["persistentVolumeClaim", "hostPath", "nfs", "csi", "emptyDir"]
+    web = workload(volumeMounts=[{"name": kind, "mountPath": f"/{kind}"} for kind in kinds])
+    web["spec"]["template"]["spec"]["volumes"] = [{"name": kind, kind: {}} for kind in kinds]
+
+    def writable(**fields):
+        check = JobCheck(**job_check(workload=OF_WEB | fields)["check"])
+        [container] = for_workload(check, check.workload, web)["template"]["spec"]["containers"]
+        return [mount["name"] for mount in container["volumeMounts"] if not mount.get("readOnly")]
+
+    assert (writable(), writable(writable=True)) == (["emptyDir"], kinds)
 
 
 async def test_a_new_cron_job_is_started_without_its_commands(stack, sandbox, namespace):

@@ -19,7 +19,7 @@ class JobWorkload(Data):
     kind: Literal["Deployment", "StatefulSet", "DaemonSet", "CronJob"]
     name: _Name
     container: _Name | None = Field(None, description="Its first by default")
-    writable: bool = Field(False, description="Allow writes to its PersistentVolumeClaims")
+    writable: bool = Field(False, description="Allow writes to its volumes")
 
 
 class JobCheck(Data):

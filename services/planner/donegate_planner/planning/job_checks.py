@@ -56,6 +56,6 @@ def _notice(check: JobCheck) -> str:
         volumes = "writable" if workload.writable else "read-only"
         rights = (
             f"with the variables, Secrets, {volumes} volumes and ServiceAccount "
-            f"of {workload.kind} {workload.name}"
+            f"of {workload.kind} {workload.name}, as it is then"
         )
     return f"{runs}: `{shlex.join(check.command)}` in the image {check.image}, {rights}."

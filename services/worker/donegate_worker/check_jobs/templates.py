@@ -16,6 +16,8 @@ _FROM_POD = (
 _FROM_CONTAINER = ("name", "env", "envFrom", "volumeMounts", "workingDir", "securityContext")
 _CAN_RUN_CODE = ("args", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe")
 _RESTARTS = ("restartPolicy", "restartPolicyRules")
+# These volumes end with the pod. Any other may hold data, as an inline `nfs` or `csi` volume does.
+_SCRATCH = frozenset({"emptyDir", "ephemeral"})
 _REQUESTS = {"cpu": "50m", "memory": "64Mi"}
 # What the restricted Pod Security Standard asks for.
 _UNPRIVILEGED = {
@@ -50,7 +52,7 @@ def for_workload(check: JobCheck, wanted: JobWorkload, workload: Obj) -> Obj:
     mounted = {mount["name"] for mount in mounts}
     volumes = {one["name"]: one for one in (*spec.get("volumes", ()), *_first_pods_claims(workload))}
     for mount in mounts:
-        if not wanted.writable and {"persistentVolumeClaim", "hostPath"} & volumes[mount["name"]].keys():
+        if not wanted.writable and _SCRATCH.isdisjoint(volumes[mount["name"]]):
             mount["readOnly"] = True
     pod = {key: spec[key] for key in _FROM_POD if key in spec}
     pod |= {"containers": [container], "volumes": [one for name, one in volumes.items() if name in mounted]}
