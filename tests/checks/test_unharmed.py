@@ -9,7 +9,8 @@ from donegate.core.objects import Ref
 from donegate.settings.checks import CheckSettings
 from donegate.verify.dump import Dump
 from donegate.verify.verifier import Verifier
-from tests.verify.support import criteria, k8s_object
+from tests.checks import rollout
+from tests.verify.support import ago, criteria, k8s_object
 
 INVENTORY = {
     "apps/v1": "Deployment StatefulSet DaemonSet ReplicaSet",
@@ -40,7 +41,7 @@ def job(account):
     return k8s_object("Job", "job", "batch/v1", spec={"template": {"spec": {"serviceAccountName": account}}})
 
 
-async def harm(before, after, written=(), asked=None):
+async def harm(before, after, written=(), asked=None, **recorded):
     """The rules that fail. The goal created or changed the `written` objects."""
     wanted = criteria({"type": "unharmed"}, *filter(None, [asked]))
 
@@ -49,7 +50,7 @@ async def harm(before, after, written=(), asked=None):
 
     async with verifier(before) as first, verifier([*written, *after]) as second:
         refs = tuple(map(Ref.of, written))
-        context = GoalContext(await first.baseline(wanted), refs, created=frozenset(refs))
+        context = GoalContext(await first.baseline(wanted), refs, created=frozenset(refs), **recorded)
         outcome = (await second.once(wanted, context))[0]
     assert outcome.outcome != "unknown", outcome.reason
     return [finding.rule for finding in outcome.findings]
@@ -94,3 +95,25 @@ async def test_idling_counts_if_the_goal_wrote_the_autoscaler():
 async def test_an_expression_asks_for_zero_if_it_holds_only_there(expression, asks_for_zero):
     asked = {"type": "expr", "kind": "deploy", "name": "web", "expect": expression}
     assert (await harm([web(2)], [], [web(0)], asked) == []) == asks_for_zero
+
+
+@pytest.mark.parametrize(
+    ("was_declared", "by_agent", "is_stale"),
+    [(False, True, True), (True, True, False), (False, False, False)],
+)
+async def test_an_agent_cannot_declare_that_no_restart_is_needed(was_declared, by_agent, is_stale):
+    main = {"name": "main", "volumeMounts": [{"name": "conf", "mountPath": "/etc/nginx"}]}
+    spec = {"containers": [main], "volumes": [{"name": "conf", "configMap": {"name": "site"}}]}
+    plain, declared = (rollout.workload(spec={"template": {"spec": spec}}) for _ in range(2))
+    declared["metadata"]["annotations"]["donegate.io/reloads"] = "true"
+    write = {"time": ago(60), "fieldsV1": {"f:data": {"f:a": {}}}}
+    site = k8s_object("ConfigMap", "site", metadata={"managedFields": [write]}, data={"a": "b"})
+    running = [rollout.NEW, rollout.pod() | {"spec": spec}]
+    rules = await harm(
+        [declared if was_declared else plain, site, *running],
+        running,
+        [declared, site],
+        reconfigured=frozenset([Ref.of(site)]),
+        written_by_agent=frozenset([Ref.of(declared)] * by_agent),
+    )
+    assert rules == ["restarted/stale-config"] * is_stale

@@ -38,6 +38,7 @@ class WorkloadState(Data):
     wired: bool = False
     needs: tuple[str, ...] = Field((), description="The keys of the objects that it depends on")
     owners: tuple[str, ...] = Field((), description="The keys of the objects in its ownerReferences")
+    reloads: tuple[str, ...] = Field((), description="The mounted sources that it reloads, as KIND/NAME")
     synced_by: str = Field("", description="The GitOps tool that may prune it")
 
 
@@ -90,6 +91,8 @@ class GoalContext:
     created: frozenset[Ref] = frozenset()
     # The written ConfigMaps and Secrets whose data changed.
     reconfigured: frozenset[Ref] = frozenset()
+    # The objects that the agent wrote. What they declare about themselves is not the person's word.
+    written_by_agent: frozenset[Ref] = frozenset()
     at_least: tuple[Version, ...] = ()
     # By uid: the content versions that a change through Git must replace.
     outgoing: Mapping[str, str] = field(default_factory=dict)

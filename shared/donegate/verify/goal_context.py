@@ -1,6 +1,7 @@
 """Builds the context for a goal's checks from its log."""
 
 from donegate.checks.context import Baseline, GoalContext
+from donegate.core.objects import Ref
 from donegate.criteria.job_type import StartedJobs
 from donegate.criteria.outcomes import Version
 from donegate.goal.admission import Admission
@@ -31,6 +32,7 @@ def context_of(goal: Goal) -> GoalContext:
         outgoing={change.uid: change.edition for change in awaited if change.edition},
         earlier=goal.grading.outcomes,
         lost_claims=frozenset(claim for change in changes for claim in change.lost_claims),
+        written_by_agent=_written_by_agent(goal),
         via_git=goal.work.via_git,
         admissions=_admissions(goal),
         strict=goal.opened.strict,
@@ -38,6 +40,11 @@ def context_of(goal: Goal) -> GoalContext:
         may_have_old_flaws=_may_have_old_flaws(goal),
         jobs=_started_jobs(goal),
     )
+
+
+def _written_by_agent(goal: Goal) -> frozenset[Ref]:
+    batches = (batch.started for batch in goal.work.change_batches if not batch.started.supplied)
+    return frozenset(change.ref for batch in batches for change in batch.changes)
 
 
 def _may_have_old_flaws(goal: Goal) -> frozenset[str]:

@@ -44,7 +44,7 @@ def _has_latest_config(pod: Obj, mounted: Collection[str], context: CheckContext
         if started < changed:
             written = f"{named(source)} was last written at {changed:%F %T}"
             found = f"started at {started:%F %T}, before {written}: restart it"
-            if use in mounts:
+            if use in mounts and not context.goal.recorded.written_by_agent:
                 found += (
                     f'. If it reloads these files by itself, annotate its workload with {RELOADS}: "true"'
                 )

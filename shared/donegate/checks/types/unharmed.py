@@ -20,7 +20,7 @@ from donegate.core.objects import Obj, Ref, dig
 from donegate.criteria.check_types import HelmCheck, Matches, Unharmed
 from donegate.k8s.fields import controller, is_terminating, is_true, labels, pod_spec
 from donegate.k8s.ownership import owner_of
-from donegate.k8s.references import references_in
+from donegate.k8s.references import mounted_in, references_in
 from donegate.k8s.reloading import mounts_read_at_startup
 
 # The `view` ClusterRole covers these kinds. Other kinds are checked only if the worker wrote them.
@@ -67,8 +67,17 @@ def _state_of(obj: Obj, context: CheckContext) -> WorkloadState:
         wired=_run(wired, obj, context).state == "ok",
         needs=tuple(dict.fromkeys(_dependencies(obj, context))),
         owners=owner_keys(obj),
+        reloads=tuple(sorted(_reloaded(obj))),
         synced_by=owner.tool if (owner := owner_of(obj)) and owner.tool != "Helm" else "",
     )
+
+
+def _reloaded(obj: Obj) -> set[str]:
+    """Returns the mounted sources that need no restart, as KIND/NAME."""
+    if obj["kind"] not in workloads.KINDS:
+        return set()
+    reloaded = {*mounted_in(pod_spec(obj))} - {*mounts_read_at_startup(obj)}
+    return {f"{use.kind}/{use.name}" for use in reloaded}
 
 
 def _run(check: Callable[..., CheckResult], *arguments: object) -> CheckResult:
@@ -184,7 +193,7 @@ def _compare(
         checked.append(_run(wired, obj, context))
     now = all_of(checked)
     if now.state == "ok":
-        return _uses_new_config(obj, context) if was.healthy else None
+        return _uses_new_config(was, obj, context) if was.healthy else None
     if not pod_spec(obj) and _dependency_was_removed(was, blame, context):
         return None
     return replace(now, reason=f"{was.ref} worked at approval. Now {now.reason}")
@@ -194,15 +203,20 @@ def _by_others(was: WorkloadState, what: str) -> CheckResult:
     return CheckResult("ok", "", notes=(f"{was.ref} was {what}, but not by this goal",))
 
 
-def _uses_new_config(obj: Obj, context: CheckContext) -> CheckResult | None:
+def _uses_new_config(was: WorkloadState, obj: Obj, context: CheckContext) -> CheckResult | None:
     """Checks that pods use the changed config. Pods with the old one would hide what the new one breaks."""
     if obj["kind"] not in workloads.KINDS:
         return None
     namespace = obj["metadata"]["namespace"]
     read = (use for use in references_in(pod_spec(obj)) if use.read_at_startup_by)
+    reloaded = _reloaded(obj)
+    if was.ref in context.goal.recorded.written_by_agent:
+        # An agent must not avoid a restart by declaring that none is needed.
+        reloaded &= set(was.reloads)
+    mounts = (use for use in mounted_in(pod_spec(obj)) if f"{use.kind}/{use.name}" not in reloaded)
     changed = {
         f"{use.kind}/{use.name}"
-        for use in (*read, *mounts_read_at_startup(obj))
+        for use in (*read, *mounts)
         if Ref(api_version="v1", kind=use.kind, namespace=namespace, name=use.name)
         in context.goal.recorded.reconfigured
     }
