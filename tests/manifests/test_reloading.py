@@ -2,6 +2,7 @@
 
 import pytest
 
+from donegate.checks.context import Baseline, GoalContext
 from donegate.core.objects import Ref
 from donegate.manifests.derive import restart_criteria
 from donegate.manifests.references import readers_by_config
@@ -50,3 +51,33 @@ async def test_a_container_must_start_after_its_file_changed(mounted, written_ag
     site = k8s_object("ConfigMap", "site", metadata={"managedFields": [write]}, data={"a": "b"})
     check = {"type": "restarted", "kind": "deploy", "name": "web", "mounted": mounted}
     assert state(await run_check(check, NEW, workload(), pod() | {"spec": spec()}, site)) == expected
+
+
+@pytest.mark.parametrize(
+    ("workload_written_ago", "pod_spec", "context", "is_warning"),
+    [
+        (59, spec(), GoalContext(), True),
+        # The chart's version is the same, so the write changed the data.
+        (800, spec(), GoalContext(), False),
+        (59, spec(**ENV), GoalContext(), False),
+        (59, spec(), GoalContext(Baseline()), False),
+        (59, spec(), GoalContext(strict=True), False),
+    ],
+)
+async def test_a_new_chart_version_may_have_changed_only_a_label(
+    workload_written_ago, pod_spec, context, is_warning
+):
+    def by_helm(seconds, fields):
+        write = {
+            "time": ago(seconds),
+            "fieldsV1": fields | {"f:metadata": {"f:labels": {"f:helm.sh/chart": {}}}},
+        }
+        return {"labels": {"helm.sh/chart": "web-2"}, "managedFields": [write]}
+
+    site = k8s_object("ConfigMap", "site", metadata=by_helm(60, {"f:data": {"f:a": {}}}), data={"a": "b"})
+    web = workload()
+    web["metadata"] |= by_helm(workload_written_ago, {})
+    check = {"type": "restarted", "kind": "deploy", "name": "web", "mounted": ["ConfigMap/site"]}
+    outcome = await run_check(check, NEW, web, pod() | {"spec": pod_spec}, site, context=context)
+    assert outcome.outcome == ("pass" if is_warning else "fail")
+    assert [one.rule for one in outcome.warnings or outcome.findings] == ["restarted/stale-config"]

@@ -26,6 +26,15 @@ def data_writes(obj: Obj, key: str | None = None) -> list[datetime]:
     ]
 
 
+def label_writes(obj: Obj, label: str) -> list[datetime]:
+    """Returns the last write time of each field manager that owns this label."""
+    return [
+        datetime.fromisoformat(entry["time"])
+        for entry in dig(obj, "metadata", "managedFields", default=())
+        if entry.get("time") and dig(entry, "fieldsV1", "f:metadata", "f:labels", f"f:{label}") is not None
+    ]
+
+
 def _owns_data(entry: Obj, key: str | None) -> bool:
     owned = (dig(entry, "fieldsV1", f"f:{section}") for section in _SECTIONS)
     return any(fields and (key is None or f"f:{key}" in fields) for fields in owned)

@@ -6,16 +6,19 @@ from datetime import datetime
 from donegate.checks.check_type import CheckType
 from donegate.checks.cluster_view import Unreadable, gather
 from donegate.checks.context import CheckContext
-from donegate.checks.results import CheckResult, all_of, broken, named, ok
+from donegate.checks.results import CheckResult, all_of, as_warning, broken, named, ok
 from donegate.checks.selection import for_each_object
 from donegate.checks.types.healthy import healthy, recorders, workloads
 from donegate.checks.types.healthy.revisions import pods_of
 from donegate.core.objects import Obj, dig
 from donegate.criteria.check_types import Restarted
-from donegate.k8s.fields import containers, created, parse_time
+from donegate.k8s.fields import containers, created, labels, parse_time
 from donegate.k8s.references import mounted_in, references_in
 from donegate.k8s.reloading import RELOADS
-from donegate.k8s.write_times import data_writes
+from donegate.k8s.write_times import data_writes, label_writes
+
+# A release changes these on all its objects, whether or not their data changes.
+_VERSION_LABELS = ("helm.sh/chart", "chart", "app.kubernetes.io/version")
 
 
 def restarted(obj: Obj, context: CheckContext, mounted: Collection[str] = ()) -> CheckResult:
@@ -25,14 +28,19 @@ def restarted(obj: Obj, context: CheckContext, mounted: Collection[str] = ()) ->
     rollout = healthy(obj, context, 0)
     if rollout.state != "ok":
         return rollout
-    results = gather(pods_of(obj, context).current, lambda pod: _has_latest_config(pod, mounted, context))
+    pods = pods_of(obj, context).current
+    results = gather(pods, lambda pod: _has_latest_config(pod, obj, mounted, context))
     return all_of(results, f"{named(obj)} runs its latest settings")
 
 
-def _has_latest_config(pod: Obj, mounted: Collection[str], context: CheckContext) -> CheckResult:
+def _has_latest_config(
+    pod: Obj, workload: Obj, mounted: Collection[str], context: CheckContext
+) -> CheckResult:
     states = {status["name"]: status.get("state") or {} for _, status in containers(pod)}
+    references = list(references_in(pod["spec"]))
     mounts = [use for use in mounted_in(pod["spec"]) if f"{use.kind}/{use.name}" in mounted]
-    for use in (*references_in(pod["spec"]), *mounts):
+    doubts = []
+    for use in (*references, *mounts):
         source = use.read_at_startup_by and context.get(
             use.kind, pod["metadata"].get("namespace"), use.name, "v1"
         )
@@ -43,16 +51,39 @@ def _has_latest_config(pod: Obj, mounted: Collection[str], context: CheckContext
         changed = _changed(source, use.key)
         if started < changed:
             written = f"{named(source)} was last written at {changed:%F %T}"
+            is_only_mounted = use not in references
+            # A goal knows whose data it changed. `verify` has only the time of the write.
+            is_doubtful = (
+                is_only_mounted
+                and context.goal.recorded.baseline is None
+                and created(source) <= started
+                and _may_be_relabelled(source, changed, workload)
+            )
             found = f"started at {started:%F %T}, before {written}: restart it"
-            if use in mounts and not context.goal.recorded.written_by_agent:
+            if is_doubtful:
+                found += ", unless the release changed only its version label"
+            if is_only_mounted and not context.goal.recorded.written_by_agent:
                 found += (
                     f'. If it reloads these files by itself, annotate its workload with {RELOADS}: "true"'
                 )
             field = f"spec.containers[{use.read_at_startup_by}]"
-            return broken(
+            stale = broken(
                 "restarted/stale-config", pod, field, "a later start", found, may_be_applied_soon=True
             )
-    return ok(pod, "runs its latest settings")
+            if not is_doubtful:
+                return stale
+            doubts.append(as_warning(stale))
+    return all_of(doubts, doubts[0].reason) if doubts else ok(pod, "runs its latest settings")
+
+
+def _may_be_relabelled(source: Obj, changed: datetime, workload: Obj) -> bool:
+    """Returns whether the write may have set a new version label, which the workload then got too."""
+    return any(
+        labels(source).get(label) == labels(workload).get(label)
+        and changed in label_writes(source, label)
+        and any(time >= changed for time in label_writes(workload, label))
+        for label in _VERSION_LABELS
+    )
 
 
 def _changed(source: Obj, key: str | None) -> datetime:
