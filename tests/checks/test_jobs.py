@@ -174,3 +174,10 @@ def test_next_run(schedule, zone, expected):
     obj["metadata"]["creationTimestamp"] = "2027-01-01T00:00:00Z"
     due = next_run(obj, datetime(2027, 3, 6, 12, 1, tzinfo=UTC))
     assert (due and f"{due:%m-%d %H:%M}") == expected
+
+
+async def test_an_absent_job_that_left_no_event_is_a_warning():
+    check = {"type": "healthy", "kind": "job", "name": "gone", "optional": True}
+    lenient = await run_check(check, job())
+    assert (lenient.outcome, [one.rule for one in lenient.warnings]) == ("pass", ["healthy/job-absent"])
+    assert (await run_check(check, job(), context=GoalContext(strict=True))).outcome == "fail"

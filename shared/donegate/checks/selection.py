@@ -6,9 +6,9 @@ from dataclasses import replace
 from donegate.checks.cluster_view import NoSuchKind, NotRecorded, gather
 from donegate.checks.context import CheckContext
 from donegate.checks.removed_jobs import removed_job
-from donegate.checks.results import CheckResult, all_of, any_of, broken, waiting, with_root
+from donegate.checks.results import CheckResult, all_of, any_of, broken, waiting, warning, with_root
 from donegate.core.objects import Obj, Ref, dig
-from donegate.criteria.check_types import ObjectTarget, Selection
+from donegate.criteria.check_types import Healthy, ObjectTarget, Selection
 from donegate.k8s.fields import controller, is_finished, is_terminating, labels
 from donegate.k8s.selectors import parse_selector, selects
 from donegate.k8s.write_times import content_version
@@ -123,7 +123,11 @@ def for_each_object[Model: Selection](
 def _absent(check: Selection, context: CheckContext) -> CheckResult:
     name = describe(check, context)
     why = f"{name}: it is absent, and nothing shows whether it was deployed and then removed"
-    return CheckResult("ok", f"{name} is absent, which is allowed", not_exercised=(why,))
+    result = CheckResult("ok", f"{name} is absent, which is allowed", not_exercised=(why,))
+    if isinstance(check, Healthy) and name.startswith("Job "):
+        found = "is absent, and no event shows that it finished. It may never have run"
+        return replace(result, warnings=warning("healthy/job-absent", name, "", "Complete", found).warnings)
+    return result
 
 
 def _combine(results: list[CheckResult], check: Selection, context: CheckContext) -> CheckResult:
