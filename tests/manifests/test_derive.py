@@ -164,3 +164,22 @@ def test_service_without_a_workload_may_be_unused_but_not_harmed():
     check = derived(SERVICE, workload(labels="app: other"))["service/ns/web:healthy"].check
     assert check.allow_zero and not check.allows_zero_replicas()
     assert not derived(SERVICE, workload())["service/ns/web:healthy"].check.allow_zero
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "may_be_unused"),
+    [
+        ("orders", "app: operator", False),
+        ("other", "app: operator", True),
+        ("orders", "cluster: orders", True),
+    ],
+)
+def test_service_needs_the_pods_that_an_operator_makes(name, labels, may_be_unused):
+    service = obj("Service", "sql", "spec: {selector: {cluster: orders, role: primary}}")
+    database = {
+        "apiVersion": "example.com/v1",
+        "kind": "Database",
+        "metadata": {"name": name, "namespace": "ns"},
+    }
+    criteria = derived(service, database, workload(labels=labels))
+    assert criteria["service/ns/sql:healthy"].check.allow_zero == may_be_unused

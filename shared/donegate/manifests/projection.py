@@ -42,6 +42,8 @@ class ProjectedCluster:
     def __init__(self, placed: Sequence[Placed], facts: ClusterFacts) -> None:
         self.facts = facts
         self._daemon_sets = [each.obj for each in placed if each.ref.kind == "DaemonSet"]
+        custom = (each.ref for each in placed if each.kind.has_status and not each.is_built_in)
+        self._custom_resources = {(ref.namespace, ref.name) for ref in custom}
         self._live = {Ref.of(obj).key: obj for obj in facts.objects}
         self._placed = {each.ref.key: each.obj for each in placed}
         objects = self._live | self._placed
@@ -105,8 +107,20 @@ class ProjectedCluster:
         workloads = self._workloads.get(obj["metadata"].get("namespace"), [])
         if obj["kind"] == "Service" and app_is_missing(obj["metadata"].get("namespace"), workloads):
             return False
+        if obj["kind"] == "Service" and self._awaits_operator(obj, selector, workloads):
+            return False
         selected = by_template(workloads, {"matchLabels": selector} if obj["kind"] == "Service" else selector)
         return bool(selector) and not any(selected)
+
+    def _awaits_operator(self, service: Obj, selector: Obj, workloads: list[Obj]) -> bool:
+        """Whether it selects by the name of a custom resource of the input, as operators label their pods."""
+        namespace = service["metadata"].get("namespace")
+        return any(
+            (namespace, value) in self._custom_resources
+            # Otherwise it is the name of the app, which a chart gives to its other objects too.
+            and not any(by_template(workloads, {"matchLabels": {key: value}}))
+            for key, value in selector.items()
+        )
 
     def is_idle(self, namespace: str | None, selector: Obj) -> bool:
         """Whether every selected workload may have no pods, such as a CronJob."""
