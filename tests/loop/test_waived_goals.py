@@ -4,8 +4,9 @@ import pytest
 
 from donegate.errors import BadInput
 from donegate.verify.waiver_input import ANNOTATION
-from tests.support.manifests import config_map, files, text
+from tests.support.manifests import config_map, files, text, workload
 from tests.support.scripts import MODELS, apply, criterion, stage
+from tests.support.waiting import eventually
 
 WAIVED = {"annotations": {ANNOTATION: "valid/syntax: The app reads it as JSON5"}}
 VALID = criterion("valid", "valid", "ConfigMap", "flawed")
@@ -41,6 +42,20 @@ async def test_a_worker_cannot_waive_by_annotating(start_stack, cast, sandbox, n
     goal = await agents.run(criteria=[VALID], namespace=namespace)
     assert (goal.block.code, len(goal.written)) == ("not_met", 1)
     await agents.client.amend(goal.id, criteria=[VALID | {"id": "again"}])
+    assert (await agents.settled(goal.id)).proposal.waivers == ()
+
+
+async def test_a_worker_cannot_waive_through_a_pod_template(start_stack, cast, sandbox, namespace):
+    agents = await start_stack(**MODELS, max_attempts=1)
+    sandbox.kubectl("apply", "-n", namespace, "-f-", input=text(flawed()))
+    web = workload()
+    web["spec"]["template"]["metadata"] |= WAIVED
+    pods = {"id": "pods", "text": "Up", "check": {"type": "healthy", "kind": "Pod", "selector": "app=web"}}
+    cast.worker([apply(web), stage()])
+    goal = await agents.run(criteria=[VALID, pods], namespace=namespace)
+    assert goal.block.code == "not_met"
+    await eventually(lambda: sandbox.kubectl("get", "pods", "-n", namespace, "-o", "name"))
+    await agents.client.amend(goal.id, criteria=[VALID | {"id": "again"}, pods])
     assert (await agents.settled(goal.id)).proposal.waivers == ()
 
 

@@ -7,6 +7,7 @@ from donegate.criteria.criterion import Criterion
 from donegate.criteria.waivers import Waiver
 from donegate.goal.state import Goal
 from donegate.goal.work_order import Preview, WorkOrder
+from donegate.k8s.fields import controller
 from donegate.verify.waiver_input import annotated_waivers
 from donegate_planner.context import PlannerContext
 from donegate_planner.planning import derived
@@ -27,6 +28,7 @@ async def waivers_of(
     for obj in live:
         key = (obj["kind"], obj["metadata"].get("namespace"), obj["metadata"]["name"])
         if key not in supplied:
-            # The agent may have written the annotation.
-            waivers += [one for one in annotated_waivers(obj) if key not in written or one in approved]
+            # The agent may have written the annotation, also in the template that the object was made from.
+            may_be_agents = key in written or bool(written and controller(obj))
+            waivers += [one for one in annotated_waivers(obj) if not may_be_agents or one in approved]
     return tuple(dict.fromkeys(waivers))
