@@ -110,6 +110,7 @@ UNCONFIRMED = [
     cluster(["ERROR api.example.com:443: Name or service not known"], variable("URL", "http://queue")),
     cluster([f"ERROR sync: {WRONG_PASSWORD}"]),
     cluster(['"GET /report HTTP/1.1" 500 0']),
+    cluster([WRONG_PASSWORD], api=[f"ERROR connection to the database failed: {WRONG_PASSWORD}"]),
     cluster([DUPLICATE], db=[DUPLICATE]),
     cluster(["ERROR push: HTTP Error 429"], api=['"POST /events HTTP/1.1" 429 0']),
     cluster(["ERROR push: HTTP Error 503"], api=['"POST /a HTTP/1.1" 503 0', '"POST /a HTTP/1.1" 200 0']),

@@ -86,8 +86,13 @@ class Template:
     def is_error(self) -> bool:
         return self.level > Level.INFO
 
+    @property
+    def stopped_at(self) -> datetime:
+        """The time after which it has skipped a turn, unless it is logged again."""
+        return self.last + max(2 * self.pause, _SHORTEST_PAUSE)
+
     def still_recurs(self, now: datetime) -> bool:
-        return self.count > 1 and now - self.last <= max(2 * self.pause, _SHORTEST_PAUSE)
+        return self.count > 1 and now < self.stopped_at
 
 
 def templates_of(lines: Iterable[tuple[datetime, str]]) -> tuple[Template, ...]:

@@ -59,7 +59,9 @@ def errors(obj: Obj, context: CheckContext) -> CheckResult:
     evidence = [f"{named(obj)} no longer logs {_quote(error)}" for error in past.values()][:_MOST_WARNINGS]
     clean = replace(ok(obj, "logs no new error that is confirmed"), evidence=tuple(evidence))
     combined = all_of([*results, clean], clean.reason)
-    return replace(combined, warnings=combined.warnings[:_MOST_WARNINGS])
+    # A log that stays as it is would not run this check again.
+    ends = (error.stopped_at for error, log in lasting.values() if not log.has_finished)
+    return replace(combined, warnings=combined.warnings[:_MOST_WARNINGS], recheck_at=min(ends, default=None))
 
 
 def _pods(obj: Obj, context: CheckContext) -> list[Obj]:

@@ -68,7 +68,13 @@ def _records(own: Template, server: ContainerLog, error: Template, now: datetime
         is_quoted = re.search(rf"\b{status}\b", _words_and_statuses(error.example))
         is_refusal = status in _REFUSALS or status >= 500
         return bool(is_refusal and is_quoted) and (once or _never_succeeds(own, server))
-    return own.level is Level.ERROR and _ending(own.example) in f" {' '.join(_words(error.example))} "
+    theirs, ours = _words(own.example), _words(error.example)
+    # The client's line is the longer one. Otherwise a server would be blamed for its client's error too.
+    return (
+        own.level is Level.ERROR
+        and len(theirs) <= len(ours)
+        and _ending(own.example) in f" {' '.join(ours)} "
+    )
 
 
 def _never_succeeds(error: Template, log: ContainerLog) -> bool:
