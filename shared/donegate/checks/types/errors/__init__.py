@@ -37,7 +37,7 @@ from donegate.criteria.check_types import Errors
 from donegate.k8s.fields import created, group, is_current_run, is_true, namespace_of
 
 KINDS = ("Pod", "Job", "CronJob", *workloads.KINDS)
-_MOST_CONFIRMED, _MOST_WARNINGS = 10, 3
+_MOST_JUDGED, _MOST_STOPPED = 30, 3
 _WANTED = "no lasting error"
 
 
@@ -54,14 +54,15 @@ def errors(obj: Obj, context: CheckContext) -> CheckResult:
         return not_exercised(obj, f"its log was not read: {error}")
     lasting = {error.key: (error, log) for log in logs for error in log.lasting(context.now)}
     client = Client(obj, context)
-    results = gather(list(lasting.values())[:_MOST_CONFIRMED], lambda item: _judge(*item, client))
+    new_first = sorted(lasting.values(), key=lambda item: _was_there_before(item[0], obj, context))
+    results = gather(new_first[:_MOST_JUDGED], lambda item: _judge(*item, client))
     past = {e.key: e for log in logs for e in log.templates if e.is_error and e.key not in lasting}
-    evidence = [f"{named(obj)} no longer logs {_quote(error)}" for error in past.values()][:_MOST_WARNINGS]
+    evidence = [f"{named(obj)} no longer logs {_quote(error)}" for error in past.values()][:_MOST_STOPPED]
     clean = replace(ok(obj, "logs no new error that is confirmed"), evidence=tuple(evidence))
     combined = all_of([*results, clean], clean.reason)
     # A log that stays as it is would not run this check again.
     ends = (error.stopped_at for error, log in lasting.values() if not log.has_finished)
-    return replace(combined, warnings=combined.warnings[:_MOST_WARNINGS], recheck_at=min(ends, default=None))
+    return replace(combined, recheck_at=min(ends, default=None))
 
 
 def _pods(obj: Obj, context: CheckContext) -> list[Obj]:

@@ -14,6 +14,8 @@ from donegate.k8s.field_path import FieldPath
 
 _MOST_SERVERS = 8
 _SHARED_WORDS = 4
+# What a server writes around its message, such as a time zone and a position.
+_PREFIX_WORDS = 4
 _FEWEST_FAILURES = 3
 _CLOCK_SKEW = timedelta(seconds=2)
 # These statuses refuse the caller or its settings. Others, such as 400 and 429, refuse one request.
@@ -69,12 +71,9 @@ def _records(own: Template, server: ContainerLog, error: Template, now: datetime
         is_refusal = status in _REFUSALS or status >= 500
         return bool(is_refusal and is_quoted) and (once or _never_succeeds(own, server))
     theirs, ours = _words(own.example), _words(error.example)
-    # The client's line is the longer one. Otherwise a server would be blamed for its client's error too.
-    return (
-        own.level is Level.ERROR
-        and len(theirs) <= len(ours)
-        and _ending(own.example) in f" {' '.join(ours)} "
-    )
+    # A client adds to the server's message. Otherwise a server would be blamed for its client's error too.
+    is_origin = len(theirs) <= len(ours) + _PREFIX_WORDS
+    return own.level is Level.ERROR and is_origin and _ending(own.example) in f" {' '.join(ours)} "
 
 
 def _never_succeeds(error: Template, log: ContainerLog) -> bool:
