@@ -65,6 +65,8 @@ class PodNetwork(MemoryCluster):
     async def api_server(self, request):
         if found := re.search(r"/pods/(https?):([\w-]+):(\d+)/proxy(/.*)", request.path_qs):
             return await self._proxy(found[1], found[2], int(found[3]), found[4])
+        if found := re.search(r"/services/[^/]*:(\d+)/proxy(/.*)", request.path_qs):
+            return await self._proxy("http", "a", int(found[1]), found[2])
         if found := re.search(r"/pods/([\w-]+)/portforward", request.path):
             return await self._forward(request, found[1], int(request.query["ports"]))
         plural, name = request.path.split("/")[-2:]

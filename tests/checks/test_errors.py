@@ -97,6 +97,15 @@ CONFIRMED = [
     (cluster([f"ERROR sync: {WRONG_PASSWORD}"], db=[WRONG_PASSWORD]), "Pod shop/db-0 logs"),
     (cluster(["ERROR push: HTTP Error 401"], api=['"POST /events HTTP/1.1" 401 0']), "Pod shop/api-0 logs"),
     (cluster(['"POST /orders HTTP/1.1" 500 12']), "no success for POST /orders"),
+    (cluster(['"POST /hooks HTTP/1.1" 401 0']), "no successful request"),
+    (
+        cluster(["ERROR HTTP Error 403"], app("args: ['curl $API/api/v1/namespaces/$NS/pods']")),
+        "to list pods in shop",
+    ),
+    (
+        cluster(["ERROR x509: certificate is valid for a, not api"], variable("URL", "https://api:80")),
+        "Service shop/api",
+    ),
     (cluster(["ERROR cache: NOAUTH Authentication required."]), "the Redis server refuses"),
     (cluster(["OSError: Read-only file system: '/var/spool/a'"], LOCKED), "readOnlyRootFilesystem"),
     (cluster(["ERROR open /etc/app/rules.yaml: no such file or directory"], MOUNTS), "has only rules.yml"),
@@ -111,6 +120,12 @@ UNCONFIRMED = [
     cluster([f"ERROR sync: {WRONG_PASSWORD}"]),
     cluster(['"GET /report HTTP/1.1" 500 0']),
     cluster([WRONG_PASSWORD], api=[f"ERROR connection to the database failed: {WRONG_PASSWORD}"]),
+    cluster(["ERROR HTTP Error 403"]),
+    cluster(["ERROR x509: certificate is valid for a, not b.example.com"], variable("URL", "https://api:80")),
+    cluster(
+        ['[error] open() "/etc/app/favicon.ico" failed (No such file or directory), "GET /favicon.ico"'],
+        MOUNTS,
+    ),
     cluster([DUPLICATE], db=[DUPLICATE]),
     cluster(["ERROR push: HTTP Error 429"], api=['"POST /events HTTP/1.1" 429 0']),
     cluster(["ERROR push: HTTP Error 503"], api=['"POST /a HTTP/1.1" 503 0', '"POST /a HTTP/1.1" 200 0']),
@@ -130,6 +145,18 @@ async def test_confirmed_error_fails(source, words):
 async def test_error_without_a_second_source_is_a_warning(source):
     outcome = await outcome_of(source)
     assert (outcome.outcome, [one.rule for one in outcome.warnings]) == ("pass", ["errors/unconfirmed"])
+
+
+async def test_refused_client_is_no_error_while_others_are_served():
+    outcome = await outcome_of(cluster(['"POST /hooks HTTP/1.1" 401 0', '"POST /orders HTTP/1.1" 201 0']))
+    assert (outcome.outcome, outcome.warnings) == ("pass", ())
+
+
+@pytest.mark.parametrize("has_service", [False, True])
+async def test_workload_behind_no_service_is_not_exercised(has_service):
+    pod = app()
+    pod["metadata"]["labels"] = {"app": "api"} if has_service else {}
+    assert bool((await outcome_of(cluster([], pod))).not_exercised) is not has_service
 
 
 async def test_error_that_stopped_is_only_evidence():

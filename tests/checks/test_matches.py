@@ -141,3 +141,19 @@ async def test_autopilots_annotation_explains_a_raised_request(wanted, outcome):
     metadata = {"annotations": {"autopilot.gke.io/resource-adjustment": json.dumps(record)}}
     live = k8s_object("Deployment", "web", "apps/v1", metadata=metadata, spec=spec("250m", "spot", "arch"))
     assert await as_written(live, {"spec": spec(wanted, "spot")}) == (outcome, ["matches/tolerations"])
+
+
+@pytest.mark.parametrize(
+    ("manager", "expected"), [("controller", "pass"), ("helm", "fail"), ("kubectl-edit", "fail")]
+)
+async def test_controller_may_fill_in_an_empty_key(manager, expected):
+    owned = {"manager": manager, "operation": "Update", "fieldsV1": {"f:data": {"f:state": {}}}}
+    live = k8s_object("ConfigMap", "lock", metadata={"managedFields": [owned]}, data={"state": "taken"})
+    check = {
+        "type": "matches",
+        "kind": "ConfigMap",
+        "name": "lock",
+        "fields": {"data": {"state": ""}},
+        "exact": True,
+    }
+    assert (await run_check(check, live)).outcome == expected

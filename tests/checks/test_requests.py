@@ -1,6 +1,7 @@
 """The `requests` check, against real servers behind a stand-in for the API server."""
 
 import asyncio
+import json
 import ssl
 import struct
 from base64 import b64encode
@@ -112,6 +113,8 @@ def rules(outcome):
         ({"/": (200, '<a href="cart">'), "/cart": 502}, ["requests/server-error"]),
         ({"/": (200, '{"next": "/cart"}'), "/cart": 502}, ["requests/server-error"]),
         ({"/": (302, "/home"), "/home": (200, "<a href=/cart>"), "/cart": 500}, ["requests/server-error"]),
+        ({"/": (302, "/login"), "/login": (302, "/login")}, ["requests/redirect-loop"]),
+        ({"/": (302, "/")}, []),
         ({"/": (200, '<script src="/app.js?v=2">')}, ["warning requests/missing-asset"]),
     ],
 )
@@ -119,6 +122,31 @@ async def test_http_answers_are_judged_by_either_way_to_the_pod(network, pages, 
     deploy(network, **HEALTHZ)
     network.is_firewalled = is_firewalled
     await network.serve_http("a", 8080, pages | {"/healthz": 200})
+    assert rules(await check(network)) == expected
+
+
+@pytest.mark.parametrize(("status", "expected"), [(200, []), (404, ["requests/page-not-served"])])
+async def test_mounted_site_must_be_served(network, status, expected):
+    deploy(network, settings="-", volumeMounts=[{"name": "settings", "mountPath": "/srv"}], **HEALTHZ)
+    network.put(k8s_object("ConfigMap", "web", data={"index.html": "<h1>Shop</h1>"}))
+    await network.serve_http("a", 8080, {"/": status, "/healthz": 200})
+    assert rules(await check(network)) == expected
+
+
+@pytest.mark.parametrize(
+    ("healths", "expected"),
+    [
+        (["up"], []),
+        (["up", "down"], ["warning requests/scrape-target"]),
+        (["down"], ["requests/scrape-target"]),
+    ],
+)
+async def test_prometheus_is_judged_by_its_targets_and_not_its_pages(network, healths, expected):
+    deploy(network, image="prom/prometheus:v3.0.0")
+    targets = [{"labels": {"instance": "shop:80"}, "health": health} for health in healths]
+    targets.append({"labels": {"instance": "localhost:9090"}, "health": "up"})
+    body = json.dumps({"data": {"activeTargets": targets}})
+    await network.serve_http("a", 8080, {"/": 500, "/-/ready": 200, "/api/v1/targets": (200, body)})
     assert rules(await check(network)) == expected
 
 

@@ -87,6 +87,11 @@ class Template:
         return self.level > Level.INFO
 
     @property
+    def is_plain_get(self) -> bool:
+        """Whether it could be one of the grader's own requests."""
+        return self.request is not None and self.request.method == "GET" and "?" not in self.example
+
+    @property
     def stopped_at(self) -> datetime:
         """The time after which it has skipped a turn, unless it is logged again."""
         return self.last + max(2 * self.pause, _SHORTEST_PAUSE)

@@ -25,6 +25,8 @@ class Exchange(NamedTuple):
     failures: int = 0
     tries: int = 1
     source: PathSource | None = None
+    # The path on the same site that it redirects to.
+    redirect: str = ""
 
     @property
     def is_failing(self) -> bool:

@@ -22,7 +22,7 @@ EDITORS = word_set("""
     kubectl-set kubectl-edit kubectl-patch kubectl-label kubectl-annotate k9s dashboard node-fetch
 """)
 # These send whole manifests.
-_DEPLOYERS = word_set("""
+DEPLOYERS = word_set("""
     donegate kubectl kubectl-client-side-apply kubectl-create kubectl-replace kubectl-run kubectl-expose helm
     argocd-controller argocd-application-controller kustomize-controller helm-controller kapp
 """)
@@ -117,7 +117,7 @@ class _Search:
         if wrote_last_applied(entry) and (sent := last_applied(live)):
             record = _Lookup(normalize.as_stored(kind, sent))
             return cls(kind, manager, "deployer", lambda steps, value: not _is_empty(record.at(steps)))
-        origin: Literal["deployer", "other"] = "deployer" if manager in _DEPLOYERS else "other"
+        origin: Literal["deployer", "other"] = "deployer" if manager in DEPLOYERS else "other"
         if entry.get("operation") == "Apply":
             # A mapping that was applied empty is owned without its content.
             return cls(

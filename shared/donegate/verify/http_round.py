@@ -133,7 +133,8 @@ class HttpRound:
         if isinstance(shown, NoAnswer):
             return Exchange(path, f"no answer: {shown}", 0, failures, tries, source)
         text = f"{shown.status} {shown.excerpt!r}" if shown.excerpt else str(shown.status)
-        return Exchange(path, text, shown.status, failures, tries, source)
+        redirect = shown.links[0][0] if shown.status >= 300 and shown.links else ""
+        return Exchange(path, text, shown.status, failures, tries, source, redirect)
 
     def _is_front(self, path: str) -> bool:
         """Returns whether `/` redirects here, or a route leads here."""

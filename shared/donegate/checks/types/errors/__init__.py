@@ -59,10 +59,21 @@ def errors(obj: Obj, context: CheckContext) -> CheckResult:
     past = {e.key: e for log in logs for e in log.templates if e.is_error and e.key not in lasting}
     evidence = [f"{named(obj)} no longer logs {_quote(error)}" for error in past.values()][:_MOST_STOPPED]
     clean = replace(ok(obj, "logs no new error that is confirmed"), evidence=tuple(evidence))
+    if _is_background_worker(client, logs):
+        results.append(not_exercised(obj, "no Service leads to it, so only its log was read"))
     combined = all_of([*results, clean], clean.reason)
     # A log that stays as it is would not run this check again.
     ends = (error.stopped_at for error, log in lasting.values() if not log.has_finished)
     return replace(combined, recheck_at=min(ends, default=None))
+
+
+def _is_background_worker(client: Client, logs: list[ContainerLog]) -> bool:
+    with suppress(Denied):
+        if any(not log.has_finished for log in logs):
+            return not any(
+                map(client.is_behind, client.context.find("Service", client.namespace, None, "v1"))
+            )
+    return False
 
 
 def _pods(obj: Obj, context: CheckContext) -> list[Obj]:

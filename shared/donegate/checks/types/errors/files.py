@@ -13,6 +13,8 @@ _PATH = re.compile(r"(?<![\w/:.])/[\w.-]+(?:/[\w.-]+)*")
 # The C library's texts for EROFS and ENOENT.
 _READ_ONLY = re.compile(r"(?i)read-only file system|EROFS")
 _NOT_FOUND = re.compile(r"(?i)no such file or directory|ENOENT")
+# Any client can ask a web server for a file that it does not have.
+_REQUESTED = re.compile(r"\b(?:GET|HEAD) /")
 
 
 def volume_problem(line: str, pod: Obj, container_name: str, context: CheckContext) -> str:
@@ -31,7 +33,7 @@ def volume_problem(line: str, pod: Obj, container_name: str, context: CheckConte
                 return f"volume {mount['name'].text} is read-only"
             if not mount and container.at("securityContext.readOnlyRootFilesystem"):
                 return f"readOnlyRootFilesystem is set, and no volume is mounted over {path}"
-        elif _NOT_FOUND.search(line) and mount and not mount["subPath"]:
+        elif _NOT_FOUND.search(line) and not _REQUESTED.search(line) and mount and not mount["subPath"]:
             files = _files_in(volume, pod["metadata"]["namespace"], context)
             if files and str(path.relative_to(mount["mountPath"].text)) not in (".", *files):
                 return f"volume {mount['name'].text} has {only(files)}"

@@ -7,16 +7,16 @@ from itertools import chain
 from donegate.checks.cluster_view import gather
 from donegate.checks.log_templates import Level, Template
 from donegate.checks.results import named, shorten
+from donegate.checks.scan import name_of
 from donegate.checks.types.dependencies.client import Client
-from donegate.checks.types.errors.reading import ContainerLog, logs_of
+from donegate.checks.types.errors.reading import FEWEST_FAILURES, ContainerLog, logs_of
 from donegate.checks.types.healthy.network import pods_behind
-from donegate.k8s.field_path import FieldPath
+from donegate.core.objects import Obj
 
 _MOST_SERVERS = 8
 _SHARED_WORDS = 4
 # What a server writes around its message, such as a time zone and a position.
 _PREFIX_WORDS = 4
-_FEWEST_FAILURES = 3
 _CLOCK_SKEW = timedelta(seconds=2)
 # These statuses refuse the caller or its settings. Others, such as 400 and 429, refuse one request.
 _REFUSALS = (401, 403, 404, 405)
@@ -32,14 +32,19 @@ _REDIS_REFUSAL = re.compile(
     r"|can't write against a read only replica|command not allowed when used memory"
     r"|AUTH .* without any password"
 )
+# A handshake that the client ends is not logged by most servers either.
+_CERTIFICATE_REFUSED = re.compile(r"CERTIFICATE_VERIFY_FAILED|x509: certificate|ERR_TLS_CERT_ALTNAME_INVALID")
 
 
 def server_side(error: Template, log: ContainerLog, client: Client) -> str:
     """Describes the server's own record of the error, or returns ""."""
     if (request := error.request) and request.status >= 500 and _never_succeeds(error, log):
-        # A plain GET may be the grader's own, and `requests` judges those.
-        is_plain_get = request.method == "GET" and "?" not in error.example
-        return "" if is_plain_get else f"its access log shows no success for {request.method} {request.path}"
+        # `requests` judges plain GETs.
+        return "" if error.is_plain_get else f"its access log shows no success for {' '.join(request[:2])}"
+    if log.refuses_all(error):
+        return "its access log shows no successful request since"
+    if _CERTIFICATE_REFUSED.search(error.example) and (server := _tls_server(error, client)):
+        return f"the certificate is that of {named(server)}"
     if found := _REDIS_REFUSAL.search(error.example):
         return f"the Redis server refuses it ({found[0]})"
     if _NOT_A_REFUSAL.search(_words_and_statuses(error.example)):
@@ -49,6 +54,13 @@ def server_side(error: Template, log: ContainerLog, client: Client) -> str:
             if _records(own, server_log, error, client.context.now, log.has_finished):
                 return f"{named(server_log.pod)} logs {shorten(own.example, 200)!r}"
     return ""
+
+
+def _tls_server(error: Template, client: Client) -> Obj | None:
+    """Returns the Service that the line names, of those that the client is given."""
+    words = set(re.findall(r"[a-z0-9][a-z0-9.-]*", error.example))
+    hosts = {word.partition(".")[0] for word in words}
+    return next((service for service in client.services if name_of(service) in hosts), None)
 
 
 def _server_logs(client: Client) -> list[ContainerLog]:
@@ -80,16 +92,10 @@ def _never_succeeds(error: Template, log: ContainerLog) -> bool:
     """Returns whether a request keeps failing. A failing probe is the business of `healthy`."""
     assert error.request
     route = error.request[:2]
-    if error.count < _FEWEST_FAILURES or error.request.status == 501 or route[1] in _probe_paths(log):
+    if error.count < FEWEST_FAILURES or error.request.status == 501 or route[1] in log.probe_paths:
         return False
     others = ((one.request, one.last) for one in log.templates if one.request)
     return not any(seen[:2] == route and seen.status < 400 and last > error.first for seen, last in others)
-
-
-def _probe_paths(log: ContainerLog) -> set[str]:
-    containers = FieldPath(log.pod).at("spec.containers")
-    probes = ("readinessProbe", "livenessProbe", "startupProbe")
-    return {container[probe].at("httpGet.path").text for container in containers for probe in probes}
 
 
 def _ending(line: str) -> str:

@@ -8,6 +8,7 @@ from donegate.checks.results import MAX_FINDINGS, CheckResult, all_of, named, wa
 from donegate.checks.types.matches.comparison import Comparison, Difference, as_json, dotted
 from donegate.core.objects import Obj, dig
 from donegate.goal.admission import Admission
+from donegate.k8s.extra_fields import DEPLOYERS, EDITORS
 from donegate.k8s.last_applied import last_applied, wrote_last_applied
 from donegate.k8s.normalize import Path, is_equivalent
 from donegate.k8s.ownership import owner_of
@@ -41,7 +42,20 @@ def _changed_by(obj: Obj, difference: Difference, admission: Admission | None) -
         return "Argo CD"
     if _was_adjusted_by_autopilot(obj, difference):
         return "GKE Autopilot"
+    if manager := _filled_in_by(obj, difference):
+        return manager
     return "admission" if _was_sent_as_wanted(obj, difference) else ""
+
+
+def _filled_in_by(obj: Obj, difference: Difference) -> str:
+    """Returns the controller that keeps its state in a ConfigMap's key, which the manifest leaves empty."""
+    if obj["kind"] != "ConfigMap" or difference.path[0] != "data" or difference[1] != "":
+        return ""
+    entries = dig(obj, "metadata", "managedFields", default=())
+    managers = [
+        one.get("manager", "") for one in entries if _owns(one.get("fieldsV1") or {}, difference.path)
+    ]
+    return managers[0] if managers and (EDITORS | DEPLOYERS).isdisjoint(managers) else ""
 
 
 def _was_in_answer(difference: Difference, admission: Admission) -> bool:

@@ -32,6 +32,7 @@ from donegate.checks.types.requests.plan import (
     ready_pods,
     tcp_ports,
 )
+from donegate.checks.types.requests.prometheus import scrape_targets
 from donegate.checks.types.requests.refusals import refusals
 from donegate.checks.types.wired import selects_nothing_harmlessly
 from donegate.core.objects import Obj, Ref, dig
@@ -158,7 +159,7 @@ def _send_and_judge(service: Obj, ready: list[Obj], context: CheckContext) -> Ch
     sampled = f"{named(service)}: requests went to {len(pods)} of its {len(ready)} ready pods"
     return replace(
         result,
-        evidence=evidence(service, all_tried)[:MAX_EVIDENCE],
+        evidence=(*result.evidence, *evidence(service, all_tried))[:MAX_EVIDENCE],
         not_exercised=tuple(f"{named(service)}: {why}" for why in dict.fromkeys(missed))[:MAX_FINDINGS],
         notes=(sampled,) if len(pods) < len(ready) else (),
     )
@@ -181,6 +182,9 @@ def _problems(
         found += bad_answers(service, tried, before)
     for tried in {tried.endpoint.number: tried for tried in all_tried}.values():
         found += misrouted(service, tried, context)
+        is_scraper = tried.endpoint.is_prometheus and tried.reply.pod_ip == "open"
+        if is_scraper and (targets := scrape_targets(service, tried, context)):
+            found.append((f"{tried.endpoint.number} scrape targets", targets))
     problems: dict[str, CheckResult] = {}
     for key, result in found:
         if key not in problems or problems[key].state == "ok":

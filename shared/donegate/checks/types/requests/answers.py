@@ -71,8 +71,24 @@ def bad_answers(
     """Yields the key and the result of each request whose answer is a failure or a warning."""
     worked = before.worked.get(tried.endpoint.number, ()) if before else ()
     for exchange in tried.exchanges:
-        if result := _judge(service, tried, exchange, exchange.request in worked):
+        if (result := _judge(service, tried, exchange, exchange.request in worked)) or (
+            exchange.request == "/" and (result := _front_page(service, tried, exchange))
+        ):
             yield tried.key(exchange), result
+
+
+def _front_page(service: Obj, tried: Tried, front: Exchange) -> CheckResult | None:
+    redirects = {one.request: one.redirect for one in tried.exchanges}
+    # `/` to itself is usually a redirect to HTTPS.
+    if front.redirect not in ("", "/") and redirects.get(front.redirect) in ("/", front.redirect):
+        found = f"GET / redirects in a loop: to {front.redirect}, and then to {redirects[front.redirect]}"
+        return tried.problem("requests/redirect-loop", service, "a page", found)
+    if front.status in (403, 404) and tried.endpoint.site_volume and not tried.does_real_work:
+        found = f"{tried.describe(front)}, though it mounts the index.html of {tried.endpoint.site_volume}"
+        result = tried.problem("requests/page-not-served", service, "the page", found)
+        # 403 may be meant for us.
+        return result if front.status == 404 else as_warning(result)
+    return None
 
 
 def _judge(service: Obj, tried: Tried, exchange: Exchange, has_worked: bool) -> CheckResult | None:

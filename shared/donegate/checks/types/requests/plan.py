@@ -13,7 +13,12 @@ from donegate.checks.pod_sources import PodSource, serving_containers
 from donegate.checks.port_probe import PathSource, Protocol, RequestsProbe
 from donegate.checks.scan import name_of
 from donegate.checks.types.healthy.network import pods_behind
-from donegate.checks.types.requests.protocols import declared_protocol, likely_protocol, probes_on
+from donegate.checks.types.requests.protocols import (
+    declared_protocol,
+    is_prometheus,
+    likely_protocol,
+    probes_on,
+)
 from donegate.checks.types.requests.routes import (
     Route,
     callers_of,
@@ -29,6 +34,7 @@ MAX_PODS, MAX_PORTS = 10, 10
 # Leaves room for the links that the answers bring.
 _MAX_KNOWN_PATHS = 14
 _ANYONE = NetPeer("anyone", address=ip_address("192.0.2.1"))
+_STATIC_FILES = (".html", ".css", ".js", ".json", ".txt", ".svg", ".ico", ".xml")
 _USER_VARIABLES = ("POSTGRES_USER", "POSTGRESQL_USERNAME")
 
 
@@ -47,6 +53,9 @@ class Endpoint:
     probe_paths: frozenset[str]
     # Whether the server is set to close connections on purpose, as with nginx's `return 444`.
     may_hang_up: bool
+    is_prometheus: bool
+    # The volume with an index.html, if the container mounts one from a ConfigMap.
+    site_volume: str
 
     @property
     def number(self) -> int:
@@ -111,7 +120,7 @@ def _endpoint(
     # A probe's path comes first: it is known to answer, so it shows whether the pod can be reached.
     sources: dict[PathSource, list[str]] = {
         "probe": probe_paths,
-        "root": ["/"],
+        "root": ["/-/ready" if is_prometheus(container) else "/"],
         "route": [*(route.path for route in routes if route.path), *proxied_paths(settings)],
         "baseline": list(worked),
     }
@@ -144,7 +153,22 @@ def _endpoint(
         declared == likely == "http",
         frozenset(probe_paths),
         "return 444" in settings,
+        is_http and is_prometheus(container),
+        _site_volume(pod, container, context) if is_http else "",
     )
+
+
+def _site_volume(pod: Obj, container: FieldPath, context: CheckContext) -> str:
+    volumes = {one["name"].text: one.at("configMap.name").text for one in FieldPath(pod).at("spec.volumes")}
+    for mount in container["volumeMounts"]:
+        name = volumes.get(mount["name"].text)
+        with suppress(Unreadable):
+            config_map = FieldPath(name and context.get("ConfigMap", namespace_of(pod), name, "v1"))
+            # Beside code, a page is probably a template.
+            files = config_map["data"].mapping
+            if "index.html" in files and all(file.endswith(_STATIC_FILES) for file in files):
+                return f"ConfigMap {name} at {mount['mountPath'].text}"
+    return ""
 
 
 def _container(pod: Obj, target: int) -> FieldPath:

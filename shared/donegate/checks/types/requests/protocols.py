@@ -87,5 +87,9 @@ def _name_of(target: int, container: FieldPath) -> str:
     return next((one["name"].text for one in container["ports"] if one["containerPort"].value == target), "")
 
 
+def is_prometheus(container: FieldPath) -> bool:
+    return _image(container) == "prometheus"
+
+
 def _image(container: FieldPath) -> str:
     return re.split(r"[:@]", container["image"].text.rpartition("/")[2])[0]

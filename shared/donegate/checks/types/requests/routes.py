@@ -114,10 +114,10 @@ def callers_of(service: Obj, context: CheckContext) -> list[Caller]:
 def _settings_by_pod(context: CheckContext, namespace: str) -> dict[str, str]:
     pods = context.find("Pod", namespace, None, "v1")
     one_for_each_owner = {controller(pod).get("uid") or name_of(pod): pod for pod in pods}
-    return {named(pod): _settings(pod, context) for pod in one_for_each_owner.values()}
+    return {named(pod): settings_of(pod, context) for pod in one_for_each_owner.values()}
 
 
-def _settings(pod: Obj, context: CheckContext) -> str:
+def settings_of(pod: Obj, context: CheckContext) -> str:
     texts = [mounted_settings(pod, context)]
     for container in serving_containers(FieldPath(pod["spec"])):
         variables = {one["name"].text: one["value"].text for one in container["env"]}
