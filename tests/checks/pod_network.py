@@ -131,5 +131,5 @@ async def pod_network(folder):
         network = PodNetwork(stack)
         url = await stack.enter_async_context(serving(network.api_server))
         api = await stack.enter_async_context(Api(resolve_context(kubeconfig(folder / "config", url), None)))
-        network.port = Reader(api).port
+        network.port, network.proxy_get = Reader(api).port, Reader(api).proxy_get
         yield network
