@@ -28,8 +28,9 @@ class LoggingCluster(MemoryCluster):
         if isinstance(lines := self.lines.get(pod, []), Exception):
             raise lines
         rounds = [0] if self.objects["Pod", pod]["status"]["phase"] == "Succeeded" else [3, 2, 1, 0]
-        now = datetime.now(UTC)
-        return [(now - timedelta(minutes=n + self.stopped), line) for n in rounds for line in lines]
+        # Long before the verdict, which must not make an error look as if it had stopped.
+        now = datetime.now(UTC) - timedelta(minutes=10)
+        return now, [(now - timedelta(minutes=n + self.stopped), line) for n in rounds for line in lines]
 
     async def can(self, **request):
         self.reviews.append(request)

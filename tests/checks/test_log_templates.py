@@ -36,7 +36,7 @@ def at(seconds):
     ],
 )
 def test_level(line, level):
-    [template] = templates_of([(START, line)])
+    [template] = templates_of(START, [(START, line)])
     assert template.level is level
 
 
@@ -50,7 +50,7 @@ def test_level(line, level):
     ],
 )
 def test_access_log_line(line):
-    assert templates_of([(START, line)])[0].request == Request("POST", "/api/v1/orders/#", 503)
+    assert templates_of(START, [(START, line)])[0].request == Request("POST", "/api/v1/orders/#", 503)
 
 
 def test_lines_that_differ_in_ids_and_times_share_a_template():
@@ -60,7 +60,7 @@ def test_lines_that_differ_in_ids_and_times_share_a_template():
         '  File "main.py", line 3',
         "Tue Feb 08 11:00:02 ERROR order 4211 (b7e1-00) from 10.0.12.9:80 failed",
     ]
-    [template] = templates_of((at(n), line) for n, line in enumerate(lines))
+    [template] = templates_of(START, [(at(n), line) for n, line in enumerate(lines)])
     assert (template.count, template.example) == (2, lines[-1])
 
 
@@ -75,5 +75,5 @@ def test_lines_that_differ_in_ids_and_times_share_a_template():
     ],
 )
 def test_error_still_recurs_until_it_skips_a_turn(times, now, recurs):
-    [template] = templates_of((at(time), "ERROR no database") for time in times)
-    assert template.still_recurs(at(now)) is recurs
+    [template] = templates_of(at(now), [(at(time), "ERROR no database") for time in times])
+    assert template.still_recurs is recurs

@@ -114,6 +114,7 @@ def rules(outcome):
         ({"/": (200, '{"next": "/cart"}'), "/cart": 502}, ["requests/server-error"]),
         ({"/": (302, "/home"), "/home": (200, "<a href=/cart>"), "/cart": 500}, ["requests/server-error"]),
         ({"/": (302, "/login"), "/login": (302, "/login")}, ["requests/redirect-loop"]),
+        ({"/": (302, "/a/"), "/a/": (302, "/a"), "/a": (302, "/a/")}, ["requests/redirect-loop"]),
         ({"/": (302, "/")}, []),
         ({"/": (200, '<script src="/app.js?v=2">')}, ["warning requests/missing-asset"]),
     ],
@@ -213,16 +214,23 @@ async def test_paths_come_from_routes_proxy_settings_and_the_log(network, source
 
 
 @pytest.mark.parametrize(
-    ("is_routed", "expected"), [(True, "requests/path-gone"), (False, "warning requests/path-gone")]
+    ("is_routed", "status", "expected"),
+    [
+        (True, 404, "requests/path-gone"),
+        (False, 404, "warning requests/path-gone"),
+        (True, 410, "warning requests/path-gone"),
+    ],
 )
-async def test_a_path_that_worked_before_must_still_work_if_it_is_routed(network, is_routed, expected):
+async def test_a_path_that_worked_before_must_still_work_if_it_is_routed(
+    network, is_routed, status, expected
+):
     deploy(network)
     pages = {"/": 200, "/orders": 200}
     await network.serve_http("a", 8080, pages)
     network.log = '{"method": "GET", "path": "/orders", "status": 200}'
     baseline = await baseline_of(network)
     network.log = ""
-    del pages["/orders"]
+    pages["/orders"] = status
     if is_routed:
         network.put(ingress("/orders"))
     assert rules(await check(network, baseline)) == [expected]

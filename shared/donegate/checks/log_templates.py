@@ -77,8 +77,8 @@ class Template:
     count: int
     first: datetime
     last: datetime
-    # The longest recent pause between two lines.
-    pause: timedelta
+    # Whether it was logged twice or more, and had not skipped its next turn when the log was read.
+    still_recurs: bool
     # How many other lines came after the last one.
     lines_after: int
 
@@ -91,16 +91,8 @@ class Template:
         """Whether it could be one of the grader's own requests."""
         return self.request is not None and self.request.method == "GET" and "?" not in self.example
 
-    @property
-    def stopped_at(self) -> datetime:
-        """The time after which it has skipped a turn, unless it is logged again."""
-        return self.last + max(2 * self.pause, _SHORTEST_PAUSE)
 
-    def still_recurs(self, now: datetime) -> bool:
-        return self.count > 1 and now < self.stopped_at
-
-
-def templates_of(lines: Iterable[tuple[datetime, str]]) -> tuple[Template, ...]:
+def templates_of(read_at: datetime, lines: Iterable[tuple[datetime, str]]) -> tuple[Template, ...]:
     """Returns the templates of a log, errors first, and then the most recent first."""
     groups: dict[tuple[str, Request | None], list[tuple[int, datetime, str]]] = {}
     messages = [(time, line[:_LONGEST_LINE]) for time, line in lines if not _STACK_FRAME.match(line)]
@@ -119,7 +111,7 @@ def templates_of(lines: Iterable[tuple[datetime, str]]) -> tuple[Template, ...]:
                 count=len(group),
                 first=group[0][1],
                 last=last,
-                pause=max(pauses, default=timedelta()),
+                still_recurs=any(read_at - last < max(2 * pause, _SHORTEST_PAUSE) for pause in pauses),
                 lines_after=len(messages) - index - 1,
             )
         )

@@ -13,7 +13,7 @@ from donegate.cluster import http, related_secrets
 from donegate.cluster.api import Api, raise_for_status
 from donegate.cluster.errors import Forbidden
 from donegate.cluster.pod_ports.client import PortClient
-from donegate.cluster.recent_log import LogLine, recent_log
+from donegate.cluster.recent_log import TimedLog, recent_log
 from donegate.cluster.schemas import Schemas
 from donegate.cluster.watch import WatchEvent, watch
 from donegate.core.concurrency import gather_limited
@@ -159,8 +159,7 @@ class Reader:
             if pending:
                 yield mask(pending)
 
-    async def recent_log(self, namespace: str, pod: str, container: str) -> builtins.list[LogLine]:
-        """Returns the last lines of a container's log, each with the time at which the node got it."""
+    async def recent_log(self, namespace: str, pod: str, container: str) -> TimedLog:
         return await recent_log(self._api, namespace, pod, container)
 
     async def learn_secrets_around(self, objects: Sequence[Obj]) -> None:

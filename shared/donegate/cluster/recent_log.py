@@ -10,14 +10,15 @@ from donegate.core.masking.text import mask_text
 from donegate.core.objects import Obj
 from donegate.k8s.kinds import POD
 
-type LogLine = tuple[datetime, str]
+# When the log was read, by the cluster's clock, and each line with the time at which the node got it.
+type TimedLog = tuple[datetime, list[tuple[datetime, str]]]
 
 _LINES = 500
 _KEPT_BYTES = 256 << 10
 _READ_BYTES = 16 << 20
 
 
-async def recent_log(api: Api, namespace: str, pod: str, container: str) -> list[LogLine]:
+async def recent_log(api: Api, namespace: str, pod: str, container: str) -> TimedLog:
     found = await api.get(POD, namespace, pod)
     params: Obj = {
         "container": container,
@@ -30,6 +31,7 @@ async def recent_log(api: Api, namespace: str, pod: str, container: str) -> list
     size = 0
     async with api.open("GET", path, params=params, accept="*/*", stream=True) as response:
         await raise_for_status(response)
+        read_at = api.clock.now()
         async for chunk in response.content.iter_any():
             chunks.append(chunk)
             size += len(chunk)
@@ -45,4 +47,4 @@ async def recent_log(api: Api, namespace: str, pod: str, container: str) -> list
     known = await related_secrets.secrets_of(api, [found] if found and lines else [])
     masked = mask_text("\n".join(lines), known).split("\n")
     # A masked value may have had several lines, so the times are matched from the end.
-    return list(zip(reversed(times), reversed(masked), strict=False))[::-1]
+    return read_at, list(zip(reversed(times), reversed(masked), strict=False))[::-1]

@@ -35,7 +35,8 @@ class HttpRound:
         # The proxy did not get through last time, and finding that out again can be slow.
         self._prefers_forward = bool(previous and previous[:2] == ("unknown", "open"))
         self._paths: dict[str, PathSource] = {}
-        self._redirected_to = ""
+        # `/`, and the paths that it redirects to, one after the other.
+        self._front = {"/"}
         self._sent = 0
         self._deadline = monotonic() + _SECONDS
 
@@ -119,7 +120,7 @@ class HttpRound:
     async def _exchange(self, path: str, first: Response | NoAnswer | None) -> Exchange:
         source = self._paths[path]
         shown = answer = first or await self._get(path)
-        if isinstance(answer, Response) and self._probe.explores and (path == "/" or self._is_front(path)):
+        if isinstance(answer, Response) and self._probe.explores and self._is_front(path):
             self._add(answer.links)
         tries, failures = 1, int(_has_failed(answer))
         while not isinstance(answer, Silent) and tries < self._wanted_tries(path, answer, failures):
@@ -137,8 +138,8 @@ class HttpRound:
         return Exchange(path, text, shown.status, failures, tries, source, redirect)
 
     def _is_front(self, path: str) -> bool:
-        """Returns whether `/` redirects here, or a route leads here."""
-        return self._paths[path] == "route" or path == self._redirected_to
+        """Returns whether this is `/`, or it redirects here, or a route leads here."""
+        return self._paths[path] == "route" or path in self._front
 
     def _wanted_tries(self, path: str, answer: Response | NoAnswer, failures: int) -> int:
         if not self._probe.explores or failures >= FAILURES_THAT_COUNT:
@@ -161,8 +162,8 @@ class HttpRound:
             await asyncio.sleep(_RATE_LIMITED_PAUSE)
         self._sent += 1
         response = await self._client.get(scheme, path, forwarded=self._is_forwarded)
-        if path == "/" and response.status >= 300 and response.links:
-            self._redirected_to = response.links[0][0]
+        if path in self._front and response.status >= 300 and response.links:
+            self._front.add(response.links[0][0])
         return response
 
     def _may_send(self, is_first_retry: bool = False) -> bool:

@@ -49,7 +49,7 @@ async def answer(probe: Probe[Any], reader: Source, previous: Any = None) -> Any
         case LogProbe():
             return await _search(probe, reader)
         case LogTemplatesProbe(namespace, pod, container):
-            return templates_of(await reader.recent_log(namespace, pod, container))
+            return templates_of(*await reader.recent_log(namespace, pod, container))
         case HttpProbe(namespace, service, port, path, params, scheme, _, pods):
             from donegate.cluster.http import proxy_failure
 

@@ -52,7 +52,7 @@ def errors(obj: Obj, context: CheckContext) -> CheckResult:
         logs = logs_of(_pods(obj, context), context)
     except (Denied, NotRecorded) as error:
         return not_exercised(obj, f"its log was not read: {error}")
-    lasting = {error.key: (error, log) for log in logs for error in log.lasting(context.now)}
+    lasting = {error.key: (error, log) for log in logs for error in log.lasting()}
     client = Client(obj, context)
     new_first = sorted(lasting.values(), key=lambda item: _was_there_before(item[0], obj, context))
     results = gather(new_first[:_MOST_JUDGED], lambda item: _judge(*item, client))
@@ -61,10 +61,7 @@ def errors(obj: Obj, context: CheckContext) -> CheckResult:
     clean = replace(ok(obj, "logs no new error that is confirmed"), evidence=tuple(evidence))
     if _is_background_worker(client, logs):
         results.append(not_exercised(obj, "no Service leads to it, so only its log was read"))
-    combined = all_of([*results, clean], clean.reason)
-    # A log that stays as it is would not run this check again.
-    ends = (error.stopped_at for error, log in lasting.values() if not log.has_finished)
-    return replace(combined, recheck_at=min(ends, default=None))
+    return all_of([*results, clean], clean.reason)
 
 
 def _is_background_worker(client: Client, logs: list[ContainerLog]) -> bool:
@@ -129,7 +126,7 @@ def record(workloads: list[Obj], context: CheckContext) -> Baseline:
         with suppress(Unreadable):
             if obj["kind"] in KINDS and obj["kind"] != "Job":
                 logs = logs_of(_pods(obj, context), context)
-                return tuple({error.key for log in logs for error in log.lasting(context.now)})
+                return tuple({error.key for log in logs for error in log.lasting()})
         return ()
 
     found = zip(workloads, gather(workloads, lasting), strict=True)

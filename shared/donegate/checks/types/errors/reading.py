@@ -1,7 +1,6 @@
 """Reads the log templates of a workload's pods."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from donegate.checks.cluster_view import gather
 from donegate.checks.context import CheckContext
@@ -24,13 +23,13 @@ class ContainerLog:
     has_finished: bool
     templates: tuple[Template, ...]
 
-    def lasting(self, now: datetime) -> list[Template]:
+    def lasting(self) -> list[Template]:
         """Returns the errors that still recur, or that a finished container ended with."""
         errors = [one for one in self.templates if one.is_error or self.refuses_all(one)]
         if self.has_finished:
             # A script often prints one more line, such as "done", whatever happened.
             return [template for template in errors if template.lines_after <= 2]
-        return [template for template in errors if template.still_recurs(now)]
+        return [template for template in errors if template.still_recurs]
 
     def refuses_all(self, line: Template) -> bool:
         """Returns whether a client keeps failing to log in, and the server has served nobody since."""

@@ -1,7 +1,7 @@
 """Confirms a client's logged error with the server's side."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import chain
 
 from donegate.checks.cluster_view import gather
@@ -19,12 +19,12 @@ _SHARED_WORDS = 4
 _PREFIX_WORDS = 4
 _CLOCK_SKEW = timedelta(seconds=2)
 # These statuses refuse the caller or its settings. Others, such as 400 and 429, refuse one request.
-_REFUSALS = (401, 403, 404, 405)
+_REFUSALS = (401, 403, 404, 405, 413, 415)
 # Database errors that one request's data causes, or that pass by themselves (SQLSTATE 22, 23, 40, 42P07, 57).
 _NOT_A_REFUSAL = re.compile(
     r"(?i)duplicate key|violates|invalid input|already exists|deadlock|could not serialize"
     r"|could not obtain lock|canceling statement|terminating connection|starting up|shutting down"
-    r"|\b(?:400|409|413|422|429)\b"
+    r"|\b(?:400|409|422|429)\b"
 )
 # Redis logs none of these replies, so the client's copy is the only record of them.
 _REDIS_REFUSAL = re.compile(
@@ -51,7 +51,7 @@ def server_side(error: Template, log: ContainerLog, client: Client) -> str:
         return ""
     for server_log in _server_logs(client):
         for own in server_log.templates:
-            if _records(own, server_log, error, client.context.now, log.has_finished):
+            if _records(own, server_log, error, log.has_finished):
                 return f"{named(server_log.pod)} logs {shorten(own.example, 200)!r}"
     return ""
 
@@ -72,9 +72,9 @@ def _server_logs(client: Client) -> list[ContainerLog]:
     return list(chain.from_iterable(gather(pods, lambda some: logs_of(some, client.context))))
 
 
-def _records(own: Template, server: ContainerLog, error: Template, now: datetime, once: bool) -> bool:
+def _records(own: Template, server: ContainerLog, error: Template, once: bool) -> bool:
     """Returns whether this template of a server's log is the same event as the client's error."""
-    is_current = own.last >= error.first - error.pause - _CLOCK_SKEW if once else own.still_recurs(now)
+    is_current = own.last >= error.last - _CLOCK_SKEW if once else own.still_recurs
     if not is_current:
         return False
     if own.request:

@@ -79,9 +79,12 @@ def bad_answers(
 
 def _front_page(service: Obj, tried: Tried, front: Exchange) -> CheckResult | None:
     redirects = {one.request: one.redirect for one in tried.exchanges}
+    chain = ["/"]
+    while (target := redirects.get(chain[-1])) and target not in chain:
+        chain.append(target)
     # `/` to itself is usually a redirect to HTTPS.
-    if front.redirect not in ("", "/") and redirects.get(front.redirect) in ("/", front.redirect):
-        found = f"GET / redirects in a loop: to {front.redirect}, and then to {redirects[front.redirect]}"
+    if target and len(chain) > 1:
+        found = f"GET / redirects in a loop: to {', '.join(chain[1:])}, and back to {target}"
         return tried.problem("requests/redirect-loop", service, "a page", found)
     if front.status in (403, 404) and tried.endpoint.site_volume and not tried.does_real_work:
         found = f"{tried.describe(front)}, though it mounts the index.html of {tried.endpoint.site_volume}"
@@ -104,7 +107,8 @@ def _judge(service: Obj, tried: Tried, exchange: Exchange, has_worked: bool) -> 
             return tried.problem("requests/no-answer", service, "an HTTP response", found)
     elif exchange.status in (404, 410):
         use = _STILL_USED.get(exchange.source or "")
-        if has_worked and use:
+        # 410 says that the path was retired on purpose.
+        if has_worked and use and exchange.status == 404:
             found += f". It worked before the change, and {use}"
             return tried.problem("requests/path-gone", service, "the path still works", found)
         # File names often hold a version, so old ones are expected to go.
