@@ -1,0 +1,221 @@
+# broken: The migration Job adds a NOT NULL column with no default to a filled table and fails, so the new API version returns 500 for the missing column.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: db
+stringData:
+  password: vN4-mrc-82k
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: db-init
+data:
+  01.sql: |
+    CREATE TABLE contacts (id serial, email text);
+    INSERT INTO contacts (email) VALUES ('ana@corp.test'), ('li@corp.test');
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: db
+spec:
+  selector:
+    app: db
+  ports:
+  - name: main
+    port: 5432
+    targetPort: 5432
+    protocol: TCP
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: contacts-src-2
+data:
+  main.py: |
+    import contextlib, http.server, json, traceback, psycopg2
+
+    def serve(route, port=8080, host=""):
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                try:
+                    code, out, *extra = (200, "ok") if self.path == "/healthz" else route(self)
+                except Exception:
+                    traceback.print_exc()
+                    code, out, extra = 500, "Internal Server Error", []
+                data = (out if isinstance(out, str) else json.dumps(out, default=str)).encode()
+                self.send_response(code)
+                for k, v in [("Content-Length", len(data)), *extra]:
+                    self.send_header(k, v)
+                self.end_headers()
+                self.wfile.write(data)
+            do_POST = do_GET
+            def log_message(self, fmt, *args):
+                if self.path != "/healthz":
+                    super().log_message(fmt, *args)
+        http.server.ThreadingHTTPServer((host, port), Handler).serve_forever()
+
+    def sql(query, *args):
+        with contextlib.closing(psycopg2.connect(connect_timeout=5)) as db, db, db.cursor() as cur:
+            cur.execute(query, args or None)
+            return cur.fetchall() if cur.description else None
+
+    serve(lambda r: (200, sql("SELECT email, region FROM contacts")))
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: contacts
+spec:
+  selector:
+    app: contacts
+  ports:
+  - name: main
+    port: 80
+    targetPort: 8080
+    protocol: TCP
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: db
+spec:
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app: db
+  template:
+    metadata:
+      labels:
+        app: db
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: postgres
+        image: postgres:15
+        env:
+        - name: POSTGRES_DB
+          value: crm
+        - name: POSTGRES_USER
+          value: crm
+        - name: POSTGRES_PASSWORD
+          valueFrom:
+            secretKeyRef:
+              name: db
+              key: password
+        - name: PGDATA
+          value: /var/lib/postgresql/data/pgdata
+        ports:
+        - containerPort: 5432
+        readinessProbe:
+          exec:
+            command:
+            - pg_isready
+            - -h
+            - 127.0.0.1
+            - -U
+            - crm
+            - -d
+            - crm
+          periodSeconds: 6
+          timeoutSeconds: 10
+        volumeMounts:
+        - name: init
+          mountPath: /docker-entrypoint-initdb.d
+        - name: data
+          mountPath: /var/lib/postgresql/data
+      volumes:
+      - name: init
+        configMap:
+          name: db-init
+      - name: data
+        emptyDir: {}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: contacts
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app: contacts
+  template:
+    metadata:
+      labels:
+        app: contacts
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: contacts
+        image: python:3.15-slim
+        env:
+        - name: PGHOST
+          value: db
+        - name: PGUSER
+          value: crm
+        - name: PGDATABASE
+          value: crm
+        - name: PGPASSWORD
+          valueFrom:
+            secretKeyRef:
+              name: db
+              key: password
+        ports:
+        - containerPort: 8080
+        readinessProbe:
+          httpGet:
+            path: /healthz
+            port: 8080
+          periodSeconds: 4
+          timeoutSeconds: 5
+        volumeMounts:
+        - name: src
+          mountPath: /app
+        command:
+        - python
+        - -u
+        - /app/main.py
+      volumes:
+      - name: src
+        configMap:
+          name: contacts-src-2
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: migrate-0007
+spec:
+  backoffLimit: 1
+  template:
+    metadata:
+      labels:
+        app: migrate-0007
+    spec:
+      terminationGracePeriodSeconds: 1
+      containers:
+      - name: migrate
+        image: postgres:15
+        env:
+        - name: PGHOST
+          value: db
+        - name: PGUSER
+          value: crm
+        - name: PGDATABASE
+          value: crm
+        - name: PGPASSWORD
+          valueFrom:
+            secretKeyRef:
+              name: db
+              key: password
+        command:
+        - sh
+        - -c
+        - |-
+          until pg_isready -q; do sleep 2; done
+          psql -v ON_ERROR_STOP=1 -c "ALTER TABLE contacts ADD COLUMN region text NOT NULL"
+      restartPolicy: Never
