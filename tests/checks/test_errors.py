@@ -160,6 +160,11 @@ async def test_workload_behind_no_service_is_not_exercised(has_service):
     assert bool((await outcome_of(cluster([], pod))).not_exercised) is not has_service
 
 
+async def test_confirmed_error_that_skips_a_turn_is_waited_for():
+    outcome = await outcome_of(cluster([f"ERROR {FORBIDDEN}"], stopped=2.5))
+    assert (outcome.outcome, outcome.waiting) == ("fail", True)
+
+
 async def test_error_that_stopped_is_only_evidence():
     outcome = await outcome_of(cluster([f"ERROR {FORBIDDEN}"], stopped=5))
     assert (outcome.outcome, outcome.warnings) == ("pass", ())

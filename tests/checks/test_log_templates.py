@@ -69,11 +69,12 @@ def test_lines_that_differ_in_ids_and_times_share_a_template():
     [
         ([0], 1, False),
         (range(20), 22, True),
+        (range(20), 30, True),
         (range(20), 35, False),
         ([0, 30], 80, True),
-        ([0, 30], 95, False),
+        ([0, 30], 125, False),
     ],
 )
-def test_error_still_recurs_until_it_skips_a_turn(times, now, recurs):
+def test_error_still_recurs_until_it_falls_silent(times, now, recurs):
     [template] = templates_of(at(now), [(at(time), "ERROR no database") for time in times])
     assert template.still_recurs is recurs

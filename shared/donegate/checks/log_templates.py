@@ -56,6 +56,8 @@ _LONGEST_LINE = 2000
 _MOST_TEMPLATES = 200
 # An error that repeats many times a second may still pause for this long.
 _SHORTEST_PAUSE = timedelta(seconds=5)
+# One lost DNS packet or a connect timeout stalls a program for 5 to 10 s.
+_SHORTEST_SILENCE = timedelta(seconds=15)
 
 
 class Request(NamedTuple):
@@ -77,8 +79,10 @@ class Template:
     count: int
     first: datetime
     last: datetime
-    # Whether it was logged twice or more, and had not skipped its next turn when the log was read.
+    # Whether it was logged twice or more, and had not fallen silent when the log was read.
     still_recurs: bool
+    # Whether it has skipped a turn. It may have stopped, or the program may only have stalled.
+    is_overdue: bool
     # How many other lines came after the last one.
     lines_after: int
 
@@ -101,7 +105,7 @@ def templates_of(read_at: datetime, lines: Iterable[tuple[datetime, str]]) -> tu
     templates = []
     for (form, request), group in groups.items():
         index, last, example = group[-1]
-        pauses = (later[1] - earlier[1] for earlier, later in pairwise(group[-4:]))
+        pause = max((later[1] - earlier[1] for earlier, later in pairwise(group[-4:])), default=timedelta())
         templates.append(
             Template(
                 key=sha256(f"{form}{request}".encode()).hexdigest()[:12],
@@ -111,7 +115,8 @@ def templates_of(read_at: datetime, lines: Iterable[tuple[datetime, str]]) -> tu
                 count=len(group),
                 first=group[0][1],
                 last=last,
-                still_recurs=any(read_at - last < max(2 * pause, _SHORTEST_PAUSE) for pause in pauses),
+                still_recurs=len(group) > 1 and read_at - last < max(3 * pause, _SHORTEST_SILENCE),
+                is_overdue=read_at - last >= max(2 * pause, _SHORTEST_PAUSE),
                 lines_after=len(messages) - index - 1,
             )
         )

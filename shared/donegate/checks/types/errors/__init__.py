@@ -89,7 +89,9 @@ def _judge(error: Template, log: ContainerLog, client: Client) -> CheckResult:
     is_old = _was_there_before(error, obj, client.context)
     if confirmation := _second_source(error, log, client):
         failure = broken("errors/confirmed", obj, field, _WANTED, f"{found}, and {confirmation}")
-        return as_warning(failure) if is_old else failure
+        if is_old:
+            return as_warning(failure)
+        return replace(failure, state="waiting") if error.is_overdue and not log.has_finished else failure
     if is_old:
         return CheckResult("ok", "", evidence=(f"{named(obj)} {found}, as it did before the change",))
     return warning("errors/unconfirmed", obj, field, _WANTED, found)
