@@ -95,6 +95,11 @@ FAILS = [
     ([*SHARED, policy("api", FROM("other"))], "network-policy", "no ingress rule"),
 ]
 WARNS = [
+    (mounts("set $backend http://api; proxy_pass $backend:8080;"), "dependencies/port"),
+    (
+        [*calls("URL: 'http://compactor:3100'"), *server("read", 3100), *server("write", 3100)],
+        "dependencies/not-found",
+    ),
     (calls("FLAGS_URL: 'http://flags:8080'"), "dependencies/not-found"),
     (calls("OTEL_EXPORTER_OTLP_ENDPOINT: 'http://idle'"), "healthy/service-selector"),
     (mounts("upstream site { server api:8080; server idle:80 backup; }"), "healthy/service-selector"),

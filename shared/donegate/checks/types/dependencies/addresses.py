@@ -62,6 +62,8 @@ class Address:
     is_called: bool = False
     # Whether it is certainly an address, and not a word that looks like one.
     is_certain: bool = True
+    # Whether the port is only the default of its scheme.
+    has_default_port: bool = False
     # The name of the variable or flag.
     setting: str = ""
     # The ConfigMap that holds it, if other workloads may be given the same one.
@@ -94,7 +96,11 @@ def addresses_of(spec: FieldPath, namespace: str, read: ReadData) -> list[Addres
 def in_text(text: str) -> tuple[Address, ...]:
     """Finds the addresses in a file, a script, a value or a log line."""
     found = [
-        Address(host, int(port) if port else _DEFAULT_PORTS.get(scheme.partition("+")[0]))
+        Address(
+            host,
+            int(port) if port else _DEFAULT_PORTS.get(scheme.partition("+")[0]),
+            has_default_port=not port,
+        )
         for scheme, host, port in _URL.findall(text)
         if scheme not in _NOT_NETWORK
     ]
@@ -172,7 +178,7 @@ def _in_setting(name: str, value: str, variables: dict[str, Variable]) -> Iterat
         yield Address(value, separate_port, is_called=is_certain, is_certain=is_certain, setting=name)
     for address in _in_file(value):
         is_certain = address.is_certain or names_an_address
-        has_own_port = f"{address.host}:{address.port}" in value
+        has_own_port = address.port and not address.has_default_port
         number = separate_port if port_name in variables and not has_own_port else address.port
         yield replace(address, port=number, is_called="\n" not in value, is_certain=is_certain, setting=name)
 

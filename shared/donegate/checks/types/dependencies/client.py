@@ -104,9 +104,9 @@ class Client:
         if not accepts(server, address.port):
             found = f"Service {name_of(server)} has {only(port_numbers(server), 'no port')}"
             flaw = self._flaw("dependencies/port", address, f"port {address.port} on the Service", found)
-            # In a file, it may be a default that a variable overrides.
-            is_overridden = not address.is_called and server in self.services
-            return as_warning(flaw) if is_overridden else flaw
+            # In a file, a variable may override it, or the port may be appended elsewhere.
+            is_doubtful = not address.is_called and (address.has_default_port or server in self.services)
+            return as_warning(flaw) if is_doubtful else flaw
         if denied := self.denied(address, server):
             return denied
         if absent := self._no_listener(address, server, hostname):

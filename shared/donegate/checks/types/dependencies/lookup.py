@@ -74,6 +74,8 @@ def likely_meant(address: Address, name: str, unused: Collection[Obj]) -> str:
     names = list(map(name_of, services))
     # Helm charts add a release prefix and a role suffix to Service names.
     alike = [other for other in names if f"-{_ROLE.sub('', other)}".endswith(f"-{_ROLE.sub('', name)}")]
-    same_port = [name_of(one) for one in services if address.port in port_numbers(one)]
-    same_port = same_port if is_distinctive(address.port) else []
+    with_port = [one for one in services if address.port in port_numbers(one)]
+    # The components of one product often share a port. Services with one selector are one server.
+    is_one_server = len({str(dig(one, "spec", "selector")) for one in with_port}) == 1
+    same_port = list(map(name_of, with_port)) if is_one_server and is_distinctive(address.port) else []
     return next(iter(get_close_matches(name, names, cutoff=_TYPO_CUTOFF) or alike or same_port), "")
