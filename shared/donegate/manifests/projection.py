@@ -128,9 +128,7 @@ class ProjectedCluster:
         return bool(workloads) and not any(map(self._keeps_pods, workloads))
 
     def _keeps_pods(self, workload: Obj) -> bool:
-        restart_policy = pod_spec(workload).get("restartPolicy")
-        runs_once = workload["kind"] == "Pod" and restart_policy in ("Never", "OnFailure")
-        return not (runs_once or workload["kind"] in ("Job", "CronJob") or self.may_be_zero(workload))
+        return not (runs_once(workload) or workload["kind"] == "CronJob" or self.may_be_zero(workload))
 
     def has_health(self, item: Placed) -> bool:
         kind, spec = item.ref.kind, FieldPath(item.obj)["spec"]

@@ -28,7 +28,7 @@ def can(check: Can, context: CheckContext) -> CheckResult:
 
 def _one(check: Can, context: CheckContext) -> CheckResult:
     subject = _subject(check)
-    user, groups = _identity(subject)
+    user, groups = identity_of(subject)
     who = f"{subject.kind} {'/'.join(filter(None, (subject.namespace, subject.name)))}"
     is_account = subject.kind == "ServiceAccount"
     # A misspelt ServiceAccount is denied everything, which must not pass.
@@ -67,7 +67,7 @@ def _parse_subject(text: str) -> Subject:
     return Subject(kind=kind, name=rest) if kind else Subject(kind="User", name=text)
 
 
-def _identity(subject: Subject) -> tuple[str | None, tuple[str, ...]]:
+def identity_of(subject: Subject) -> tuple[str | None, tuple[str, ...]]:
     """Returns the user name and the groups that authentication would add. Bindings to those count too."""
     if subject.kind == "ServiceAccount":
         groups = ("system:serviceaccounts", f"system:serviceaccounts:{subject.namespace}")

@@ -20,11 +20,11 @@ from donegate.checks.types.dependencies.lookup import (
 from donegate.checks.types.dependencies.policies import denial, dns_denial
 from donegate.checks.types.healthy.network import pods_behind, service
 from donegate.checks.types.requests import listens
+from donegate.checks.types.wired.selection import serves
 from donegate.checks.workload_list import running_workloads
 from donegate.core.objects import Obj, dig
 from donegate.k8s.field_path import FieldPath
 from donegate.k8s.fields import is_true, namespace_of
-from donegate.k8s.selectors import selects
 
 _NOTHING = CheckResult("ok", "")
 
@@ -61,9 +61,7 @@ class Client:
         return list(found.values())
 
     def is_behind(self, candidate: Obj) -> bool:
-        selector = dig(candidate, "spec", "selector")
-        is_near = bool(selector) and namespace_of(candidate) == self.namespace
-        return is_near and selects({"matchLabels": selector}, self.pod.labels)
+        return namespace_of(candidate) == self.namespace and serves(candidate, self.pod.labels)
 
     def judge(self, address: Address) -> CheckResult:
         """A flaw fails if the address is shown to be needed. Otherwise it is a warning."""

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from donegate.checks.cluster_view import gather
 from donegate.checks.context import CheckContext
 from donegate.checks.probes import AccessReviewProbe
+from donegate.checks.types.can import identity_of
 from donegate.checks.types.requests.routes import settings_of
 from donegate.core.objects import NAMESPACE_NAME, Obj
+from donegate.criteria.check_types import Subject
 from donegate.k8s.fields import namespace_of
 
 # The API server's own format, which clients pass on with their quotes escaped or removed.
@@ -40,8 +42,7 @@ class _Request(NamedTuple):
 def denied_access(line: str, pod: Obj, context: CheckContext) -> str:
     """Describes the request that the line says was forbidden, if RBAC does deny it to the pod."""
     own, account = namespace_of(pod), pod["spec"].get("serviceAccountName", "default")
-    user = f"system:serviceaccount:{own}:{account}"
-    groups = ("system:serviceaccounts", f"system:serviceaccounts:{own}", "system:authenticated")
+    user, groups = identity_of(Subject(kind="ServiceAccount", name=account, namespace=own))
 
     def is_allowed(request: _Request, verb: str) -> bool:
         resource, _, subresource = request.resource.partition("/")
